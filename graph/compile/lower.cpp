@@ -1,0 +1,139 @@
+#include <weft/graph/compile/schedule.hpp>
+#include <weft/graph/transform.hpp>
+
+namespace weft {
+namespace {
+
+/// Gives a result memory of its own.
+struct Copy final : Op {
+  [[nodiscard]] std::string name() const override { return "copy"; }
+  [[nodiscard]] Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
+  [[nodiscard]] Kernel kernel(const Signature& signature) const override {
+    return copy_kernel(signature);
+  }
+  [[nodiscard]] Traits traits() const override {
+    return {.elementwise = true, .never_throws = true};
+  }
+  [[nodiscard]] double cost(const Signature& signature) const override {
+    return 0.03 * static_cast<double>(signature.output.bytes());
+  }
+};
+
+/// Records the op's split in the step, after checking that it fits the shapes.
+void apply_split(Step& step, const Split& split) {
+  const bool sums = split.kind == Split::Kind::sum_of_rows;
+  if (split.kind == Split::Kind::opaque) return;
+  if (sums && (split.cut.empty() || !is_float(step.node.dtype()))) {
+    fail("{}: a sum over rows needs an input to cut and a float result", step.node.label());
+  }
+  for (const std::size_t input : split.cut) {
+    if (input >= step.reads.size()) fail("{}: its split cuts a missing input", step.node.label());
+  }
+  const Shape& whole = sums ? step.reads[split.cut[0]].type.shape : step.node.shape();
+  if (whole.rank() == 0) return;
+  for (const std::size_t input : split.cut) {
+    const Shape& shape = step.reads[input].type.shape;
+    if (shape.rank() == 0 || shape[0] != whole[0]) {
+      fail("{}: its split cuts input {} of shape {}, which does not have {} rows",
+           step.node.label(), input, shape, whole[0]);
+    }
+  }
+  if (whole[0] < 2) return;
+  for (const std::size_t input : split.cut) step.reads[input].cut = true;
+  step.rows = whole[0];
+  step.preferred_rows = split.preferred_rows;
+  if (sums) step.role = Step::Role::partial_sum;
+}
+
+class Lowering {
+ public:
+  Lowering(const Computation& computation, bool tile, Plan& plan)
+      : computation_(computation), plan_(plan), step_of_(computation.graph.size()) {
+    std::vector<Value> roots = computation.results();
+    for (const Update& update : computation.updates) roots.push_back(update.variable);
+    const std::vector<Value> values = ancestors(computation.graph, roots);
+    schedule_.serial = !tile || total_cost(values) < cost_worth_sharing;
+
+    std::size_t block = Address::first_feed;
+    for (const Value& input : computation.inputs) add_leaf(input, block++);
+    for (const Value& value : values) add(value);
+    for (const Value& output : computation.outputs) {
+      own_step(output).home = Address{.block = block++};
+      plan.outputs.push_back(output.type());
+    }
+    for (const auto& [variable, next] : computation.updates) {
+      if (next != variable) own_step(next).updates = step_of_[variable.id()];
+    }
+  }
+
+  Schedule finish() { return std::move(schedule_); }
+
+ private:
+  [[nodiscard]] double total_cost(const std::vector<Value>& values) const {
+    double cost = 0;
+    for (const Value& value : values) {
+      const auto& op = value.node().op;
+      if (op && !op->traits().view) cost += op->cost(signature_of(value, plan_.rows));
+    }
+    return cost;
+  }
+
+  std::size_t push(Step step) {
+    const std::size_t index = schedule_.steps.size();
+    for (const Read& read : step.reads) schedule_.steps[read.source].readers.push_back(index);
+    schedule_.steps.push_back(std::move(step));
+    return index;
+  }
+
+  void add_leaf(const Value& value, std::size_t block) {
+    step_of_[value.id()] = push({.node = value, .home = Address{.block = block}});
+  }
+
+  void add(const Value& value) {
+    const Node& node = value.node();
+    if (node.op) {
+      step_of_[value.id()] = node.op->traits().view ? step_of_[node.inputs[0]] : add_op(value);
+    } else if (node.kind != Node::Kind::input) {
+      add_leaf(value, Address::first_feed + computation_.inputs.size() +
+                          computation_.outputs.size() + plan_.residents.size());
+      plan_.residents.push_back(node.data);
+    }
+  }
+
+  std::size_t add_op(const Value& value) {
+    const Op& op = *value.node().op;
+    const Signature signature = signature_of(value, plan_.rows);
+    Step step{.role = Step::Role::compute, .node = value};
+    for (const Value& input : value.inputs()) step.reads.push_back({step_of_[input.id()], input.type()});
+    step.traits = op.traits();
+    step.cost = op.cost(signature);
+    if (!schedule_.serial) apply_split(step, op.split(signature));
+    if (step.role == Step::Role::compute) return push(std::move(step));
+    return push({.role = Step::Role::total,
+                 .node = value,
+                 .reads = {{push(std::move(step)), value.type()}},
+                 .traits = {.never_throws = true},
+                 .cost = 16.0 * static_cast<double>(value.shape().size())});
+  }
+
+  /// The step that computes `result`, or a copy of it if its memory is already spoken for.
+  Step& own_step(const Value& result) {
+    std::size_t index = step_of_[result.id()];
+    const Step& step = schedule_.steps[index];
+    if (step.home || step.updates) index = add_op(apply_op(Copy{}, {result}));
+    return schedule_.steps[index];
+  }
+
+  const Computation& computation_;
+  Plan& plan_;
+  std::vector<std::size_t> step_of_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Schedule lower(const Computation& computation, bool tile, Plan& plan) {
+  return Lowering(computation, tile, plan).finish();
+}
+
+}  // namespace weft

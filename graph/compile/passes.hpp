@@ -1,0 +1,18 @@
+#pragma once
+
+#include <weft/graph/computation.hpp>
+
+namespace weft {
+
+// The passes from graph to graph, in the order that they run. Each drops dead nodes as it copies.
+
+/// Gives `batch` and the training flag their values.
+Computation specialize(const Computation& computation, Index rows, bool training);
+
+/// Applies the ops' own simplifications, folds constants and merges equal nodes.
+Computation simplify(Computation computation, Index rows);
+
+/// Lets each op take over the work of inputs that only it reads.
+Computation fuse(const Computation& computation, Index rows);
+
+}  // namespace weft

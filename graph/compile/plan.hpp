@@ -1,0 +1,107 @@
+#pragma once
+
+#include <weft/graph/program.hpp>
+
+#include <deque>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// Where an operand lives: `offset` bytes into one of a run's blocks of memory, moved along for
+/// each tile or task.
+struct Address {
+  /// The blocks are these two, then the feeds, the outputs and Plan::residents.
+  enum Block : std::uint8_t { scratch, arena, first_feed };
+
+  std::size_t block = scratch;
+  Index offset = 0;
+  Index per_tile = 0;
+  Index per_task = 0;
+};
+
+/// A node's kernel for one size of tile.
+struct BoundKernel {
+  Kernel kernel;
+  Value node;
+};
+
+struct Call {
+  const BoundKernel* target = nullptr;
+  std::size_t first_operand = 0;
+  /// Where the call starts within its tile.
+  Index first_row = 0;
+};
+
+/// The flat list of calls that computes one tile.
+struct Routine {
+  std::vector<Call> calls;
+  std::vector<Address> operands;
+};
+
+/// How a group's rows are cut. It depends on shapes alone, never on the number of threads.
+struct Tiling {
+  Index rows = 1;
+  Index tile_rows = 1;
+  Index tiles = 1;
+  /// A task runs this many tiles in order, and keeps one partial result for each sum over rows.
+  Index tiles_per_task = 1;
+  Index tasks = 1;
+};
+
+/// Nodes that go through the cache together, a tile of rows at a time.
+struct Group {
+  Tiling tiling;
+  Routine full_tile{};
+  Routine last_tile{};
+};
+
+struct Task {
+  std::size_t group = 0;
+  Index index = 0;
+  double cost = 0;
+};
+
+/// Tasks that may run in any order, or all at once.
+struct Stage {
+  std::vector<Task> tasks;
+  double cost = 0;
+  /// Whether the work repays waking other threads.
+  bool shared = false;
+};
+
+/// An update that could not be made in place; it is copied from the arena once all else is done.
+struct Commit {
+  Value variable;
+  Index offset = 0;
+};
+
+/// All that is needed to run a computation on one number of rows. It is never changed by a run.
+struct Plan {
+  Plan() = default;
+  Plan(Plan&&) = default;  // Calls point into `kernels`, so a plan moves but is not copied.
+  Plan& operator=(Plan&&) = default;
+  ~Plan() = default;
+
+  Index rows = 0;
+  std::vector<Type> outputs;
+  /// The constants and variables.
+  std::vector<Tensor> residents;
+  std::deque<BoundKernel> kernels;
+  std::vector<Group> groups;
+  std::vector<Stage> stages;
+  std::vector<Commit> commits;
+  Index arena_bytes = 0;
+  /// For each thread.
+  Index scratch_bytes = 0;
+};
+
+Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options);
+
+/// The stages, groups and kernels as text.
+std::string to_string(const Plan& plan);
+
+}  // namespace weft
+
+template <>
+struct fmt::formatter<weft::Plan> : weft::ToStringFormatter {};

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <fmt/core.h>
+
+namespace weft {
+
+/// The base of a `fmt::formatter` for a type that has a `to_string` function.
+struct ToStringFormatter {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+
+  template <class T>
+  auto format(const T& object, fmt::format_context& context) const {
+    return fmt::format_to(context.out(), "{}", to_string(object));
+  }
+};
+
+}  // namespace weft

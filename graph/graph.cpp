@@ -1,0 +1,197 @@
+#include <weft/graph/graph_state.hpp>
+#include <weft/graph/op.hpp>
+
+#include <cmath>
+
+namespace weft {
+namespace {
+
+/// Runs `action`, and starts the message of any Error with `subject`.
+template <class Action>
+auto on_behalf_of(std::string_view subject, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail("{}: {}", subject, error.what());
+  }
+}
+
+void require_valid_size(const Shape& shape) { static_cast<void>(shape.with_batch(1).size()); }
+
+void require_variable(const Value& value, std::string_view user) {
+  if (!value.node().is_variable()) {
+    fail("{}: {} is not a variable; compile a program to compute it", user, value);
+  }
+}
+
+}  // namespace
+
+Graph::Graph(DType dtype, std::uint64_t seed) : state_(std::make_shared<GraphState>()) {
+  if (!is_float(dtype)) fail("a graph computes in f32 or f64, not {}", dtype);
+  state_->dtype = dtype;
+  state_->seed = seed;
+}
+
+DType Graph::dtype() const { return state_->dtype; }
+
+Random Graph::random(std::string_view purpose) const { return Random(state_->seed).split(purpose); }
+
+Value Graph::input(std::string name, const Shape& shape) {
+  return input(std::move(name), shape, dtype());
+}
+
+Value Graph::input(std::string name, const Shape& shape, DType dtype) {
+  if (shape.axes(1).has_batch()) {
+    fail("input {}: only the first axis of {} may be batch", name, shape);
+  }
+  on_behalf_of("input " + name, [&] { require_valid_size(shape); });
+  return append({.kind = Node::Kind::input, .type = {shape, dtype}, .name = std::move(name)});
+}
+
+Value Graph::constant(const Tensor& value) {
+  return append({.kind = Node::Kind::constant, .type = value.type(), .data = value.clone()});
+}
+
+Value Graph::constant(double value, DType dtype) {
+  if (!is_float(dtype) && value != std::trunc(value)) {
+    fail("{} is not a whole number, as i32 needs; cast the other operand to a float", value);
+  }
+  return append({.kind = Node::Kind::constant,
+                 .type = {{}, dtype},
+                 .data = Tensor::full({}, value, dtype),
+                 .literal = value});
+}
+
+Value Graph::parameter(std::string name, const Tensor& initial) {
+  if (!is_float(initial.dtype())) {
+    fail("parameter {}: i32 cannot be trained; give floats, or use Graph::state", name);
+  }
+  return add_variable(Node::Kind::parameter, std::move(name), initial.clone());
+}
+
+Value Graph::parameter(std::string name, const Shape& shape, const Initializer& initializer) {
+  Random stream = random(name);
+  Tensor initial = on_behalf_of("parameter " + name, [&] {
+    if (!initializer) fail("the initializer is empty");
+    return initializer(shape, stream).reshaped(shape).cast(dtype());
+  });
+  return add_variable(Node::Kind::parameter, std::move(name), std::move(initial));
+}
+
+Value Graph::state(std::string name, const Tensor& initial) {
+  return add_variable(Node::Kind::state, std::move(name), initial.clone());
+}
+
+Value Graph::add_variable(Node::Kind kind, std::string name, Tensor value) {
+  if (name.empty()) fail("a variable needs a name");
+  if (state_->variables.contains(name)) {
+    fail("the graph already has a variable named {}; choose another name, or reuse its Value to "
+         "share it",
+         name);
+  }
+  const Type type = value.type();
+  return append({.kind = kind, .type = type, .name = std::move(name), .data = std::move(value)});
+}
+
+Value Graph::training() {
+  return append({.kind = Node::Kind::training, .type = {{}, dtype()}, .name = "training"});
+}
+
+void Graph::update_when_read(const Update& update) {
+  require_own(update.variable, "update_when_read");
+  require_own(update.next, "update_when_read");
+  require_variable(update.variable, "update_when_read");
+  state_->standing_updates.emplace_back(update.variable.id(), update.next.id());
+}
+
+Updates Graph::standing_updates() const {
+  Updates updates;
+  for (const auto& [variable, next] : state_->standing_updates) {
+    updates.push_back({(*this)[variable], (*this)[next]});
+  }
+  return updates;
+}
+
+Tensor Graph::read(const Value& variable) const {
+  require_own(variable, "read");
+  require_variable(variable, "read");
+  return variable.node().data.clone();
+}
+
+void Graph::write(const Value& variable, const Tensor& value) {
+  require_own(variable, "write");
+  require_variable(variable, "write");
+  if (value.type() != variable.type()) {
+    fail("write: {} holds {}, but was given {}", variable.label(), variable.type(), value.type());
+  }
+  state_->nodes[variable.id()].data.assign(value);
+}
+
+Value Graph::variable(const std::string& name) const {
+  const auto found = state_->variables.find(name);
+  if (found == state_->variables.end()) fail("the graph has no variable named {}", name);
+  return (*this)[found->second];
+}
+
+std::vector<Value> Graph::variables() const {
+  std::vector<Value> found;
+  for (NodeId id = 0; id < size(); ++id) {
+    if (state_->nodes[id].is_variable()) found.push_back((*this)[id]);
+  }
+  return found;
+}
+
+std::vector<Value> Graph::parameters() const {
+  std::vector<Value> found = variables();
+  std::erase_if(found, [](const Value& value) { return value.node().kind == Node::Kind::state; });
+  return found;
+}
+
+std::string Graph::unused_name(const std::string& stem) const {
+  const auto taken = [&](const std::string& name) {
+    const auto member = state_->variables.lower_bound(name + ".");
+    return state_->variables.contains(name) ||
+           (member != state_->variables.end() && member->first.starts_with(name + "."));
+  };
+  if (!taken(stem)) return stem;
+  int& suffix = state_->last_suffix.try_emplace(stem, 2).first->second;
+  while (taken(fmt::format("{}_{}", stem, suffix))) ++suffix;
+  return fmt::format("{}_{}", stem, suffix);
+}
+
+Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs) {
+  const std::string name = op->name();
+  for (const Value& input : inputs) require_own(input, name);
+  const Type type = on_behalf_of(name, [&] {
+    const Type inferred = op->infer(inputs);
+    require_valid_size(inferred.shape);
+    return inferred;
+  });
+  return append({.type = type, .op = std::move(op)}, inputs);
+}
+
+Value Graph::append(Node node, const std::vector<Value>& inputs) {
+  const NodeId id = size();
+  node.inputs.clear();
+  for (const Value& input : inputs) node.inputs.push_back(input.id());
+  if (node.origin < 0) node.origin = id;
+  if (node.is_variable()) state_->variables.emplace(node.name, id);
+  state_->nodes.push_back(std::move(node));
+  return {state_, id};
+}
+
+NodeId Graph::size() const { return static_cast<NodeId>(state_->nodes.size()); }
+
+Value Graph::operator[](NodeId id) const {
+  if (id < 0 || id >= size()) fail("the graph has no node {}", id);
+  return {state_, id};
+}
+
+void Graph::require_own(const Value& value, std::string_view user) const {
+  if (!value) fail("{}: a Value is empty; assign it a node of the graph first", user);
+  if (value.state_ != state_) {
+    fail("{}: {} belongs to another graph; build everything in one Graph", user, value);
+  }
+}
+
+}  // namespace weft

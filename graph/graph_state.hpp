@@ -1,0 +1,21 @@
+#pragma once
+
+#include <weft/graph/value.hpp>
+
+#include <deque>
+#include <map>
+#include <utility>
+
+namespace weft {
+
+/// What a Graph and its Values share. It refers to nodes by id, so it never owns itself.
+struct GraphState {
+  DType dtype = DType::f32;
+  std::uint64_t seed = 0;
+  std::deque<Node> nodes;  // A deque, so that references to nodes survive growth.
+  std::map<std::string, NodeId> variables;
+  std::map<std::string, int> last_suffix;
+  std::vector<std::pair<NodeId, NodeId>> standing_updates;
+};
+
+}  // namespace weft

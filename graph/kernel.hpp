@@ -1,0 +1,41 @@
+#pragma once
+
+#include <weft/graph/type.hpp>
+
+#include <functional>
+#include <vector>
+
+namespace weft {
+
+/// The exact types that a kernel is made for. When an op is split they are those of one tile.
+struct Signature {
+  std::vector<Type> inputs;
+  Type output;
+  /// The size that `batch` stands for in this run.
+  Index batch_rows = 0;
+};
+
+/// The memory of one kernel call, laid out as its Signature says.
+struct Operands {
+  /// The output, then each input.
+  void* const* pointers;
+  /// Where this tile starts on the first axis of the whole.
+  Index first_row;
+
+  template <class T>
+  [[nodiscard]] T* output() const {
+    return static_cast<T*>(pointers[0]);
+  }
+  template <class T>
+  [[nodiscard]] const T* input(std::size_t index) const {
+    return static_cast<const T*>(pointers[index + 1]);
+  }
+};
+
+/// Writes every element of the output. Several threads may call one kernel at once.
+using Kernel = std::function<void(Operands)>;
+
+/// The kernel of an op whose output has the bytes of its first input.
+Kernel copy_kernel(const Signature& signature);
+
+}  // namespace weft

@@ -1,0 +1,47 @@
+#include <weft/graph/op.hpp>
+
+#include <cstring>
+
+namespace weft {
+
+Value Op::gradient(const Backward& at) const {
+  fail("op {} has no gradient rule, but {} depends on it; give it one, or use stop_gradient", name(),
+       at.inputs[at.input].label());
+}
+
+Split Op::split(const Signature& signature) const {
+  const Shape& shape = signature.output.shape;
+  if (!traits().elementwise || shape.rank() == 0) return {};
+  Split split = Split::rows({});
+  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+    const Shape& input = signature.inputs[i].shape;
+    if (input.rank() == shape.rank() && input[0] == shape[0]) split.cut.push_back(i);
+  }
+  return split;
+}
+
+double Op::cost(const Signature& signature) const {
+  Index elements = signature.output.shape.size();
+  for (const Type& input : signature.inputs) elements += input.shape.size();
+  return static_cast<double>(elements);
+}
+
+Kernel copy_kernel(const Signature& signature) {
+  return [bytes = signature.output.bytes()](Operands at) {
+    std::memmove(at.output<void>(), at.input<void>(0), bytes);
+  };
+}
+
+Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs) {
+  if (inputs.empty()) fail("{}: there are no inputs", op->name());
+  if (!inputs[0]) fail("{}: a Value is empty; assign it a node of the graph first", op->name());
+  return inputs[0].graph().apply(std::move(op), inputs);
+}
+
+Signature signature_of(const Value& value, Index rows) {
+  Signature signature{{}, value.type().with_batch(rows), rows};
+  for (const Value& input : value.inputs()) signature.inputs.push_back(input.type().with_batch(rows));
+  return signature;
+}
+
+}  // namespace weft

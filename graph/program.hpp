@@ -1,0 +1,71 @@
+#pragma once
+
+#include <weft/graph/computation.hpp>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace weft {
+
+struct Plan;
+class Workspace;
+
+struct CompileOptions {
+  /// The value of `Graph::training()`. By default a program trains if it has updates.
+  std::optional<bool> training{};
+  /// Turn these off to see what a pass does, or to rule it out.
+  bool simplify = true;
+  bool fuse = true;
+  bool tile = true;
+};
+
+/// A program tied to its feeds. To run it on other data, overwrite their elements.
+/// One thread uses a Runner at a time.
+class Runner {
+ public:
+  Runner(Runner&&) noexcept;
+  Runner& operator=(Runner&&) noexcept;
+  ~Runner();
+
+  /// Runs one step. After the first, it allocates nothing and looks nothing up.
+  void run();
+  /// The results of the latest run; the next overwrites them.
+  [[nodiscard]] const std::vector<Tensor>& outputs() const { return outputs_; }
+
+ private:
+  friend class Program;
+  Runner(std::unique_ptr<Workspace> workspace, std::vector<Tensor> feeds);
+
+  std::unique_ptr<Workspace> workspace_;
+  std::vector<Tensor> feeds_;
+  std::vector<Tensor> outputs_;
+};
+
+/// A compiled computation. It is planned once for each number of rows that it meets. Many threads
+/// may call it at once, as long as nothing is changing the variables that it reads.
+class Program {
+ public:
+  explicit Program(const Computation& computation, const CompileOptions& options = {});
+
+  /// Runs once on a tensor for each input, and returns the outputs. Every read sees the variables
+  /// as they were before the call. If it throws, no variable has changed.
+  std::vector<Tensor> operator()(const std::vector<Tensor>& feeds = {}) const;
+
+  /// Prepares to run many times on the same memory.
+  [[nodiscard]] Runner bind(std::vector<Tensor> feeds) const;
+
+  /// The program's own copy of the nodes that it needs. It shares the original's variables.
+  [[nodiscard]] const Computation& computation() const;
+  [[nodiscard]] const CompileOptions& options() const;
+  [[nodiscard]] std::shared_ptr<const Plan> plan(Index rows) const;
+
+ private:
+  class Cache;
+  std::shared_ptr<Cache> cache_;
+};
+
+Program compile(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
+                const Updates& updates = {}, const CompileOptions& options = {});
+
+}  // namespace weft

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <weft/graph/compile/plan.hpp>
+#include <weft/graph/memory.hpp>
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <vector>
+
+namespace weft {
+
+/// The executor: the memory in which one caller runs a plan.
+class Workspace {
+ public:
+  explicit Workspace(std::shared_ptr<const Plan> plan);
+
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+
+  /// Says where the following runs read their feeds and write their outputs.
+  void attach(const std::vector<Tensor>& feeds, const std::vector<Tensor>& outputs);
+  void run();
+
+ private:
+  /// What one thread needs to run tasks. A worker belongs to the workspace rather than to a thread,
+  /// so a thread that takes up other work while it waits cannot disturb it.
+  struct Worker {
+    /// The worker's share of the current stage. Others take from it once they are idle.
+    alignas(alignment) std::atomic<std::size_t> next_task = 0;
+    std::size_t end_task = 0;
+
+    alignas(alignment) std::shared_ptr<std::byte> scratch;
+    std::vector<void*> pointers;
+    /// The tile that `pointers` was last filled in for.
+    const Routine* routine = nullptr;
+    Index tile = 0;
+  };
+
+  void hire(int count);
+  void deal(const Stage& stage, int workers);
+  void run_shared(const Stage& stage, int workers);
+  void run_task(const Task& task, Worker& worker) const;
+  void point_at(const Routine& routine, Index tile, Index task, Worker& worker) const;
+
+  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<std::byte> arena_;
+  std::vector<std::byte*> blocks_;
+  std::deque<Worker> workers_;
+};
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <weft/graph/computation.hpp>
+
+#include <functional>
+#include <vector>
+
+namespace weft {
+
+/// For each node id, whether it is among `roots` or something that they depend on.
+std::vector<bool> ancestor_mask(const Graph& graph, const std::vector<Value>& roots);
+/// The same nodes as a list, each after its inputs.
+std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots);
+
+/// Gives the image in `target` of the node `old`, whose inputs have the images `inputs`.
+using RewriteRule = std::function<Value(const Value& old, const Inputs& inputs, Graph& target)>;
+
+/// The rule that changes nothing. The copy of a variable shares its storage.
+Value copy_node(const Value& old, const Inputs& inputs, Graph& target);
+
+/// Rebuilds a computation in a new graph, node by node, leaving out the nodes that it does not need.
+Computation rewrite(const Computation& computation, const RewriteRule& rule = copy_node);
+
+struct Substitution {
+  Value old;
+  Value replacement;
+};
+
+/// `value` computed from other nodes: a copy, in the same graph, of all that depends on them.
+/// A replacement has the type of the node that it replaces.
+Value substitute(const Value& value, const std::vector<Substitution>& substitutions);
+std::vector<Value> substitute_all(const std::vector<Value>& values,
+                                  const std::vector<Substitution>& substitutions);
+
+}  // namespace weft

@@ -1,0 +1,49 @@
+#include <weft/graph/graph_state.hpp>
+#include <weft/graph/op.hpp>
+
+namespace weft {
+
+GraphState& Value::state() const {
+  if (!state_) fail("an empty Value was used; assign it a node of a graph first");
+  return *state_;
+}
+
+const Node& Value::node() const { return state().nodes[id_]; }
+
+Graph Value::graph() const { return Graph({state_, &state()}); }
+
+std::vector<Value> Value::inputs() const {
+  std::vector<Value> values;
+  values.reserve(node().inputs.size());
+  for (const NodeId id : node().inputs) values.push_back({state_, id});
+  return values;
+}
+
+std::string Value::label() const {
+  const Node& self = node();
+  if (!self.name.empty()) return self.name;
+  if (self.literal) return fmt::format("{:g}", *self.literal);
+  return fmt::format("{}#{}", self.op ? self.op->name() : "constant", self.origin);
+}
+
+Value Value::named(std::string name) const {
+  if (node().is_variable()) fail("variable {} cannot be renamed", label());
+  state().nodes[id_].name = std::move(name);
+  return *this;
+}
+
+Updates operator+(Updates first, const Updates& second) {
+  first += second;
+  return first;
+}
+
+Updates& operator+=(Updates& first, const Updates& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::string to_string(const Value& value) {
+  return value ? fmt::format("{} {}", value.label(), value.shape()) : "an empty Value";
+}
+
+}  // namespace weft
