@@ -1,5 +1,9 @@
 #include <weft/graph/transform.hpp>
 
+#include <algorithm>
+#include <queue>
+#include <unordered_map>
+
 namespace weft {
 namespace {
 
@@ -12,23 +16,24 @@ Inputs images_of_inputs(const Value& value, const std::vector<Value>& images) {
 
 }  // namespace
 
-std::vector<bool> ancestor_mask(const Graph& graph, const std::vector<Value>& roots) {
-  std::vector<bool> needed(graph.size());
-  for (const Value& root : roots) needed[root.id()] = true;
-  for (NodeId id = graph.size() - 1; id >= 0; --id) {
-    if (!needed[id]) continue;
-    for (const NodeId input : graph[id].node().inputs) needed[input] = true;
+std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots, NodeId first) {
+  std::priority_queue<NodeId> waiting;
+  for (const Value& root : roots) waiting.push(root.id());
+  std::vector<Value> values;
+  while (!waiting.empty() && waiting.top() >= first) {
+    const NodeId id = waiting.top();
+    while (!waiting.empty() && waiting.top() == id) waiting.pop();
+    values.push_back(graph[id]);
+    for (const NodeId input : values.back().node().inputs) waiting.push(input);
   }
-  return needed;
+  std::reverse(values.begin(), values.end());
+  return values;
 }
 
-std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots) {
-  const std::vector<bool> needed = ancestor_mask(graph, roots);
-  std::vector<Value> values;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    if (needed[id]) values.push_back(graph[id]);
-  }
-  return values;
+std::vector<bool> ancestor_mask(const Graph& graph, const std::vector<Value>& roots) {
+  std::vector<bool> needed(graph.size());
+  for (const Value& value : ancestors(graph, roots)) needed[value.id()] = true;
+  return needed;
 }
 
 Value copy_node(const Value& old, const Inputs& inputs, Graph& target) {
@@ -58,7 +63,8 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
   if (values.empty()) return {};
   Graph graph = values[0].graph();
   for (const Value& value : values) graph.require_own(value, "substitute");
-  std::vector<Value> images(graph.size());
+  std::unordered_map<NodeId, Value> images;
+  NodeId first = graph.size();
   for (const auto& [old, replacement] : substitutions) {
     graph.require_own(old, "substitute");
     graph.require_own(replacement, "substitute");
@@ -66,20 +72,25 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
       fail("substitute: {} is {}, but its replacement {} is {}", old.label(), old.type(),
            replacement.label(), replacement.type());
     }
-    if (images[old.id()]) fail("substitute: {} is replaced twice", old.label());
-    images[old.id()] = replacement;
+    if (!images.emplace(old.id(), replacement).second) {
+      fail("substitute: {} is replaced twice", old.label());
+    }
+    first = std::min(first, old.id());
   }
-  for (const Value& old : ancestors(graph, values)) {
-    if (images[old.id()]) continue;
-    const Inputs inputs = images_of_inputs(old, images);
+  const auto images_of = [&](std::vector<Value> olds) {
+    for (Value& old : olds) {
+      if (const auto found = images.find(old.id()); found != images.end()) old = found->second;
+    }
+    return olds;
+  };
+  for (const Value& old : ancestors(graph, values, first)) {
+    const Inputs inputs = images_of(old.inputs());
+    if (images.contains(old.id()) || inputs == old.inputs()) continue;
     Node copy = old.node();
     copy.origin = -1;
-    images[old.id()] = inputs == old.inputs() ? old : graph.append(std::move(copy), inputs);
+    images.emplace(old.id(), graph.append(std::move(copy), inputs));
   }
-  std::vector<Value> results;
-  results.reserve(values.size());
-  for (const Value& value : values) results.push_back(images[value.id()]);
-  return results;
+  return images_of(values);
 }
 
 Value substitute(const Value& value, const std::vector<Substitution>& substitutions) {

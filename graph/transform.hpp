@@ -7,10 +7,10 @@
 
 namespace weft {
 
-/// For each node id, whether it is among `roots` or something that they depend on.
+/// The roots and all that they depend on, each after its inputs. Nodes before `first` are left out.
+std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots, NodeId first = 0);
+/// For each node id, whether it is one of those.
 std::vector<bool> ancestor_mask(const Graph& graph, const std::vector<Value>& roots);
-/// The same nodes as a list, each after its inputs.
-std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots);
 
 /// Gives the image in `target` of the node `old`, whose inputs have the images `inputs`.
 using RewriteRule = std::function<Value(const Value& old, const Inputs& inputs, Graph& target)>;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <weft/autodiff/check/probe.hpp>
+
+#include <functional>
+
+namespace weft {
+
+/// Gives a supposed gradient at the probe's current point.
+using Claim = std::function<Tensor(Probe&)>;
+
+/// Holds a claimed gradient of `objective` by `x` against finite differences. The finding lacks its
+/// subject. The probe ends where it began.
+Finding compare_with_differences(Probe& probe, const Value& objective, const Value& x,
+                                 const Claim& claim, const CheckOptions& options);
+
+}  // namespace weft

@@ -1,0 +1,114 @@
+#include <weft/autodiff/check/differences.hpp>
+#include <weft/autodiff/check/gradient.hpp>
+#include <weft/autodiff/grad.hpp>
+#include <weft/graph/transform.hpp>
+#include <weft/ops/ops.hpp>
+#include <weft/ops/support.hpp>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+/// A constant whose type may mention `batch`, for one number of rows.
+struct Weights final : BuiltinOp {
+  Weights(const Type& symbolic, Tensor values) : type(symbolic), elements(std::move(values)) {}
+
+  std::string name() const override { return "weights"; }
+  Type infer(const Inputs& /*inputs*/) const override { return type; }
+  Kernel kernel(const Signature& signature) const override {
+    return [values = elements.cast(signature.output.dtype)](Operands at) {
+      std::copy_n(static_cast<const std::byte*>(values.data()), values.type().bytes(), at.output<std::byte>());
+    };
+  }
+  std::optional<Attributes> attributes() const override { return std::nullopt; }
+
+  Type type;
+  Tensor elements;
+};
+
+/// Checks each of `xs` in turn, in one backward sweep.
+std::vector<Finding> compare(const Value& objective, const std::vector<Value>& xs, const Feeds& feeds,
+                             const CheckOptions& options) {
+  const std::vector<Value> gradients = grad(objective, xs);
+  std::vector<Finding> findings;
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    Probe probe({objective, gradients[i]}, {xs[i]}, feeds, options.training);
+    probe.freeze_stopped_values();
+    const auto claim = [&](Probe& at) { return at.evaluate(gradients[i]); };
+    findings.push_back(compare_with_differences(probe, objective, xs[i], claim, options));
+  }
+  return findings;
+}
+
+/// The inputs of `node` that its rule passes a derivative to.
+Inputs differentiated_inputs(const Value& node, const Value& x) {
+  const Inputs inputs = node.inputs();
+  Inputs found;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const bool depends = is_float(inputs[i].dtype()) && inputs[i] != x &&
+                         ancestor_mask(node.graph(), {inputs[i]})[x.id()];
+    if (depends && node.node().op->gradient({inputs, node, ones_like(node), i})) found.push_back(inputs[i]);
+  }
+  return found;
+}
+
+/// Walks back from a node whose derivative by `x` is wrong to one whose inputs' are all right.
+Value find_culprit(Value node, const Value& x, const Feeds& feeds, CheckOptions options) {
+  options.max_entries = 1;
+  options.projections = 2;
+  const auto is_wrong = [&](const Value& input) {
+    const Value projection = random_projection(input, rows_in(feeds), options.seed);
+    const Finding finding = compare(projection, {x}, feeds, options)[0];
+    return finding.verdict == Verdict::wrong && finding.entry >= 0;
+  };
+  while (true) {
+    const Inputs inputs = differentiated_inputs(node, x);
+    const auto wrong = std::find_if(inputs.begin(), inputs.end(), is_wrong);
+    if (wrong == inputs.end()) return node;
+    node = *wrong;
+  }
+}
+
+void check_order(const char* subject, const Value& objective, const std::vector<Value>& xs,
+                 const Feeds& feeds, const CheckOptions& options, Report& report) {
+  std::vector<Finding> findings = compare(objective, xs, feeds, options);
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    Finding& finding = findings[i];
+    finding.subject = fmt::format("{} by {}", subject, xs[i].label());
+    if (finding.verdict == Verdict::wrong && finding.entry >= 0) {
+      const Value culprit = find_culprit(objective, xs[i], feeds, options);
+      finding.op = culprit.node().op ? culprit.node().op->name() : "";
+      finding.detail += fmt::format("; the fault is in the gradient rule of {} (node {})", finding.op, culprit.label());
+    }
+    report.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
+
+Value random_projection(const Value& x, Index rows, std::uint64_t seed) {
+  Random random = Random(seed).split(static_cast<std::uint64_t>(x.id()));
+  Tensor weights = Tensor::uninitialized({x.shape().with_batch(rows), DType::f64});
+  for (double& weight : weights.elements<double>()) weight = random.normal();
+  return sum(x * x.graph().apply(std::make_shared<Weights>(x.type(), weights), {}));
+}
+
+Report check_gradient(const Value& loss, const std::vector<Value>& xs, const Feeds& feeds,
+                      const CheckOptions& options) {
+  if (xs.empty()) fail("check_gradient: there is nothing to differentiate by");
+  if (options.order < 1 || options.order > 2) fail("check_gradient: the order must be 1 or 2");
+  if (options.projections < 1) fail("check_gradient: there must be at least one projection");
+  Report report;
+  check_order("the gradient", loss, xs, feeds, options, report);
+  if (options.order == 2 && report.ok()) {
+    Value total = loss.graph().constant(0, DType::f64);
+    for (const Value& gradient : grad(loss, xs)) {
+      total = total + cast(random_projection(gradient, rows_in(feeds), options.seed), DType::f64);
+    }
+    check_order("the second derivative", total, xs, feeds, options, report);
+  }
+  return report;
+}
+
+}  // namespace weft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <weft/autodiff/check/report.hpp>
+
+namespace weft {
+
+/// Holds the gradients of the scalar `loss` by each of `xs` against finite differences, in double,
+/// at the variables' current values. An x may be any float node. No variable changes, and the
+/// results of `stop_gradient` are held fixed.
+Report check_gradient(const Value& loss, const std::vector<Value>& xs, const Feeds& feeds = {},
+                      const CheckOptions& options = {});
+
+/// The sum of `x` times fixed random weights: a scalar whose gradient tests all of a Jacobian.
+Value random_projection(const Value& x, Index rows, std::uint64_t seed);
+
+}  // namespace weft

@@ -1,0 +1,83 @@
+#include <weft/ops/broadcast.hpp>
+#include <weft/ops/formula.hpp>
+#include <weft/ops/reduce.hpp>
+#include <weft/ops/reshape.hpp>
+
+namespace weft {
+namespace {
+
+struct BroadcastTo final : BuiltinOp {
+  explicit BroadcastTo(const Shape& target) : shape(target) {}
+
+  std::string name() const override { return "broadcast_to"; }
+  Type infer(const Inputs& inputs) const override {
+    if (!broadcasts_to(inputs[0].shape(), shape)) fail("cannot stretch {} to {}", inputs[0], shape);
+    return {shape, inputs[0].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    return formula_kernel("broadcast_to(_)", signature);
+  }
+  Value gradient(const Backward& at) const override { return at.adjoint; }
+  Traits traits() const override { return {.elementwise = true, .never_throws = true}; }
+  Value simplify(const Site& site) const override {
+    const Value source = before_broadcast(site.inputs[0]);
+    if (source.shape().size() == site.type.shape.size()) return reshape(source, site.type.shape);
+    return source == site.inputs[0] ? Value() : broadcast_to(source, site.type.shape);
+  }
+
+  Shape shape;
+};
+
+}  // namespace
+
+Value before_broadcast(const Value& x) { return x.op_as<BroadcastTo>() != nullptr ? x.input(0) : x; }
+
+Shape broadcast_shape(const Inputs& values) {
+  Shape shape;
+  for (const Value& value : values) {
+    while (shape.rank() < value.rank()) shape = join({1}, shape);
+    for (int axis = -value.rank(); axis < 0; ++axis) {
+      if (shape[axis] == 1) shape = shape.with(axis, value.shape()[axis]);
+    }
+  }
+  for (const Value& value : values) {
+    for (const Value& other : values) {
+      for (int axis = -std::min(value.rank(), other.rank()); axis < 0; ++axis) {
+        const Index size = value.shape()[axis];
+        const Index other_size = other.shape()[axis];
+        if (size == other_size || size == 1 || other_size == 1) continue;
+        fail("cannot broadcast {} with {}: counted from the end, sizes must be equal or 1, but {} "
+             "meets {}",
+             value, other, size_to_string(size), size_to_string(other_size));
+      }
+    }
+  }
+  return shape;
+}
+
+Value broadcast_to(const Value& x, const Shape& shape) {
+  return x.shape() == shape ? x : apply_op(BroadcastTo(shape), {x});
+}
+
+Value sum_to(const Value& x, const Shape& shape) {
+  if (!broadcasts_to(shape, x.shape())) fail("sum_to: {} is not a broadcast of {}", x, shape);
+  const auto is_stretched = [&](int axis) {
+    const int from_end = axis - x.rank();
+    return x.shape()[axis] != 1 && (-from_end > shape.rank() || shape[from_end] == 1);
+  };
+  Value total = x;
+  for (int last = x.rank(); last > 0; --last) {
+    int first = last;
+    while (first > 0 && is_stretched(first - 1)) --first;
+    if (first == last) continue;
+    total = sum_axes(total, first, last);
+    last = first + 1;
+  }
+  return reshape(total, shape);
+}
+
+Value full_like(const Value& x, double number) {
+  return broadcast_to(x.graph().constant(number, x.dtype()), x.shape());
+}
+
+}  // namespace weft

@@ -1,0 +1,44 @@
+#include <weft/graph/convert.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/support.hpp>
+
+namespace weft {
+namespace {
+
+struct Cast final : BuiltinOp {
+  Cast(DType target, bool can_fail) : dtype(target), checked(can_fail) {}
+
+  std::string name() const override { return "cast"; }
+  Type infer(const Inputs& inputs) const override { return {inputs[0].shape(), dtype}; }
+  Kernel kernel(const Signature& signature) const override {
+    return dispatch(signature.inputs[0].dtype, [&]<class From>(From) {
+      return dispatch(signature.output.dtype, [&]<class To>(To) -> Kernel {
+        return [size = signature.output.shape.size()](Operands at) {
+          const From* from = at.input<From>(0);
+          To* to = at.output<To>();
+          for (Index i = 0; i < size; ++i) to[i] = convert<To>(from[i]);
+        };
+      });
+    });
+  }
+  Value gradient(const Backward& at) const override { return cast_like(at.adjoint, at.inputs[0]); }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{attribute("checked", checked)};
+  }
+  Traits traits() const override { return {.elementwise = true, .never_throws = !checked}; }
+
+  DType dtype;
+  bool checked;
+};
+
+}  // namespace
+
+Value cast(const Value& x, DType dtype) {
+  return x.dtype() == dtype ? x : apply_op(Cast(dtype, !is_float(dtype)), {x});
+}
+
+Value unchecked_cast(const Value& x, DType dtype) {
+  return x.dtype() == dtype ? x : apply_op(Cast(dtype, false), {x});
+}
+
+}  // namespace weft

@@ -1,0 +1,214 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/broadcast.hpp>
+#include <weft/ops/formula.hpp>
+#include <weft/ops/index.hpp>
+#include <weft/ops/reduce.hpp>
+#include <weft/ops/reshape.hpp>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+/// The only op here that can throw, so the others may run after variables have begun to change.
+struct CheckIndices final : BuiltinOp {
+  CheckIndices(std::string op, std::string source, Index limit)
+      : user(std::move(op)), label(std::move(source)), count(limit) {}
+
+  std::string name() const override { return user + ".indices"; }
+  Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
+  Kernel kernel(const Signature& signature) const override {
+    const Index limit = count == batch ? signature.batch_rows : count;
+    return [this, limit, size = signature.output.shape.size()](Operands at) {
+      for (Index i = 0; i < size; ++i) {
+        const std::int32_t index = at.input<std::int32_t>(0)[i];
+        if (index < 0 || index >= limit) {
+          fail("{}: index {} in {} is outside the range 0 to {}", user, index, label, limit - 1);
+        }
+        at.output<std::int32_t>()[i] = index;
+      }
+    };
+  }
+  std::optional<Attributes> attributes() const override { return Attributes{attribute("count", count)}; }
+  Traits traits() const override { return {.elementwise = true}; }
+
+  std::string user;
+  std::string label;
+  Index count;
+};
+
+/// Adds each of `count` rows of `width` elements to the row of `table` that its index names.
+template <class T>
+void add_rows(const T* rows, const std::int32_t* indices, Index count, Index width, T* table) {
+  for (Index i = 0; i < count; ++i, rows += width) {
+    T* to = table + indices[i] * width;
+    for (Index j = 0; j < width; ++j) to[j] += rows[j];
+  }
+}
+
+/// `scatter_add` onto zeros: the sums of the rows that share an index.
+struct SumByIndex final : BuiltinOp {
+  explicit SumByIndex(Index groups) : count(groups) {}
+
+  std::string name() const override { return "sum_by_index"; }
+  Type infer(const Inputs& inputs) const override {
+    return {join({count}, inputs[1].shape().axes(inputs[0].rank())), inputs[1].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    const Index rows = signature.inputs[0].shape.size();
+    const Slabs table(signature.output.shape, 0);
+    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [=](Operands at) {
+        std::fill_n(at.output<T>(), table.count * table.inner, T{0});
+        add_rows(at.input<T>(1), at.input<std::int32_t>(0), rows, table.inner, at.output<T>());
+      };
+    });
+  }
+  Value gradient(const Backward& at) const override {
+    return unchecked_gather(at.adjoint, at.inputs[0]);
+  }
+  Split split(const Signature& signature) const override {
+    // Each tile clears and adds a whole table, which takes several times as many rows to repay.
+    const Index tile_rows = std::max<Index>(4 * signature.output.shape[0], 256);
+    const Shape& indices = signature.inputs[0].shape;
+    if (indices.rank() == 0 || indices[0] < 2 * tile_rows) return {};
+    return {Split::Kind::sum_of_rows, {0, 1}, tile_rows};
+  }
+  double cost(const Signature& signature) const override { return 0.2 * Op::cost(signature); }
+
+  Index count;
+};
+
+struct Gather final : BuiltinOp {
+  std::string name() const override { return "gather"; }
+  Type infer(const Inputs& inputs) const override {
+    return {join(inputs[1].shape(), inputs[0].shape().axes(1)), inputs[0].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    const Index rows = signature.inputs[1].shape.size();
+    const Index width = signature.inputs[0].shape.axes(1).size();
+    return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [=](Operands at) {
+        const T* table = at.input<T>(0);
+        const auto* indices = at.input<std::int32_t>(1);
+        T* to = at.output<T>();
+        if (width == 1) {
+          for (Index i = 0; i < rows; ++i) to[i] = table[indices[i]];
+        } else {
+          for (Index i = 0; i < rows; ++i) to = std::copy_n(table + indices[i] * width, width, to);
+        }
+      };
+    });
+  }
+  Value gradient(const Backward& at) const override {
+    return apply_op(SumByIndex(at.inputs[0].shape()[0]), {at.inputs[1], at.adjoint});
+  }
+  Split split(const Signature& signature) const override {
+    return signature.inputs[1].shape.rank() > 0 ? Split::rows({1}) : Split{};
+  }
+  double cost(const Signature& signature) const override {
+    return 0.1 * static_cast<double>(signature.output.shape.size()) +
+           static_cast<double>(signature.inputs[1].shape.size());
+  }
+};
+
+struct ScatterAdd final : BuiltinOp {
+  std::string name() const override { return "scatter_add"; }
+  Type infer(const Inputs& inputs) const override {
+    require_float(inputs[0]);
+    require_same_dtype(inputs[0], inputs[2]);
+    return inputs[0].type();
+  }
+  Kernel kernel(const Signature& signature) const override {
+    const Index rows = signature.inputs[1].shape.size();
+    const Slabs table(signature.output.shape, 0);
+    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [=](Operands at) {
+        T* sums = at.output<T>();
+        if (sums != at.input<T>(0)) std::copy_n(at.input<T>(0), table.count * table.inner, sums);
+        add_rows(at.input<T>(2), at.input<std::int32_t>(1), rows, table.inner, sums);
+      };
+    });
+  }
+  Value gradient(const Backward& at) const override {
+    return at.input == 0 ? at.adjoint : unchecked_gather(at.adjoint, at.inputs[1]);
+  }
+  Traits traits() const override { return {.never_throws = true, .may_overwrite_first = true}; }
+  double cost(const Signature& signature) const override {
+    return 0.2 * static_cast<double>(signature.inputs[2].shape.size());
+  }
+  Value simplify(const Site& site) const override {
+    const SumByIndex sums(site.type.shape[0]);
+    const Inputs terms{site.inputs[1], site.inputs[2]};
+    if (sums.split({{terms[0].type(), terms[1].type()}, site.type}).cut.empty()) return {};
+    return site.inputs[0] + apply_op(sums, terms);
+  }
+};
+
+struct OneHot final : BuiltinOp {
+  OneHot(Index classes, DType result) : count(classes), dtype(result) {}
+
+  std::string name() const override { return "one_hot"; }
+  Type infer(const Inputs& inputs) const override { return {join(inputs[0].shape(), {count}), dtype}; }
+  Kernel kernel(const Signature& signature) const override {
+    const Index rows = signature.inputs[0].shape.size();
+    const Index width = signature.output.shape[-1];
+    return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [=](Operands at) {
+        T* to = at.output<T>();
+        std::fill_n(to, rows * width, T{0});
+        for (Index i = 0; i < rows; ++i) to[i * width + at.input<std::int32_t>(0)[i]] = 1;
+      };
+    });
+  }
+  Split split(const Signature& signature) const override {
+    return signature.inputs[0].shape.rank() > 0 ? Split::rows({0}) : Split{};
+  }
+
+  Index count;
+  DType dtype;
+};
+
+Value checked_rows(const char* user, const Value& table, const Value& indices) {
+  table.graph().require_own(indices, user);
+  return checked_indices(user, indices, table.shape()[resolve_axis(user, table, 0)]);
+}
+
+}  // namespace
+
+Value checked_indices(std::string user, const Value& indices, Index count) {
+  if (indices.dtype() != DType::i32) {
+    fail("{}: the indices {} hold {}; cast them to i32", user, indices, indices.dtype());
+  }
+  const auto* earlier = indices.op_as<CheckIndices>();
+  const std::optional<Index> bound = earlier != nullptr ? earlier->count : positions_among(indices);
+  if (bound == count || (bound >= 0 && bound < count)) return indices;
+  return apply_op(CheckIndices(std::move(user), indices.label(), count), {indices});
+}
+
+Value unchecked_gather(const Value& table, const Value& indices) {
+  return apply_op(Gather(), {table, indices});
+}
+
+Value gather(const Value& table, const Value& indices) {
+  return unchecked_gather(table, checked_rows("gather", table, indices));
+}
+
+Value scatter_add(const Value& table, const Value& indices, const Value& rows) {
+  const Value checked = checked_rows("scatter_add", table, indices);
+  const Shape shape = join(indices.shape(), table.shape().axes(1));
+  if (!broadcasts_to(rows.shape(), shape)) {
+    fail("scatter_add: indices {} into {} need rows of shape {}, not {}", indices, table, shape, rows);
+  }
+  return apply_op(ScatterAdd(), {table, checked, broadcast_to(rows, shape)});
+}
+
+Value one_hot(const Value& indices, Index count) {
+  return one_hot(indices, count, indices.graph().dtype());
+}
+
+Value one_hot(const Value& indices, Index count, DType dtype) {
+  return apply_op(OneHot(count, dtype), {checked_indices("one_hot", indices, count)});
+}
+
+}  // namespace weft

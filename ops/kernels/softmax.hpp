@@ -1,0 +1,15 @@
+#pragma once
+
+#include <weft/graph/type.hpp>
+
+namespace weft {
+
+/// What is made of a row's exponentials.
+enum class Normalization : std::uint8_t { softmax, log_softmax, logsumexp, cross_entropy };
+
+/// `pointers` holds the output, the logits and, for `cross_entropy`, a valid label for each row.
+using SoftmaxFunction = void (*)(Index rows, Index columns, void* const* pointers);
+
+SoftmaxFunction softmax_function(Normalization normalization, DType dtype);
+
+}  // namespace weft

@@ -1,0 +1,153 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/broadcast.hpp>
+#include <weft/ops/linalg.hpp>
+#include <weft/ops/matmul.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/support.hpp>
+#include <weft/ops/transpose.hpp>
+
+// Our Eigen has a namespace of its own. Its templates would otherwise be merged at link time with a
+// user's, which may be built for another instruction set and another alignment.
+#define Eigen weft_eigen  // NOLINT(readability-identifier-naming)
+#include <Eigen/Cholesky>
+#include <Eigen/LU>
+
+namespace weft {
+namespace {
+
+using Matrix = Eigen::MatrixXd;
+
+template <class T>
+using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+Value flipped(const Value& x) { return swap_axes(x, -2, -1); }
+
+/// A constant matrix like those of `a`, with `below` under the diagonal and `on` along it.
+Value triangle(const Value& a, double below, double on) {
+  const Index n = a.shape()[-1];
+  std::vector<double> elements(n * n);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j) elements[i * n + j] = i == j ? on : below;
+  }
+  return a.graph().constant(Tensor::from(elements, {n, n}).cast(a.dtype()));
+}
+
+/// An op that is a function of each matrix in a stack, and of a right-hand side if it has one.
+struct MatrixOp : BuiltinOp {
+  [[nodiscard]] virtual Matrix compute(const Matrix& a, const Matrix& b) const = 0;
+
+  static void require_square(const Value& a) {
+    require_float(a);
+    if (a.rank() < 2 || a.shape()[-1] != a.shape()[-2] || a.shape()[-1] == batch) {
+      fail("{} is not a square matrix of fixed size", a);
+    }
+  }
+
+  Kernel kernel(const Signature& signature) const override {
+    const Shape& shape = signature.inputs[0].shape;
+    const Index count = shape.axes(0, shape.rank() - 2).size();
+    const Index n = shape[-1];
+    const Index m = signature.inputs.size() > 1 ? signature.inputs[1].shape[-1] : 0;
+    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [=, this](Operands at) {
+        const auto read = [&](std::size_t input, Index i, Index columns) -> Matrix {
+          return Eigen::Map<const Rows<T>>(at.input<T>(input) + i * n * columns, n, columns)
+              .template cast<double>();
+        };
+        for (Index i = 0; i < count; ++i) {
+          const Matrix result = compute(read(0, i, n), m > 0 ? read(1, i, m) : Matrix());
+          Eigen::Map<Rows<T>>(at.output<T>() + i * result.size(), result.rows(), result.cols()) =
+              result.cast<T>();
+        }
+      };
+    });
+  }
+  Traits traits() const override { return {}; }
+  Split split(const Signature& signature) const override {
+    if (signature.inputs[0].shape.rank() == 2) return {};
+    return signature.inputs.size() == 1 ? Split::rows({0}) : Split::rows({0, 1});
+  }
+  double cost(const Signature& signature) const override {
+    return Op::cost(signature) * (5 + 0.05 * static_cast<double>(signature.inputs[0].shape[-1]));
+  }
+};
+
+struct Solve final : MatrixOp {
+  std::string name() const override { return "solve"; }
+  Type infer(const Inputs& inputs) const override {
+    const Value& a = inputs[0];
+    const Value& b = inputs[1];
+    require_square(a);
+    require_same_dtype(a, b);
+    if (b.rank() != a.rank() || b.shape().with(-1, 0) != a.shape().with(-1, 0)) {
+      fail("{} does not have a row for each row of {}", b, a);
+    }
+    return b.type();
+  }
+  Matrix compute(const Matrix& a, const Matrix& b) const override {
+    const Eigen::PartialPivLU<Matrix> lu(a);
+    if ((lu.matrixLU().diagonal().array() == 0).any()) {
+      fail("solve: the matrix is singular; add a small multiple of the identity");
+    }
+    return lu.solve(b);
+  }
+  Value gradient(const Backward& at) const override {
+    const Value by_b = solve(flipped(at.inputs[0]), at.adjoint);
+    return at.input == 1 ? by_b : -matmul(by_b, flipped(at.output));
+  }
+};
+
+struct Cholesky final : MatrixOp {
+  std::string name() const override { return "cholesky"; }
+  Type infer(const Inputs& inputs) const override {
+    require_square(inputs[0]);
+    return inputs[0].type();
+  }
+  Matrix compute(const Matrix& a, const Matrix& /*b*/) const override {
+    const Eigen::LLT<Matrix> factors((a + a.transpose()) / 2);
+    if (factors.info() != Eigen::Success) {
+      fail("cholesky: the matrix is not positive definite; add a small multiple of the identity");
+    }
+    return factors.matrixL();
+  }
+  /// The symmetric part of L^-T P L^-1, where P is the lower triangle of L^T dL with its diagonal
+  /// halved (Murray 2016).
+  Value gradient(const Backward& at) const override {
+    const Value upper = flipped(at.output);
+    const Value p = matmul(upper, at.adjoint) * triangle(upper, 1, 0.5);
+    const Value s = solve(upper, flipped(solve(upper, p)));
+    return 0.5 * (s + flipped(s));
+  }
+};
+
+struct LogDeterminant final : MatrixOp {
+  std::string name() const override { return "logdet"; }
+  Type infer(const Inputs& inputs) const override {
+    const Value& a = inputs[0];
+    require_square(a);
+    return {a.shape().axes(0, a.rank() - 2), a.dtype()};
+  }
+  Matrix compute(const Matrix& a, const Matrix& /*b*/) const override {
+    const Eigen::PartialPivLU<Matrix> lu(a);
+    double total = 0;
+    for (const double pivot : lu.matrixLU().diagonal()) total += std::log(std::abs(pivot));
+    return Matrix::Constant(1, 1, total);
+  }
+  Value gradient(const Backward& at) const override {
+    const Value& a = at.inputs[0];
+    return solve(flipped(a), expand_dims(expand_dims(at.adjoint, -1), -1) * triangle(a, 0, 1));
+  }
+};
+
+}  // namespace
+
+Value solve(const Value& a, const Value& b) {
+  if (b.rank() > 0 && b.rank() + 1 == a.rank()) return squeeze(solve(a, expand_dims(b, -1)), -1);
+  return apply_op(Solve(), {a, b});
+}
+
+Value cholesky(const Value& a) { return apply_op(Cholesky(), {a}); }
+
+Value logdet(const Value& a) { return apply_op(LogDeterminant(), {a}); }
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/functions.hpp>
+#include <weft/ops/losses.hpp>
+
+namespace weft {
+namespace {
+
+void require_same_shape(std::string_view op, const Value& prediction, const Value& target) {
+  if (prediction.shape() != target.shape()) {
+    fail("{}: {} and {} differ in shape; reshape one of them", op, prediction, target);
+  }
+}
+
+}  // namespace
+
+Value squared_error(const Value& prediction, const Value& target) {
+  require_same_shape("squared_error", prediction, target);
+  return square(prediction - target);
+}
+
+Value binary_cross_entropy(const Value& logits, const Value& target) {
+  require_same_shape("binary_cross_entropy", logits, target);
+  const Value t = is_float(target.dtype()) ? target : cast_like(target, logits);
+  return t * softplus(-logits) + (1 - t) * softplus(logits);
+}
+
+}  // namespace weft

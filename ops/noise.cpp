@@ -1,0 +1,57 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/functions.hpp>
+#include <weft/ops/noise.hpp>
+#include <weft/ops/support.hpp>
+
+#include <bit>
+#include <numbers>
+
+namespace weft {
+namespace {
+
+struct Uniform final : BuiltinOp {
+  Uniform(const Type& result, Random source) : type(result), stream(source) {}
+
+  std::string name() const override { return "random_uniform"; }
+  Type infer(const Inputs& /*inputs*/) const override { return type; }
+  Kernel kernel(const Signature& signature) const override {
+    const Shape& shape = signature.output.shape;
+    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [seeded = stream, size = shape.size(), width = shape.axes(1).size()](Operands at) {
+        Random random = seeded.split(std::bit_cast<std::uint64_t>(*at.input<double>(0)));
+        random.skip(static_cast<std::uint64_t>(at.first_row * width));
+        // Only as many bits as T holds, since rounding could reach 1.
+        constexpr unsigned spare_bits = 64 - std::numeric_limits<T>::digits;
+        constexpr T unit = std::numeric_limits<T>::epsilon() / 2;
+        T* to = at.output<T>();
+        for (Index i = 0; i < size; ++i) {
+          to[i] = static_cast<T>(static_cast<Index>(random.bits() >> spare_bits)) * unit;
+        }
+      };
+    });
+  }
+  Value gradient(const Backward& /*at*/) const override { return {}; }
+  std::optional<Attributes> attributes() const override { return std::nullopt; }
+  Split split(const Signature& /*signature*/) const override { return Split::rows({}); }
+  double cost(const Signature& signature) const override { return Op::cost(signature); }
+
+  Type type;
+  Random stream;
+};
+
+}  // namespace
+
+Value random_uniform(Graph graph, const Shape& shape) {
+  const std::string name = graph.unused_name("random");
+  const Value step = graph.state(name + ".step", Tensor::zeros({}, DType::f64));
+  graph.update_when_read({step, step + 1});
+  return apply_op(Uniform({shape, graph.dtype()}, graph.random(name)), {step});
+}
+
+/// Box and Muller (1958).
+Value random_normal(Graph graph, const Shape& shape) {
+  const Value radius = sqrt(-2 * log1p(-random_uniform(graph, shape)));
+  return radius * cos(2 * std::numbers::pi * random_uniform(std::move(graph), shape));
+}
+
+}  // namespace weft

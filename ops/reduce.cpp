@@ -1,0 +1,166 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/broadcast.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/kernels/reduce.hpp>
+#include <weft/ops/recurrence.hpp>
+#include <weft/ops/reduce.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/select.hpp>
+#include <weft/ops/support.hpp>
+
+#include <array>
+
+namespace weft {
+namespace {
+
+/// A sum over more rows than this is taken tile by tile, so its terms need not all be stored.
+constexpr Index many_rows = 1024;
+
+/// Reduces the axes from `first` up to but not including `last`.
+struct Reduce final : BuiltinOp {
+  Reduce(Reduction kind, int from, int to) : reduction(kind), first(from), last(to) {}
+
+  [[nodiscard]] bool locates() const { return reduction >= Reduction::argmax; }
+  /// Whether a tile of the output comes from some columns of all rows of the input.
+  [[nodiscard]] bool cuts_columns(const Signature& signature) const {
+    return first == 0 && !by_tiles && signature.output.shape.rank() > 0;
+  }
+  /// A Value of the output's shape, with the reduced axes back in place at size 1.
+  [[nodiscard]] Value aligned(const Value& reduced) const {
+    Value result = reduced;
+    for (int axis = first; axis < last && first > 0; ++axis) result = expand_dims(result, first);
+    return result;
+  }
+
+  std::string name() const override {
+    constexpr std::array names{"sum", "prod", "max", "min", "argmax", "argmin"};
+    return names.at(static_cast<std::size_t>(reduction));
+  }
+  Type infer(const Inputs& inputs) const override {
+    const Shape& shape = inputs[0].shape();
+    return {join(shape.axes(0, first), shape.axes(last)), locates() ? DType::i32 : inputs[0].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    const Type& input = signature.inputs[0];
+    const Slabs slabs(input.shape, first, last);
+    if (locates() && (slabs.count == 0 || slabs.count > std::numeric_limits<std::int32_t>::max())) {
+      fail("{}: cannot choose among {} elements", name(), slabs.count);
+    }
+    const Index inner = signature.output.shape.axes(first).size();
+    const ReduceLayout layout{slabs.outer, slabs.count, inner, slabs.inner};
+    const ReduceFunction function = reduce_function(layout, reduction, input.dtype);
+    const Index row_bytes =
+        cuts_columns(signature) ? Type{signature.output.shape, input.dtype}.row_bytes() : 0;
+    return [=](Operands at) {
+      function(layout, at.input<std::byte>(0) + at.first_row * row_bytes, at.output<void>());
+    };
+  }
+  Value gradient(const Backward& at) const override {
+    const Value& x = at.inputs[0];
+    const Value adjoint = aligned(at.adjoint);
+    if (reduction == Reduction::sum) return broadcast_to(adjoint, x.shape());
+    if (reduction == Reduction::prod) return adjoint * product_of_others(x, first, last);
+    const Value wins = cast_like(equal(x, aligned(at.output)), x);
+    return keep(adjoint / aligned(sum_axes(wins, first, last)), wins);
+  }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{attribute("first", first), attribute("last", last), attribute("by_tiles", by_tiles)};
+  }
+  Split split(const Signature& /*signature*/) const override {
+    if (first > 0) return Split::rows({0});
+    if (by_tiles) return Split::sum_of_rows({0});
+    return {.kind = Split::Kind::rows, .preferred_rows = 64};
+  }
+  Value simplify(const Site& site) const override {
+    const Value& x = site.inputs[0];
+    if (!locates() && Slabs(x.shape(), first, last).count == 1) return reshape(x, site.type.shape);
+    const bool adds_rows = reduction == Reduction::sum && first == 0 && last > 0;
+    if (by_tiles || !adds_rows || x.shape()[0] <= many_rows) return {};
+    Reduce tiled = *this;
+    tiled.by_tiles = true;
+    return apply_op(tiled, site.inputs);
+  }
+
+  Reduction reduction;
+  int first;
+  int last;
+  bool by_tiles = false;
+};
+
+/// The kernels are for floats, and every i32 is exact in f64.
+Value reduce(Reduction reduction, const Value& x, int first, int last) {
+  const Reduce op(reduction, first, last);
+  if (is_float(x.dtype())) return apply_op(op, {x});
+  return cast(apply_op(op, {cast(x, DType::f64)}), DType::i32);
+}
+
+Value reduce(Reduction reduction, const Value& x) { return reduce(reduction, x, 0, x.rank()); }
+
+Value reduce_axis(Reduction reduction, const Value& x, Axis axis, bool keep_axis) {
+  const int position = resolve_axis(Reduce(reduction, 0, 0).name(), x, axis);
+  const Value result = reduce(reduction, x, position, position + 1);
+  return keep_axis ? expand_dims(result, position) : result;
+}
+
+Value as_float(const Value& x) { return is_float(x.dtype()) ? x : cast(x, x.graph().dtype()); }
+
+}  // namespace
+
+Value sum(const Value& x) { return reduce(Reduction::sum, x); }
+Value prod(const Value& x) { return reduce(Reduction::prod, x); }
+Value max(const Value& x) { return reduce(Reduction::max, x); }
+Value min(const Value& x) { return reduce(Reduction::min, x); }
+Value argmax(const Value& x) { return reduce(Reduction::argmax, x); }
+Value argmin(const Value& x) { return reduce(Reduction::argmin, x); }
+
+Value sum(const Value& x, Axis axis, bool keep_axis) {
+  return reduce_axis(Reduction::sum, x, axis, keep_axis);
+}
+Value prod(const Value& x, Axis axis, bool keep_axis) {
+  return reduce_axis(Reduction::prod, x, axis, keep_axis);
+}
+Value max(const Value& x, Axis axis, bool keep_axis) {
+  return reduce_axis(Reduction::max, x, axis, keep_axis);
+}
+Value min(const Value& x, Axis axis, bool keep_axis) {
+  return reduce_axis(Reduction::min, x, axis, keep_axis);
+}
+Value argmax(const Value& x, Axis axis, bool keep_axis) {
+  return reduce_axis(Reduction::argmax, x, axis, keep_axis);
+}
+Value argmin(const Value& x, Axis axis, bool keep_axis) {
+  return reduce_axis(Reduction::argmin, x, axis, keep_axis);
+}
+
+Value sum_axes(const Value& x, int first, int last) {
+  if (first < 0 || last < first || last > x.rank()) {
+    fail("sum_axes: {} has no axes {} to {}", x, first, last);
+  }
+  return first == last ? x : reduce(Reduction::sum, x, first, last);
+}
+
+Value mean(const Value& x) {
+  const Value total = sum(as_float(x));
+  return total / element_count(x.graph(), x.shape(), total.dtype());
+}
+
+Value mean(const Value& x, Axis axis, bool keep_axis) {
+  const Index size = x.shape()[resolve_axis("mean", x, axis)];
+  const Value total = sum(as_float(x), axis, keep_axis);
+  return total / element_count(x.graph(), {size}, total.dtype());
+}
+
+Value variance(const Value& x) { return mean(square(as_float(x) - mean(x))); }
+
+Value variance(const Value& x, Axis axis, bool keep_axis) {
+  return mean(square(as_float(x) - mean(x, axis, true)), axis, keep_axis);
+}
+
+std::optional<Index> positions_among(const Value& indices) {
+  const auto* op = indices.op_as<Reduce>();
+  if (op == nullptr || !op->locates()) return std::nullopt;
+  const Shape axes = indices.input(0).shape().axes(op->first, op->last);
+  return axes.has_batch() ? std::nullopt : std::optional(axes.size());
+}
+
+}  // namespace weft

@@ -1,0 +1,95 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/broadcast.hpp>
+#include <weft/ops/formula.hpp>
+#include <weft/ops/reshape.hpp>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+Index batch_axes(const Shape& shape) { return std::count(shape.begin(), shape.end(), batch); }
+Index fixed_elements(const Shape& shape) { return shape.with_batch(1).size(); }
+
+struct Reshape final : BuiltinOp {
+  explicit Reshape(const Shape& target) : shape(target) {}
+
+  std::string name() const override { return "reshape"; }
+  Type infer(const Inputs& inputs) const override {
+    const Value& x = inputs[0];
+    if (batch_axes(x.shape()) != batch_axes(shape)) {
+      fail("cannot turn {} into {}: batch must stay an axis of its own", x, shape);
+    }
+    const Index elements = fixed_elements(x.shape());
+    Shape result = shape;
+    if (const Index* rest = std::find(shape.begin(), shape.end(), -1); rest != shape.end()) {
+      const Axis axis = rest - shape.begin();
+      result = shape.with(axis, elements / std::max<Index>(fixed_elements(shape.with(axis, 1)), 1));
+    }
+    if (fixed_elements(result) != elements) {
+      fail("cannot turn {} into {}: the numbers of elements differ", x, shape);
+    }
+    return {result, x.dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override { return copy_kernel(signature); }
+  Value gradient(const Backward& at) const override {
+    return reshape(at.adjoint, at.inputs[0].shape());
+  }
+  Traits traits() const override { return {.view = true, .never_throws = true}; }
+  Value simplify(const Site& site) const override {
+    const Value source = before_broadcast(site.inputs[0]);
+    if (source == site.inputs[0] || source.shape().size() != 1) return {};
+    return broadcast_to(reshape(source, {}), site.type.shape);
+  }
+
+  Shape shape;
+};
+
+struct BatchSize final : BuiltinOp {
+  explicit BatchSize(DType result) : dtype(result) {}
+
+  std::string name() const override { return "row_count"; }
+  Type infer(const Inputs& /*inputs*/) const override { return {{}, dtype}; }
+  Kernel kernel(const Signature& signature) const override {
+    return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [rows = static_cast<T>(signature.batch_rows)](Operands at) { *at.output<T>() = rows; };
+    });
+  }
+
+  DType dtype;
+};
+
+}  // namespace
+
+Value reshape(const Value& x, const Shape& shape) {
+  return x.shape() == shape ? x : apply_op(Reshape(shape), {x});
+}
+
+Value expand_dims(const Value& x, Axis axis) {
+  const int position = axis.number < 0 ? axis.number + x.rank() + 1 : axis.number;
+  if (position < 0 || position > x.rank()) {
+    fail("expand_dims: {} has no place for an axis {}", x, axis.number);
+  }
+  return reshape(x, join(join(x.shape().axes(0, position), {1}), x.shape().axes(position)));
+}
+
+Value squeeze(const Value& x, Axis axis) {
+  const int position = resolve_axis("squeeze", x, axis);
+  if (x.shape()[position] != 1) fail("squeeze: axis {} of {} is not of size 1", axis.number, x);
+  return reshape(x, join(x.shape().axes(0, position), x.shape().axes(position + 1)));
+}
+
+Value row_count(const Value& x) {
+  const Graph graph = x.graph();
+  return element_count(graph, {x.shape()[resolve_axis("row_count", x, 0)]}, graph.dtype());
+}
+
+Value element_count(Graph graph, const Shape& shape, DType dtype) {
+  Value count = graph.constant(static_cast<double>(fixed_elements(shape)), dtype);
+  for (Index i = 0; i < batch_axes(shape); ++i) {
+    count = count * graph.apply(std::make_shared<BatchSize>(dtype), {});
+  }
+  return count;
+}
+
+}  // namespace weft

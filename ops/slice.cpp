@@ -1,0 +1,170 @@
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/slice.hpp>
+#include <weft/ops/support.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace weft {
+namespace {
+
+/// The bytes from one index of the axes before `axis` to the next.
+Index slab_bytes(const Type& type, int axis) {
+  return Type{type.shape.axes(axis), type.dtype}.bytes();
+}
+
+/// An op along one axis, whose rows are independent if that is not the first.
+struct AlongAxis : BuiltinOp {
+  explicit AlongAxis(int position) : axis(position) {}
+
+  Split split(const Signature& signature) const override {
+    std::vector<std::size_t> all(signature.inputs.size());
+    std::iota(all.begin(), all.end(), std::size_t{0});
+    return axis > 0 ? Split::rows(all) : Split{};
+  }
+  double cost(const Signature& signature) const override {
+    return 0.1 * static_cast<double>(signature.output.shape.size());
+  }
+
+  int axis;
+};
+
+struct Slice final : AlongAxis {
+  Slice(int position, Index from, Index to) : AlongAxis(position), first(from), last(to) {}
+
+  std::string name() const override { return "slice"; }
+  Type infer(const Inputs& inputs) const override {
+    return {inputs[0].shape().with(axis, last - first), inputs[0].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    const Index slabs = Slabs(signature.output.shape, axis).outer;
+    const Index start = first * slab_bytes(signature.output, axis + 1);
+    const Index from = slab_bytes(signature.inputs[0], axis);
+    const Index to = slab_bytes(signature.output, axis);
+    return [=](Operands at) {
+      for (Index i = 0; i < slabs; ++i) {
+        std::copy_n(at.input<std::byte>(0) + i * from + start, to, at.output<std::byte>() + i * to);
+      }
+    };
+  }
+  Value gradient(const Backward& at) const override {
+    return pad(at.adjoint, axis, first, at.inputs[0].shape()[axis] - last);
+  }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{attribute("axis", axis), attribute("first", first), attribute("last", last)};
+  }
+
+  Index first;
+  Index last;
+};
+
+struct Pad final : AlongAxis {
+  Pad(int position, Index front, Index back) : AlongAxis(position), before(front), after(back) {}
+
+  std::string name() const override { return "pad"; }
+  Type infer(const Inputs& inputs) const override {
+    const Shape& shape = inputs[0].shape();
+    return {shape.with(axis, before + shape[axis] + after), inputs[0].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    const Index slabs = Slabs(signature.output.shape, axis).outer;
+    const Index start = before * slab_bytes(signature.output, axis + 1);
+    const Index from = slab_bytes(signature.inputs[0], axis);
+    const Index to = slab_bytes(signature.output, axis);
+    return [=](Operands at) {
+      std::fill_n(at.output<std::byte>(), slabs * to, std::byte{0});
+      for (Index i = 0; i < slabs; ++i) {
+        std::copy_n(at.input<std::byte>(0) + i * from, from, at.output<std::byte>() + i * to + start);
+      }
+    };
+  }
+  Value gradient(const Backward& at) const override {
+    return slice(at.adjoint, axis, before, before + at.inputs[0].shape()[axis]);
+  }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{attribute("axis", axis), attribute("before", before), attribute("after", after)};
+  }
+
+  Index before;
+  Index after;
+};
+
+struct Concatenate final : AlongAxis {
+  using AlongAxis::AlongAxis;
+
+  std::string name() const override { return "concatenate"; }
+  Type infer(const Inputs& inputs) const override {
+    const Shape others = inputs[0].shape().with(axis, 0);
+    Index total = 0;
+    for (const Value& part : inputs) {
+      require_same_dtype(inputs[0], part);
+      if (part.rank() != others.rank() || part.shape().with(axis, 0) != others) {
+        fail("{} and {} may differ only along axis {}", inputs[0], part, axis);
+      }
+      if (part.shape()[axis] == batch) fail("axis {} of {} is the batch; choose another", axis, part);
+      total += part.shape()[axis];
+    }
+    return {others.with(axis, total), inputs[0].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    std::vector<Index> bytes;
+    for (const Type& part : signature.inputs) bytes.push_back(slab_bytes(part, axis));
+    return [bytes, slabs = Slabs(signature.output.shape, axis).outer](Operands at) {
+      auto* to = at.output<std::byte>();
+      for (Index i = 0; i < slabs; ++i) {
+        for (std::size_t part = 0; part < bytes.size(); ++part) {
+          to = std::copy_n(at.input<std::byte>(part) + i * bytes[part], bytes[part], to);
+        }
+      }
+    };
+  }
+  Value gradient(const Backward& at) const override {
+    Index first = 0;
+    for (std::size_t i = 0; i < at.input; ++i) first += at.inputs[i].shape()[axis];
+    return slice(at.adjoint, axis, first, first + at.inputs[at.input].shape()[axis]);
+  }
+  std::optional<Attributes> attributes() const override { return Attributes{attribute("axis", axis)}; }
+};
+
+}  // namespace
+
+Value slice(const Value& x, Axis axis, Index first, Index last) {
+  const int position = resolve_axis("slice", x, axis);
+  const Index size = fixed_size("slice", x, position);
+  const Index from = first < 0 ? first + size : first;
+  const Index to = last < 0 ? last + size : last;
+  if (from < 0 || to < from || to > size) {
+    fail("slice: {} to {} is not a range within axis {} of {}", first, last, position, x);
+  }
+  return to - from == size ? x : apply_op(Slice(position, from, to), {x});
+}
+
+Value pad(const Value& x, Axis axis, Index before, Index after) {
+  const int position = resolve_axis("pad", x, axis);
+  fixed_size("pad", x, position);
+  constexpr Index most = Index{1} << 44;
+  if (std::min(before, after) < 0 || std::max(before, after) > most) {
+    fail("pad: cannot add {} and {} zeros to {}", before, after, x);
+  }
+  return before + after == 0 ? x : apply_op(Pad(position, before, after), {x});
+}
+
+Value concatenate(const std::vector<Value>& parts, Axis axis) {
+  if (parts.empty()) fail("concatenate: there is nothing to join");
+  const int position = resolve_axis("concatenate", parts[0], axis);
+  return parts.size() == 1 ? parts[0] : apply_op(Concatenate(position), parts);
+}
+
+Value stack(const std::vector<Value>& parts, Axis axis) {
+  std::vector<Value> expanded = parts;
+  for (Value& part : expanded) part = expand_dims(part, axis);
+  return concatenate(expanded, axis);
+}
+
+std::vector<Value> unstack(const Value& x, Axis axis) {
+  std::vector<Value> parts(fixed_size("unstack", x, resolve_axis("unstack", x, axis)));
+  for (Index i = 0; i < std::ssize(parts); ++i) parts[i] = squeeze(slice(x, axis, i, i + 1), axis);
+  return parts;
+}
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+#include <weft/ops/support.hpp>
+
+namespace weft {
+
+int resolve_axis(std::string_view op, const Value& x, Axis axis) {
+  if (axis.number < -x.rank() || axis.number >= x.rank()) {
+    fail("{}: {} has no axis {}", op, x, axis.number);
+  }
+  return x.shape().resolve(axis);
+}
+
+Index fixed_size(std::string_view op, const Value& x, int axis) {
+  if (x.shape()[axis] == batch) {
+    fail("{}: axis {} of {} is the batch, whose size is not fixed; choose another axis", op, axis, x);
+  }
+  return x.shape()[axis];
+}
+
+void require_float(const Value& x) {
+  if (!is_float(x.dtype())) fail("{} holds {}; cast it to a float type", x, x.dtype());
+}
+
+void require_same_dtype(const Value& a, const Value& b) {
+  if (a.dtype() != b.dtype()) {
+    fail("{} holds {} but {} holds {}; cast one of them", a, a.dtype(), b, b.dtype());
+  }
+}
+
+std::optional<double> constant_value(const Value& x) {
+  const Node& node = x.node();
+  if (node.kind != Node::Kind::constant || node.data.size() != 1) return std::nullopt;
+  return node.data.item();
+}
+
+}  // namespace weft

@@ -1,0 +1,117 @@
+#include <weft/ops/support.hpp>
+#include <weft/ops/window.hpp>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+struct Windows {
+  int axis;
+  Index length;
+  Index size;
+  Index stride;
+
+  /// How many fit along the axis.
+  [[nodiscard]] Index count() const {
+    if (size < 1 || stride < 1) fail("the size {} and stride {} must be positive", size, stride);
+    if (size > length) fail("a window of {} does not fit in a length of {}", size, length);
+    return (length - size) / stride + 1;
+  }
+
+  /// A kernel that calls `visit(operands, start in the whole, start in the windows, elements)`.
+  template <class Visit>
+  [[nodiscard]] auto for_each(const Shape& whole, Visit visit) const {
+    return [visit, slabs = Slabs(whole, axis), windows = count(), *this](Operands at) {
+      const Index elements = size * slabs.inner;
+      for (Index slab = 0; slab < slabs.outer; ++slab) {
+        for (Index i = 0; i < windows; ++i) {
+          visit(at, (slab * length + i * stride) * slabs.inner, (slab * windows + i) * elements,
+                elements);
+        }
+      }
+    };
+  }
+};
+
+struct WindowOp : BuiltinOp {
+  explicit WindowOp(const Windows& layout) : windows(layout) {}
+
+  std::optional<Attributes> attributes() const override {
+    return Attributes{attribute("axis", windows.axis), attribute("size", windows.size),
+                      attribute("stride", windows.stride)};
+  }
+  Split split(const Signature& /*signature*/) const override {
+    return windows.axis > 0 ? Split::rows({0}) : Split{};
+  }
+
+  Windows windows;
+};
+
+struct Unfold final : WindowOp {
+  using WindowOp::WindowOp;
+
+  std::string name() const override { return "unfold"; }
+  Type infer(const Inputs& inputs) const override {
+    const Shape& shape = inputs[0].shape();
+    const Shape front = join(shape.axes(0, windows.axis), {windows.count(), windows.size});
+    return {join(front, shape.axes(windows.axis + 1)), inputs[0].dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return windows.for_each(signature.inputs[0].shape, [](Operands at, Index from, Index to, Index n) {
+        std::copy_n(at.input<T>(0) + from, n, at.output<T>() + to);
+      });
+    });
+  }
+  Value gradient(const Backward& at) const override {
+    return fold(at.adjoint, windows.axis, windows.length, windows.stride);
+  }
+};
+
+struct Fold final : WindowOp {
+  using WindowOp::WindowOp;
+
+  std::string name() const override { return "fold"; }
+  Type infer(const Inputs& inputs) const override {
+    const Value& x = inputs[0];
+    require_float(x);
+    if (x.shape()[windows.axis] != windows.count()) {
+      fail("a length of {} holds {} windows at stride {}, but {} has {}", windows.length,
+           windows.count(), windows.stride, x, size_to_string(x.shape()[windows.axis]));
+    }
+    const Shape front = join(x.shape().axes(0, windows.axis), {windows.length});
+    return {join(front, x.shape().axes(windows.axis + 2)), x.dtype()};
+  }
+  Kernel kernel(const Signature& signature) const override {
+    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      const auto add_windows =
+          windows.for_each(signature.output.shape, [](Operands at, Index to, Index from, Index n) {
+            T* sums = at.output<T>() + to;
+            std::transform(sums, sums + n, at.input<T>(0) + from, sums, std::plus<>());
+          });
+      return [add_windows, size = signature.output.shape.size()](Operands at) {
+        std::fill_n(at.output<T>(), size, T{0});
+        add_windows(at);
+      };
+    });
+  }
+  Value gradient(const Backward& at) const override {
+    return unfold(at.adjoint, windows.axis, windows.size, windows.stride);
+  }
+};
+
+}  // namespace
+
+Value unfold(const Value& x, Axis axis, Index size, Index stride) {
+  const int position = resolve_axis("unfold", x, axis);
+  return apply_op(Unfold({position, fixed_size("unfold", x, position), size, stride}), {x});
+}
+
+Value fold(const Value& windows, Axis axis, Index length, Index stride) {
+  const int position = resolve_axis("fold", windows, axis);
+  const Index size = fixed_size("fold", windows, resolve_axis("fold", windows, position + 1));
+  return apply_op(Fold({position, length, size, stride}), {windows});
+}
+
+}  // namespace weft
