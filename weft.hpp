@@ -1,0 +1,21 @@
+#pragma once
+
+#include <weft/autodiff/autodiff.hpp>
+#include <weft/graph/compile/plan.hpp>
+#include <weft/graph/profile.hpp>
+#include <weft/graph/program.hpp>
+#include <weft/graph/run/interpreter.hpp>
+#include <weft/graph/run/parallel.hpp>
+#include <weft/graph/transform.hpp>
+#include <weft/io/dot.hpp>
+#include <weft/models/layers/convolution.hpp>
+#include <weft/models/layers/dense.hpp>
+#include <weft/models/layers/recurrent.hpp>
+#include <weft/models/layers/regularization.hpp>
+#include <weft/models/layers/weighting.hpp>
+#include <weft/models/training/fit.hpp>
+#include <weft/models/training/flat.hpp>
+#include <weft/models/training/lbfgs.hpp>
+#include <weft/models/training/optimizers.hpp>
+#include <weft/ops/kernels/instruction_set.hpp>
+#include <weft/ops/ops.hpp>

@@ -14,6 +14,8 @@ class Workspace;
 struct CompileOptions {
   /// The value of `Graph::training()`. By default a program trains if it has updates.
   std::optional<bool> training{};
+  /// Throws at the first node that holds a NaN, and names it. It runs unfused, on one thread.
+  bool stop_at_nan = false;
   /// Turn these off to see what a pass does, or to rule it out.
   bool simplify = true;
   bool fuse = true;

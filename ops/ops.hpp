@@ -3,6 +3,8 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/custom_op.hpp>
+#include <weft/ops/elementwise_op.hpp>
 #include <weft/ops/functions.hpp>
 #include <weft/ops/index.hpp>
 #include <weft/ops/linalg.hpp>
@@ -11,6 +13,7 @@
 #include <weft/ops/noise.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/scalar.hpp>
 #include <weft/ops/select.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/softmax.hpp>

@@ -15,4 +15,7 @@ Computation simplify(Computation computation, Index rows);
 /// Lets each op take over the work of inputs that only it reads.
 Computation fuse(const Computation& computation, Index rows);
 
+/// Puts a check for NaN after every float node.
+Computation watch_for_nan(const Computation& computation);
+
 }  // namespace weft

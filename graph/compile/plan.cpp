@@ -28,12 +28,13 @@ std::string describe(const Group& group) {
 Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options) {
   Computation exact =
       specialize(computation, rows, options.training.value_or(!computation.updates.empty()));
+  if (options.stop_at_nan) exact = watch_for_nan(exact);
   if (options.simplify) exact = simplify(std::move(exact), rows);
   if (options.fuse) exact = fuse(exact, rows);
 
   Plan plan;
   plan.rows = rows;
-  Schedule schedule = lower(exact, options.tile, plan);
+  Schedule schedule = lower(exact, options.tile && !options.stop_at_nan, plan);
   assign_stages(schedule);
   form_groups(schedule);
   place(schedule, plan);

@@ -1,0 +1,51 @@
+#include <weft/graph/compile/passes.hpp>
+#include <weft/graph/transform.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft {
+namespace {
+
+/// A copy of a node's result that throws if it holds a NaN.
+struct Watch final : Op {
+  explicit Watch(std::string text) : complaint(std::move(text)) {}
+
+  std::string name() const override { return "stop_at_nan"; }
+  Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
+  Kernel kernel(const Signature& signature) const override {
+    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
+      return [this, size = signature.output.shape.size()](Operands at) {
+        const T* first = at.input<T>(0);
+        const T* nan = std::find_if(first, first + size, [](T x) { return std::isnan(x); });
+        if (nan != first + size) fail("{}, first in element {}", complaint, nan - first);
+        std::copy_n(first, size, at.output<T>());
+      };
+    });
+  }
+
+  std::string complaint;
+};
+
+std::string complaint_about(const Value& node) {
+  if (!node.node().op) return fmt::format("{} holds NaN", node);
+  std::string inputs;
+  for (const Value& input : node.inputs()) inputs += (inputs.empty() ? "" : ", ") + to_string(input);
+  return fmt::format("{} made NaN from {}", node.node().op->name(), inputs);
+}
+
+}  // namespace
+
+Computation watch_for_nan(const Computation& computation) {
+  Computation watched = rewrite(computation, [](const Value& old, const Inputs& inputs, Graph& target) {
+    const Value image = copy_node(old, inputs, target);
+    if (!is_float(old.dtype())) return Value(image);
+    return apply_op(Watch(complaint_about(old)), {image}).named(old.label());
+  });
+  const auto unwatch = [](Value& leaf) { leaf = leaf.op_as<Watch>() != nullptr ? leaf.input(0) : leaf; };
+  for (Value& input : watched.inputs) unwatch(input);
+  for (Update& update : watched.updates) unwatch(update.variable);
+  return watched;
+}
+
+}  // namespace weft

@@ -1,0 +1,67 @@
+#include <weft/graph/profile.hpp>
+#include <weft/graph/run/parallel.hpp>
+#include <weft/graph/run/workspace.hpp>
+#include <weft/graph/transform.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+
+namespace weft {
+namespace {
+
+Value with_own_storage(const Value& old, const Inputs& inputs, Graph& target) {
+  Node node = old.node();
+  if (node.is_variable()) node.data = node.data.clone();
+  return target.append(std::move(node), inputs);
+}
+
+std::string describe(const Value& node) {
+  const std::string op = node.node().op->name();
+  return node.label().starts_with(op) ? to_string(node) : fmt::format("{} = {}", node, op);
+}
+
+}  // namespace
+
+Profile profile(const Program& program, const std::vector<Tensor>& feeds, int steps) {
+  if (steps < 1) fail("profile: it takes at least one step, not {}", steps);
+  const Computation copy = rewrite(program.computation(), with_own_storage);
+  const auto plan = std::make_shared<Plan>(make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
+  std::map<NodeId, NodeTime> times;
+  for (BoundKernel& bound : plan->kernels) {
+    NodeTime& time = times.try_emplace(bound.node.id(), NodeTime{describe(bound.node)}).first->second;
+    bound.kernel = [&time, steps, kernel = std::move(bound.kernel)](Operands at) {
+      const auto start = std::chrono::steady_clock::now();
+      kernel(at);
+      time.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / steps;
+    };
+  }
+
+  std::vector<Tensor> outputs;
+  for (const Type& type : plan->outputs) outputs.push_back(Tensor::uninitialized(type));
+  Workspace workspace(plan);
+  workspace.attach(feeds, outputs);
+  with_threads(1, [&] {
+    workspace.run();  // Warms the caches.
+    for (auto& [id, time] : times) time.seconds = 0;
+    for (int step = 0; step < steps; ++step) workspace.run();
+  });
+
+  Profile result;
+  for (auto& [id, time] : times) result.nodes.push_back(std::move(time));
+  std::stable_sort(result.nodes.begin(), result.nodes.end(),
+                   [](const NodeTime& a, const NodeTime& b) { return a.seconds > b.seconds; });
+  return result;
+}
+
+std::string to_string(const Profile& profile) {
+  double total = 0;
+  for (const NodeTime& time : profile.nodes) total += time.seconds;
+  std::string text;
+  for (const auto& [node, seconds] : profile.nodes) {
+    text += fmt::format("{:10.2f} us {:5.1f}%  {}\n", 1e6 * seconds, 100 * seconds / total, node);
+  }
+  return text + fmt::format("{:10.2f} us in all\n", 1e6 * total);
+}
+
+}  // namespace weft

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <weft/graph/program.hpp>
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+struct NodeTime {
+  /// The label and shape of a node of the plan, which may be several fused ones.
+  std::string node;
+  double seconds = 0;
+};
+
+struct Profile {
+  /// The slowest first.
+  std::vector<NodeTime> nodes;
+};
+
+/// The mean time of each node in a step on one thread. It runs on a copy of the variables.
+Profile profile(const Program& program, const std::vector<Tensor>& feeds, int steps = 100);
+
+/// A table of times and shares.
+std::string to_string(const Profile& profile);
+
+}  // namespace weft
+
+template <>
+struct fmt::formatter<weft::Profile> : weft::ToStringFormatter {};

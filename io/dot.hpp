@@ -1,0 +1,18 @@
+#pragma once
+
+#include <weft/graph/compile/plan.hpp>
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+// Pictures in Graphviz's DOT language: `dot -Tsvg graph.dot -o graph.svg`.
+
+/// The nodes that `values` depend on. Those that only `gradients` need get a colour of their own.
+std::string to_dot(const std::vector<Value>& values, const std::vector<Value>& gradients = {});
+
+/// The kernels that run, boxed by stage and by the group that goes through the cache together.
+std::string to_dot(const Plan& plan);
+
+}  // namespace weft

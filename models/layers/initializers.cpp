@@ -1,0 +1,45 @@
+#include <weft/models/layers/initializers.hpp>
+
+#include <cmath>
+
+namespace weft::init {
+namespace {
+
+template <class Draw>
+Tensor drawn(const Shape& shape, const Draw& draw) {
+  Tensor tensor = Tensor::uninitialized({shape, DType::f64});
+  for (double& element : tensor.elements<double>()) element = draw();
+  return tensor;
+}
+
+double outputs(const Shape& shape) { return shape.rank() < 2 ? 1 : static_cast<double>(shape[-1]); }
+double inputs(const Shape& shape) { return static_cast<double>(shape.size()) / outputs(shape); }
+
+}  // namespace
+
+Initializer constant(double value) {
+  return [=](const Shape& shape, Random& /*random*/) { return Tensor::full(shape, value, DType::f64); };
+}
+
+Initializer uniform(double low, double high) {
+  return [=](const Shape& shape, Random& random) { return drawn(shape, [&] { return random.uniform(low, high); }); };
+}
+
+Initializer normal(double deviation, double mean) {
+  return [=](const Shape& shape, Random& random) {
+    return drawn(shape, [&] { return mean + deviation * random.normal(); });
+  };
+}
+
+Initializer glorot() {
+  return [](const Shape& shape, Random& random) {
+    const double bound = std::sqrt(6 / (inputs(shape) + outputs(shape)));
+    return uniform(-bound, bound)(shape, random);
+  };
+}
+
+Initializer he() {
+  return [](const Shape& shape, Random& random) { return normal(std::sqrt(2 / inputs(shape)))(shape, random); };
+}
+
+}  // namespace weft::init

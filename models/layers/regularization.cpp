@@ -1,0 +1,25 @@
+#include <weft/models/layers/dense.hpp>
+#include <weft/models/layers/regularization.hpp>
+#include <weft/ops/ops.hpp>
+
+namespace weft {
+
+Value dropout(const Value& x, double rate) {
+  if (!(rate >= 0 && rate < 1)) fail("dropout: the rate must be from 0 up to 1, not {}", rate);
+  if (rate == 0) return x;
+  Graph graph = x.graph();
+  const Value survives = random_uniform(graph, x.shape()) > rate;
+  return where(graph.training(), keep(x, survives) * (1 / (1 - rate)), x);
+}
+
+Value layer_norm(const Value& x, const std::string& name, double epsilon) {
+  Graph graph = x.graph();
+  const Shape shape{feature_count("layer_norm", x)};
+  const std::string stem = layer_name(graph, name, "layer_norm");
+  const Value gain = graph.parameter(stem + ".gain", shape, init::constant(1));
+  const Value bias = graph.parameter(stem + ".bias", shape, init::zeros());
+  const Value centred = x - mean(x, -1, true);
+  return centred / sqrt(mean(square(centred), -1, true) + epsilon) * gain + bias;
+}
+
+}  // namespace weft

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <weft/graph/value.hpp>
+
+namespace weft {
+
+/// sum(weights * losses) / sum(weights), or 0 if all weights are. A row of weight 0 adds nothing.
+Value weighted_mean(const Value& losses, const Value& weights);
+
+/// A weight for each of `classes`, such that each class in the i32 `labels` weighs the same in
+/// total and the mean over rows is 1. `gather` turns it into row weights.
+Tensor balanced_class_weights(const Tensor& labels, Index classes);
+
+}  // namespace weft

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <weft/graph/program.hpp>
+#include <weft/models/training/summary.hpp>
+
+#include <optional>
+
+namespace weft {
+
+struct FitOptions {
+  /// The most to run, counting those of `resume`.
+  Index epochs = 100;
+  /// 1 updates after each row, and 0 once an epoch.
+  Index batch_size = 32;
+  bool shuffle = true;
+  /// With the epoch's number, this determines its order of rows.
+  std::uint64_t seed = 0;
+
+  /// Stop once the loss has stayed within this fraction of itself for three epochs. 0 is off.
+  double tolerance = 0;
+  /// Stop once the loss is this or less.
+  std::optional<double> goal{};
+  /// A tensor for each input. After each epoch their loss is computed without updates or dropout.
+  std::vector<Tensor> held_out{};
+  /// Stop after this many epochs without a new best held-out loss. However training then ends, the
+  /// variables of the best epoch are restored. 0 is off.
+  Index patience = 0;
+
+  EpochCallback on_epoch{};
+  const InterruptFlag* interrupt = nullptr;
+  /// An earlier run to go on from, with its variables in place.
+  Summary resume{};
+};
+
+/// Runs `step` over `data`, a tensor for each of its inputs. Its first output is the mean loss of a
+/// minibatch; without outputs the loss counts as 0. Inputs with no batch axis are fed whole.
+/// A loss or a parameter that is no longer finite is an Error.
+Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options = {});
+
+}  // namespace weft
