@@ -7,12 +7,16 @@
 #include <weft/graph/run/interpreter.hpp>
 #include <weft/graph/run/parallel.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/io/arrays.hpp>
 #include <weft/io/dot.hpp>
+#include <weft/io/output_file.hpp>
+#include <weft/io/write_table.hpp>
 #include <weft/models/layers/convolution.hpp>
 #include <weft/models/layers/dense.hpp>
 #include <weft/models/layers/recurrent.hpp>
 #include <weft/models/layers/regularization.hpp>
 #include <weft/models/layers/weighting.hpp>
+#include <weft/models/models.hpp>
 #include <weft/models/training/fit.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/models/training/lbfgs.hpp>

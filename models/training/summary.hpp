@@ -47,6 +47,8 @@ struct Epoch {
   double loss = 0;
   /// NaN without held-out rows.
   double held_out_loss = std::numeric_limits<double>::quiet_NaN();
+  /// Empty in the run whose result is kept. A learner names any other, such as "trial".
+  std::string_view phase{};
 };
 
 using EpochCallback = std::function<void(const Epoch&)>;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <weft/models/model.hpp>
+
+#include <variant>
+
+namespace weft::cli {
+
+struct Arguments {
+  std::string command;
+  std::string data;
+  std::string test;
+  std::string test_labels;
+  /// The file to use, or to resume.
+  std::string model_file;
+  std::string output;
+  std::string kind;
+  Settings settings;
+  DataOptions columns;
+  ReadOptions read;
+  int threads = 0;
+  bool json = false;
+  bool details = false;
+};
+
+/// The arguments; or, once help or a complaint has been printed, the exit status.
+std::variant<Arguments, int> parse_arguments(int count, const char* const* words);
+
+}  // namespace weft::cli

@@ -1,0 +1,63 @@
+#include "terminal.hpp"
+
+#include <weft/io/output_file.hpp>
+
+#include <unistd.h>
+
+#include <csignal>
+
+namespace weft::cli {
+namespace {
+
+constexpr std::string_view clear_line = "\r\x1b[K";
+
+InterruptFlag interrupted = false;
+
+void handle_with(void (*handler)(int)) {
+  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, handler));
+}
+
+}  // namespace
+
+void print_result(std::string_view text) { write_file("-", text); }
+
+void print_notices(const Notices& notices) {
+  constexpr std::size_t most = 20;
+  for (std::size_t i = 0; i < std::min(notices.size(), most); ++i) fmt::print(stderr, "note: {}\n", notices[i]);
+  if (notices.size() > most) fmt::print(stderr, "note: and {} more\n", notices.size() - most);
+}
+
+ProgressBar::~ProgressBar() {
+  if (last_drawn_ > 0) static_cast<void>(std::fputs(std::string(clear_line).c_str(), stderr));
+}
+
+void ProgressBar::show(const Epoch& epoch) {
+  const double now = stopwatch_.seconds();
+  if (first_.number == 0 || epoch.phase != first_.phase || epoch.number <= first_.number) {
+    first_ = epoch;
+    first_time_ = now;
+  }
+  if (now - last_drawn_ < 0.1 || isatty(STDERR_FILENO) == 0) return;
+  last_drawn_ = now;
+  constexpr Index width = 24;
+  std::string line = fmt::format("{} [{:.<{}}] {}/{}  loss {:.4g}", epoch.phase.empty() ? "epoch" : epoch.phase,
+                                 std::string(width * epoch.number / epoch.limit, '#'), width, epoch.number, epoch.limit, epoch.loss);
+  if (epoch.number > first_.number) {
+    const double pace = (now - first_time_) / static_cast<double>(epoch.number - first_.number);
+    line += fmt::format("  up to {:.0f} s left", pace * static_cast<double>(epoch.limit - epoch.number));
+  }
+  fmt::print(stderr, "{}{}", clear_line, line);
+}
+
+CatchInterrupt::CatchInterrupt() {
+  handle_with([](int /*signal*/) {
+    interrupted = true;
+    handle_with(SIG_DFL);
+  });
+}
+
+CatchInterrupt::~CatchInterrupt() { handle_with(SIG_DFL); }
+
+const InterruptFlag* CatchInterrupt::flag() { return &interrupted; }
+
+}  // namespace weft::cli

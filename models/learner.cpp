@@ -1,0 +1,28 @@
+#include <weft/models/learner.hpp>
+
+namespace weft {
+
+const Tensor& Trained::operator[](const std::string& name) const {
+  const auto found = tensors.find(name);
+  if (found == tensors.end()) fail("the model has no tensor named {}", name);
+  return found->second;
+}
+
+Summary Training::resume(const Graph& graph) const {
+  if (earlier == nullptr) return {};
+  write_variables(graph, earlier->tensors);
+  Summary summary = earlier->summary;
+  if (earlier->rows != data.rows()) {  // A place within an epoch means nothing on other rows.
+    summary.partial_steps = 0;
+    summary.partial_loss = 0;
+  }
+  return summary;
+}
+
+void require_model_size(double numbers, std::string_view remedy) {
+  constexpr double limit = 1e8;
+  if (numbers <= limit) return;
+  throw SettingError(fmt::format("the model would have {:.3g} parameters, past the limit of {:.0e}; {}", numbers, limit, remedy));
+}
+
+}  // namespace weft

@@ -1,0 +1,198 @@
+#include <weft/io/text/grid.hpp>
+#include <weft/io/text/words.hpp>
+#include <weft/models/model.hpp>
+#include <weft/models/model_file.hpp>
+#include <weft/models/predictor.hpp>
+#include <weft/models/training/stopwatch.hpp>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+Value target_input(Graph graph, const Schema& schema) {
+  return schema.task == Task::regress ? graph.input("y", {batch, schema.outputs()}) : graph.input("y", {batch}, DType::i32);
+}
+
+/// Labels are no part of clustering, so rows may lack them.
+Targets use_of_targets(const Schema& schema) { return schema.task == Task::cluster ? Targets::optional : Targets::required; }
+
+std::string describe_field(const Field& field) {
+  if (field.is_categorical()) return counted(std::ssize(field.levels), "value") + ": " + list_in_quotes(field.levels, 8);
+  return field.factor == 0 ? "constant" : "numbers with mean " + rounded(field.mean);
+}
+
+}  // namespace
+
+Model::Model(DataOptions data, std::uint64_t seed) : data_(std::move(data)), seed_(static_cast<Index>(seed)) {}
+
+Model::~Model() = default;
+
+std::vector<Setting> Model::all_settings() {
+  std::vector<Setting> all = own_settings();
+  all.emplace_back("seed", seed_, whole_number(0, std::numeric_limits<Index>::max()));
+  all.emplace_back("scale", data_.scale, one_of<Scaling>({"standard", "range", "none"}));
+  return all;
+}
+
+Settings Model::settings() {
+  Settings texts;
+  for (const Setting& setting : all_settings()) {
+    setting.set(texts[setting.name()] = setting.get());  // Checks what was given in C++.
+  }
+  return texts;
+}
+
+void Model::set(const std::string& name, const std::string& text) {
+  const std::vector<Setting> all = all_settings();
+  const auto setting = std::find_if(all.begin(), all.end(), [&](const Setting& one) { return one.name() == name; });
+  refuse_unused(setting == all.end(), name, "the model " + kind());
+  const std::string before = setting->get();
+  setting->set(text);
+  if (!is_trained() || name == "epochs" || setting->get() == before) return;
+  setting->set(before);
+  throw SettingError(fmt::format("--{} cannot change once a model is trained; it is {}", name, in_quotes(before)));
+}
+
+FitReport Model::fit(Table table, const FitControl& control) {
+  const std::vector<Task> able = tasks();
+  const auto can_do = [&](Task task) { return std::find(able.begin(), able.end(), task) != able.end(); };
+  DataOptions options = data_;
+  if (options.task && !can_do(*options.task)) throw SettingError(fmt::format("the model {} cannot {}", kind(), *options.task));
+  if (can_do(Task::cluster)) options.task = Task::cluster;
+  static_cast<void>(settings());
+
+  Notices notices = table.notices;
+  Schema schema = infer_schema(table, options, notices);
+  if (!can_do(schema.task)) {
+    fail("the model {} can only {}, but the target {} calls for a model that can {}; choose another model, or pass --task {}",
+         kind(), able[0], in_quotes(schema.targets[0].name), schema.task, able[0]);
+  }
+  return run(std::move(schema), std::move(table), control, nullptr, std::move(notices));
+}
+
+FitReport Model::resume(Table table, const FitControl& control) {
+  Notices notices = table.notices;
+  return run(schema(), std::move(table), control, &trained_, std::move(notices));
+}
+
+FitReport Model::run(Schema schema, Table table, const FitControl& control, const Trained* earlier, Notices notices) {
+  const Dataset data = encode(schema, std::move(table), use_of_targets(schema), notices);
+  if (schema.task == Task::classify && std::ranges::count(data.y.elements<std::int32_t>(), -1) > 0) {
+    fail("a model cannot be resumed on classes that it was not made for: {}", joined(notices, "; "));
+  }
+  const Stopwatch stopwatch;
+  Learned learned = train({data, schema, static_cast<std::uint64_t>(seed_), control, earlier, notices});
+  learned.summary.seconds = stopwatch.seconds();
+
+  Trained result{settings(), std::move(schema), data.rows(), std::move(learned.tensors), std::move(learned.summary)};
+  std::shared_ptr<const Predictor> predictor = compile_predictor(result);
+  if (result.schema.task == Task::cluster && result.schema.has_labels()) {
+    result.tensors["unit_labels"] = predictor->label_units(data);
+    predictor = compile_predictor(result);
+  }
+  FitReport report{result.summary, predictor->score(data)};
+  report.train.notices = std::move(notices);
+  trained_ = std::move(result);
+  predictor_ = std::move(predictor);
+  return report;
+}
+
+std::shared_ptr<const Predictor> Model::compile_predictor(const Trained& trained) const {
+  Graph graph;
+  const Value x = graph.input("x", {batch, trained.schema.width()});
+  const Value y = target_input(graph, trained.schema);
+  return std::make_shared<const Predictor>(trained, x, y, build(trained, x, y));
+}
+
+const Trained& Model::trained() const {
+  if (!is_trained()) fail("the {} model is not trained; call fit first", kind());
+  return trained_;
+}
+
+Outputs Model::outputs(const Value& x) const { return build(trained(), x, target_input(x.graph(), schema())); }
+
+Table Model::predict(Table table, bool with_details) const {
+  Notices notices = table.notices;
+  const Dataset data = encode(schema(), std::move(table), with_details ? Targets::optional : Targets::unused, notices);
+  Table result = predictor_->predict(data, with_details);
+  result.notices = std::move(notices);
+  return result;
+}
+
+Tensor Model::probabilities(Table table) const {
+  Notices unheard;
+  const Dataset data = encode(schema(), std::move(table), Targets::unused, unheard);
+  return predictor_->probabilities(data);
+}
+
+Scores Model::evaluate(Table table) const {
+  if (table.rows() == 0) fail("{} has no rows", table.source);
+  Notices notices = table.notices;
+  const Dataset data = encode(schema(), std::move(table), use_of_targets(schema()), notices);
+  Scores scores = predictor_->score(data);
+  scores.notices = std::move(notices);
+  return scores;
+}
+
+ReadOptions Model::read_options(ReadOptions options) const {
+  if (!is_trained()) {
+    options.categorical.insert(options.categorical.end(), data_.categorical.begin(), data_.categorical.end());
+    return options;
+  }
+  for (const auto* fields : {&schema().inputs, &schema().targets}) {
+    for (const Field& field : *fields) (field.is_categorical() ? options.categorical : options.numeric).push_back(field.name);
+  }
+  return options;
+}
+
+std::string Model::describe() const {
+  const Trained& state = trained();
+  std::vector<std::string> options;
+  for (const auto& [name, text] : state.settings) {
+    if (text != "auto" && text.find('\n') == std::string::npos) options.push_back(fmt::format("--{} {}", name, printable(text)));
+  }
+  Grid columns;
+  for (const Field& field : state.schema.inputs) columns.push_back({field.name, "input", describe_field(field)});
+  for (const Field& field : state.schema.targets) columns.push_back({field.name, "target", describe_field(field)});
+  const std::string learned = describe_learned(state);
+  return fmt::format("model     {}, to {}\nsettings  {}\ntraining  {}, {}, {}; stop: {}\n\ncolumns\n{}{}{}", kind(), state.schema.task,
+                     joined(options, " "), counted(state.rows, "row"), counted(state.schema.width(), "feature"),
+                     counted(state.summary.epochs(), "epoch"), state.summary.stop, aligned(columns, 3), learned.empty() ? "" : "\n", learned);
+}
+
+void Model::save(const std::string& path) const { write_model_file(path, {kind(), trained()}); }
+
+void Model::restore(const std::string& path) {
+  ModelFile file = read_model_file(path);
+  if (file.kind != kind()) fail("{} holds a model of kind {}, not {}", path, in_quotes(file.kind), kind());
+  adopt(path, std::move(file.trained));
+}
+
+std::unique_ptr<Model> Model::load(const std::string& path) {
+  ModelFile file = read_model_file(path);
+  std::unique_ptr<Model> model;
+  try {
+    model = make(file.kind);
+  } catch (const SettingError&) {
+    fail("{} holds a model of kind {}, which this version of Weft does not have", path, in_quotes(file.kind));
+  }
+  model->adopt(path, std::move(file.trained));
+  return model;
+}
+
+void Model::adopt(const std::string& path, Trained trained) {
+  const Settings before = settings();
+  const std::shared_ptr<const Predictor> previous = std::exchange(predictor_, nullptr);
+  try {
+    for (const auto& [name, text] : trained.settings) set(name, text);
+    predictor_ = compile_predictor(trained);
+  } catch (const Error& error) {
+    for (const auto& [name, text] : before) set(name, text);
+    predictor_ = previous;
+    fail("{} is damaged: {}", path, error.what());
+  }
+  trained_ = std::move(trained);
+}
+
+}  // namespace weft

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <weft/models/mlp/linear.hpp>
+#include <weft/models/mlp/mlp.hpp>

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <weft/graph/program.hpp>
+#include <weft/models/learner.hpp>
+#include <weft/models/scores.hpp>
+
+namespace weft {
+
+/// The compiled programs of a trained model, run over encoded rows a part at a time.
+class Predictor {
+ public:
+  /// `outputs` depend on the inputs `x` and `y`.
+  Predictor(const Trained& trained, const Value& x, const Value& y, const Outputs& outputs);
+
+  [[nodiscard]] Table predict(const Dataset& data, bool with_details) const;
+  [[nodiscard]] Tensor probabilities(const Dataset& data) const;
+  [[nodiscard]] Scores score(const Dataset& data) const;
+  /// For clusters: the commonest label among the rows that each unit wins, or -1.
+  [[nodiscard]] Tensor label_units(const Dataset& data) const;
+
+ private:
+  /// Calls `visit` with each part of the rows and the values that it gives.
+  void for_each_part(const Program& program, const Dataset& data,
+                     const std::function<void(const Dataset&, const std::vector<Tensor>&)>& visit) const;
+  /// Each column of each output, over all rows.
+  [[nodiscard]] std::vector<std::vector<double>> columns(const Program& program, const Dataset& data) const;
+  void add_details(const Dataset& data, Table& table) const;
+  [[nodiscard]] bool needs_targets(const Value& value) const;
+
+  Schema schema_;
+  Value y_;
+  Outputs outputs_;
+  /// The predicted class, or the label of the closest unit that has one.
+  Value label_;
+  Program predict_;
+  Program score_;
+  Program details_;
+};
+
+}  // namespace weft

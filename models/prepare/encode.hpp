@@ -1,0 +1,28 @@
+#pragma once
+
+#include <weft/models/prepare/schema.hpp>
+
+namespace weft {
+
+/// A table as a learner sees it.
+struct Dataset {
+  /// f32 [rows, features], scaled, with nothing missing.
+  Tensor x;
+  /// Labels as i32 [rows], where -1 is one that the schema lacks; or scaled f32 [rows, targets].
+  /// Without targets it holds zeros.
+  Tensor y;
+
+  [[nodiscard]] Index rows() const { return x.shape()[0]; }
+  [[nodiscard]] Dataset select(std::span<const std::int32_t> numbers) const;
+};
+
+enum class Targets : std::uint8_t {
+  unused,
+  optional,  ///< Every row stays, and a target that is missing is -1 or NaN.
+  required,  ///< Rows without one are left out and counted.
+};
+
+/// Columns are found by name. Moving the table in frees each column as soon as it is encoded.
+Dataset encode(const Schema& schema, Table table, Targets targets, Notices& notices);
+
+}  // namespace weft

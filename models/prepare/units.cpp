@@ -1,0 +1,35 @@
+#include <weft/io/text/grid.hpp>
+#include <weft/models/prepare/units.hpp>
+
+namespace weft {
+
+LinearFunction in_table_units(LinearFunction scaled, const Schema& schema, const Field& target) {
+  const std::vector<Field> features = schema.features();
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    scaled.slopes.at(i) *= features[i].factor;
+    scaled.intercept -= scaled.slopes[i] * features[i].centre;
+    scaled.slopes[i] = target.factor == 0 ? 0 : scaled.slopes[i] / target.factor;
+  }
+  scaled.intercept = target.unscaled(scaled.intercept);
+  return scaled;
+}
+
+LinearFunction column_of(const Tensor& weights, const Tensor& biases, Index output) {
+  LinearFunction function{{}, biases.at(output)};
+  for (Index i = output; i < weights.size(); i += biases.size()) function.slopes.push_back(weights.at(i));
+  return function;
+}
+
+std::string coefficient_table(const Schema& schema, const std::vector<std::string>& titles,
+                              const std::vector<LinearFunction>& functions) {
+  Grid grid{{""}, {"(intercept)"}};
+  for (const Field& feature : schema.features()) grid.push_back({feature.name});
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    grid[0].push_back(titles.at(i));
+    grid[1].push_back(rounded(functions[i].intercept));
+    for (std::size_t j = 0; j < functions[i].slopes.size(); ++j) grid.at(j + 2).push_back(rounded(functions[i].slopes[j]));
+  }
+  return aligned(grid);
+}
+
+}  // namespace weft

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <weft/models/prepare/schema.hpp>
+
+namespace weft {
+
+/// How well a model did on some rows.
+struct Scores {
+  Index rows = 0;
+  /// What applies of accuracy, balanced_accuracy, log_loss, rmse, r2 and the learner's own.
+  std::vector<std::pair<std::string, double>> metrics{};
+  /// The accuracy of always giving the commonest training class, or the RMSE of the training mean.
+  std::optional<double> baseline{};
+  /// For classes: how many rows of each true class got each prediction.
+  std::vector<std::vector<Index>> confusion{};
+  Notices notices{};
+
+  [[nodiscard]] std::optional<double> find(std::string_view metric) const;
+  /// Throws if there is no such metric.
+  [[nodiscard]] double operator[](std::string_view metric) const;
+};
+
+/// Gathers Scores from one batch of predictions after another.
+class Scorer {
+ public:
+  explicit Scorer(const Schema& schema);
+
+  /// A label of -1, unknown to the model, counts as a mistake. `log_probabilities` may be empty.
+  void add_labels(const Tensor& truth, const Tensor& predicted, const Tensor& log_probabilities);
+  /// Both are scaled, [rows, targets].
+  void add_numbers(const Tensor& truth, const Tensor& predicted);
+
+  [[nodiscard]] Scores scores() const;
+
+ private:
+  struct Sums {
+    double error_squares = 0;
+    double baseline_squares = 0;
+    /// Welford's running mean and squares about it.
+    double mean = 0;
+    double squares = 0;
+  };
+
+  void score_labels(Scores& scores) const;
+  void score_numbers(Scores& scores) const;
+
+  const Schema* schema_;
+  Index rows_ = 0;
+  std::vector<std::vector<Index>> confusion_;
+  Index unknown_ = 0;
+  std::optional<double> log_loss_;
+  std::vector<Sums> sums_;
+};
+
+}  // namespace weft
