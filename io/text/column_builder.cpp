@@ -81,6 +81,9 @@ void ColumnBuilder::add_number(std::string_view cell, Index line) {
 }
 
 void ColumnBuilder::add_text(std::string_view cell, Index line) {
+  if (cell.find(no_break_space) != std::string_view::npos) {
+    return add_text(with_plain_spaces(cell), line);
+  }
   auto level = levels_.find(cell);
   if (level == levels_.end()) {
     level_bytes_ += std::ssize(cell);

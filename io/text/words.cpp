@@ -11,8 +11,17 @@ char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + '
 
 }  // namespace
 
+std::string with_plain_spaces(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const bool is_space = text.starts_with(no_break_space);
+    result += is_space ? ' ' : text.front();
+    text.remove_prefix(is_space ? no_break_space.size() : 1);
+  }
+  return result;
+}
+
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view no_break_space = "\xC2\xA0";
   while (!text.empty()) {
     if (text.front() == ' ' || text.front() == '\t') {
       text.remove_prefix(1);

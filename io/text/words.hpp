@@ -8,6 +8,9 @@
 
 namespace weft {
 
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
+
+std::string with_plain_spaces(std::string_view text);
 /// Without spaces, tabs and no-break spaces at its ends.
 std::string_view trimmed(std::string_view text);
 /// With A to Z in lower case.

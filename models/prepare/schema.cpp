@@ -49,6 +49,22 @@ bool looks_like_row_numbers(const Column& column) {
   return std::adjacent_find(sorted.begin(), sorted.end()) == sorted.end();
 }
 
+/// Points out levels that may be slips of the keyboard.
+void note_odd_levels(const Field& field, bool is_target, Notices& notices) {
+  std::map<std::string, std::string> seen;
+  std::vector<std::string> lonely;
+  for (std::size_t i = 0; i < field.levels.size(); ++i) {
+    const std::string& level = field.levels[i];
+    if (is_target && field.counts[i] == 1) lonely.push_back(level);
+    const auto [twin, is_new] = seen.emplace(lowered(level.substr(0, level.find_last_not_of('.') + 1)), level);
+    if (is_new) continue;
+    notices.push_back(fmt::format("column {} has both {} and {}, which count as different values",
+                                  in_quotes(field.name), in_quotes(twin->second), in_quotes(level)));
+  }
+  if (lonely.empty()) return;
+  notices.push_back(fmt::format("the target {} has only one row of {}", in_quotes(field.name), list_in_quotes(lonely)));
+}
+
 class Inference {
  public:
   Inference(const Table& table, const DataOptions& options, Notices& notices)
@@ -77,6 +93,8 @@ class Inference {
     if (schema.inputs.empty()) {
       fail("{} has no column to learn from{}", table_.source, notices_.size() > earlier_notices ? ": " + notices_.back() : " beside the target");
     }
+    for (const Field& field : schema.targets) note_odd_levels(field, true, notices_);
+    for (const Field& field : schema.inputs) note_odd_levels(field, false, notices_);
     return schema;
   }
 
@@ -104,7 +122,7 @@ class Inference {
     const std::string name = in_quotes(column.name());
     if (field.levels.empty()) fail("the target {} has no values", name);
     if (field.levels.size() == 1 && task == Task::classify) {
-      fail("the target {} is {} in every row, so there is nothing to learn", name, in_quotes(field.levels[0]));
+      fail("the target {} is {} in every row, so there is nothing to learn; name another with --target", name, in_quotes(field.levels[0]));
     }
     if (field.levels.size() > max_classes) {
       fail("the target {} has {} classes, past the limit of {}; name another with --target", name, field.levels.size(), max_classes);

@@ -1,0 +1,174 @@
+#include <cmath>
+
+#include "support.hpp"
+
+namespace weft::test {
+namespace {
+
+Value miscubed(const Value& x) {
+  return elementwise_op("miscubed", [](auto a) { return a * a * a; }, [](const Value& a, const Value&) { return 3.01 * square(a); })(x);
+}
+
+TEST_CASE("check_gradient passes an f32 network to second order, and changes nothing") {
+  Graph g;
+  const Value x = g.input("x", {batch, 3});
+  const Value y = g.input("y", {batch}, DType::i32);
+  const Value loss = mean(cross_entropy(dense(dropout(tanh(dense(x, 5)), 0.3), 2), y));
+  const Tensors before = read_variables(g);
+  const Report report = check_gradient(loss, g.parameters(), {{x, random_tensor({6, 3}, 1)}, {y, random_labels(6, 2, 2)}}, {.order = 2});
+  check_ok(report);
+  CHECK(report.findings.size() == 8);
+  for (const auto& [name, tensor] : read_variables(g)) CHECK(identical(tensor, before.at(name)));
+  check_error([&] { check_gradient(loss, g.parameters(), {{x, random_tensor({6, 3}, 1)}}); }, {"input y", "not fed"});
+}
+
+TEST_CASE("check_gradient names the faulty op, the worst entry and both values") {
+  const Value x = vector_in(Graph(), {0.5, 2, 1});
+  const Report report = check_gradient(sum(2 * miscubed(-x) + sin(x) - sin(x)), {x});
+  REQUIRE(!report.ok());
+  const Finding& finding = report.findings[0];
+  CHECK(finding.op == "miscubed");
+  CHECK(finding.entry == 1);
+  CHECK(gap({finding.claimed, finding.expected}, {-24.08, -24}) < 1e-8);
+  check_contains(to_string(report), {"WRONG", "entry [1]", "-24.08", "miscubed"});
+}
+
+TEST_CASE("a million weights are checked by projections, which find one wrong entry") {
+  Graph g;
+  const Value w = g.parameter("w", {1000, 1000}, init::glorot());
+  const Value loss = sum(square(relu(matmul(g.constant(random_tensor({4, 1000}, 1)), w))));
+  const Report good = check_gradient(loss, {w});
+  check_ok(good);
+  check_contains(to_string(good), {"random directions"});
+
+  Tensor slip = Tensor::zeros({1000, 1000});
+  slip.elements<float>()[123'456] = 0.5;
+  const Report bad = check_derivation(loss, w, grad(loss, w) + g.constant(slip));
+  CHECK(!bad.ok());
+  CHECK(bad.findings[0].entry == 123'456);
+}
+
+TEST_CASE("a kink is told from a mistake") {
+  const Value x = vector_in(Graph(), {0, 1, 1});
+  CHECK(check_gradient(sum(relu(x)), {x}).findings[0].verdict == Verdict::kink);
+  CHECK(check_gradient(sum(gather(square(x), argmax(x))), {x}).findings[0].verdict == Verdict::kink);
+  CHECK(!check_gradient(sum(relu(x) + miscubed(x)), {x}).ok());
+  CHECK(!check_gradient(sum(sqrt(square(x))), {x}).ok());
+  // Smooth, but autodiff's convention for each half gives 0 instead of 1.
+  CHECK(!check_gradient(sum(relu(x) - relu(-x)), {x}).ok());
+}
+
+TEST_CASE("a wrong gradient is found at any scale") {
+  for (const double scale : {1e-9, 1e9}) {
+    const Value x = vector_in(Graph(), {0.5, 2});
+    check_ok(check_gradient(scale * sum(exp(x)), {x}));
+    CHECK(!check_gradient(scale * sum(miscubed(x)), {x}).ok());
+  }
+}
+
+TEST_CASE("the results of stop_gradient are held fixed") {
+  const Value x = vector_in(Graph(), {0.5, 2});
+  check_ok(check_gradient(sum(stop_gradient(softmax(x)) * square(x)), {x}));
+}
+
+TEST_CASE("check_derivation says in words what is off") {
+  Graph g;
+  const Value x = g.input("x", {batch, 3});
+  const Value w = g.parameter("w", {3, 3}, init::normal(1));
+  const Value v = g.parameter("v", {3, 2}, init::normal(1));
+  const Value o = matmul(x, w);
+  const Value loss = 0.5 * sum(square(o - 1)) / row_count(x) + sum(square(v));
+  const Value right = matmul(transpose(x), o - 1) / row_count(x);
+  const Feeds feeds{{x, random_tensor({7, 3}, 1)}};
+  const auto words = [&](const Value& claimed) { return to_string(check_derivation(loss, w, claimed, feeds)); };
+  check_ok(check_derivation(loss, w, right, feeds));
+  check_contains(words(-right), {"WRONG", "wrong sign"});
+  check_contains(words(2 * right), {"WRONG", "constant factor of 2"});
+  check_contains(words(-7 * right), {"wrong sign", "number of rows"});
+  check_contains(words(transpose(right)), {"WRONG", "transposed"});
+  check_contains(words(right + 0.1), {"WRONG", "% off"});
+  check_contains(to_string(check_derivation(loss, v, 2 * transpose(v), feeds)), {"WRONG", "transposed"});
+
+  const auto in_plain_code = [&](double factor) {
+    return [&v, factor](const Lookup& at) {
+      Numbers gradient = at(v);
+      for (double& element : gradient) element *= factor;
+      return gradient;
+    };
+  };
+  check_ok(check_derivation(loss, v, in_plain_code(2), feeds));
+  check_contains(to_string(check_derivation(loss, v, in_plain_code(1), feeds)), {"constant factor of 0.5"});
+}
+
+TEST_CASE("an update is checked against its objective") {
+  const Value w = vector_in(Graph(), {1, 2});
+  const Value loss = sum(square(w));
+  check_ok(check_descent(loss, {{w, 0.9 * w}}));
+  check_ok(check_ascent(loss, {{w, 1.1 * w}}));
+  check_contains(to_string(check_descent(loss, {{w, 1.1 * w}})), {"WRONG", "uphill"});
+  check_contains(to_string(check_descent(loss, {{w, -2 * w}})), {"WRONG", "too long"});
+  CHECK(numbers_of(w) == Numbers{1, 2});
+}
+
+enum class Flaw : std::uint8_t { none, skips, overruns, wrong_split, not_elementwise, wrong_slope, wrong_curvature, no_rule, fixed_rows, single_type };
+
+/// x^2, with a choice of mistakes.
+struct Squarer final : CustomOp<Squarer> {
+  explicit Squarer(Flaw mistake) : flaw(mistake) {}
+
+  std::string name() const override { return "squarer"; }
+  Type infer(const Inputs& in) const override {
+    if (flaw == Flaw::single_type) return {in[0].shape(), DType::f32};
+    return flaw == Flaw::fixed_rows ? Type{{4, 3}, in[0].dtype()} : in[0].type();
+  }
+  template <class T>
+  void compute(Arguments<T> at) const {
+    const View<const T> x = at.input(0);
+    T* y = at.output().elements.data();
+    const bool mixes = flaw == Flaw::wrong_split || flaw == Flaw::not_elementwise;
+    for (Index i = flaw == Flaw::skips ? 1 : 0; i < x.size(); ++i) y[i] = x[i] * x[mixes ? 0 : i];
+    if (flaw == Flaw::overruns) y[x.size()] = 0;
+  }
+  Value gradient(const Backward& at) const override {
+    if (flaw == Flaw::no_rule) return Op::gradient(at);
+    const Value& x = at.inputs[0];
+    if (flaw == Flaw::wrong_curvature) return at.adjoint * custom_gradient(2 * x, {x}, [](const Backward& b) { return b.adjoint; });
+    return at.adjoint * x * (flaw == Flaw::wrong_slope ? 1 : 2);
+  }
+  Traits traits() const override { return {.elementwise = flaw == Flaw::not_elementwise}; }
+  Split split(const Signature& /*signature*/) const override { return Split::rows({0}); }
+
+  Flaw flaw;
+};
+
+TEST_CASE("check_op finds each kind of mistake") {
+  const auto verdict = [](Flaw flaw) { return to_string(check_op(Squarer(flaw), {random_tensor({4, 3}, 1)})); };
+  CHECK(verdict(Flaw::none).find("WRONG") == std::string::npos);
+  check_contains(verdict(Flaw::skips), {"WRONG", "does not write entry [0, 0]"});
+  check_contains(verdict(Flaw::overruns), {"WRONG", "writes outside"});
+  check_contains(verdict(Flaw::wrong_split), {"WRONG", "split by rows"});
+  check_contains(verdict(Flaw::not_elementwise), {"WRONG", "elementwise"});
+  check_contains(verdict(Flaw::wrong_slope), {"WRONG the gradient", "rule of squarer"});
+  check_contains(verdict(Flaw::wrong_curvature), {"ok    the gradient", "WRONG the second derivative"});
+  check_contains(verdict(Flaw::no_rule), {"WRONG", "no gradient rule"});
+  check_contains(verdict(Flaw::fixed_rows), {"WRONG the shape rule", "[batch, 3]"});
+  check_contains(verdict(Flaw::single_type), {"WRONG", "f64"});
+}
+
+TEST_CASE("users' ops broadcast, and are tiled with their neighbours") {
+  const auto hypot = elementwise_op("hypot", [](auto a, auto b) { return std::hypot(a, b); },
+                                    [](const Value& a, const Value& b, const Value& h) { return std::array{a / h, b / h}; });
+  check_ok(check_op([&](const Inputs& in) { return hypot(in[0], in[1]); }, {random_tensor({5, 3}, 1), random_tensor({3}, 2)}));
+
+  Graph g;
+  const Value x = g.input("x", {batch, 64});
+  const Program program = compile({x}, {dense(apply_op(Squarer(Flaw::none), {hypot(dense(x, 64), x)}), 4)});
+  const std::shared_ptr<const Plan> plan = program.plan(4096);
+  CHECK(plan->groups.size() == 1);
+  CHECK(plan->stages[0].shared);
+  const Tensor feed = random_tensor({4096, 64}, 3);
+  CHECK(gap(program({feed})[0], interpret(program, {feed})[0]) < 1e-5);
+}
+
+}  // namespace
+}  // namespace weft::test

@@ -1,0 +1,85 @@
+#include <cmath>
+
+#include "support.hpp"
+
+namespace weft::test {
+namespace {
+
+TEST_CASE("a 2-D convolution is the sum over its window") {
+  Graph g(DType::f64);
+  const Tensor image = random_tensor({2, 5, 6, 3}, 1, DType::f64);
+  const Value y = conv2d(g.constant(image), 4, 3, "c", {.stride = 2, .padding = 1});
+  REQUIRE(y.shape() == Shape{2, 3, 3, 4});
+  const Tensor w = g.read(g.variable("c.weight"));
+  Numbers expected(y.shape().size());
+  for (Index i = 0; i < std::ssize(expected); ++i) {
+    for (Index k = 0; k < 27; ++k) {
+      const Index row = i / 12 % 3 * 2 - 1 + k / 9;
+      const Index column = i / 4 % 3 * 2 - 1 + k / 3 % 3;
+      if (row < 0 || row >= 5 || column < 0 || column >= 6) continue;
+      expected[i] += image.at(((i / 36 * 5 + row) * 6 + column) * 3 + k % 3) * w.at(k * 4 + i % 4);
+    }
+  }
+  CHECK(gap(numbers_of(y), expected) < 1e-13);
+}
+
+TEST_CASE("1-D convolution and pooling") {
+  Graph g;
+  const Value x = reshape(vector_in(g, {1, 5, 2, 4}), {1, 4, 1});
+  CHECK(numbers_of(conv1d(x, 1, 2, "", {.filters = {.weight = init::constant(1)}})) == Numbers{6, 7, 6});
+  CHECK(numbers_of(max_pool(x, 2)) == Numbers{5, 4});
+  CHECK(numbers_of(average_pool(x, 2, 1)) == Numbers{3, 3.5, 3});
+  CHECK(numbers_of(max_pool(reshape(x, {1, 2, 2, 1}), 2)) == Numbers{5});
+}
+
+TEST_CASE("recurrent cells follow their equations") {
+  Graph g(DType::f64);
+  const Numbers xs{0.5, -1, 2};
+  const Value x = reshape(vector_in(g, xs), {1, 3, 1});
+  const Value simple = elman(x, 1, "e").back();
+  const Value gated = gru(x, 1, "g").back();
+  const auto w = [&](const std::string& name) { return g.read(g.variable(name + ".weight")).item(); };
+  const auto logistic = [](double z) { return 1 / (1 + std::exp(-z)); };
+  double e = 0;
+  double h = 0;
+  for (const double input : xs) {
+    e = std::tanh(input * w("e.input") + e * w("e.state"));
+    const double r = logistic(input * w("g.reset.input") + h * w("g.reset.state"));
+    const double z = logistic(input * w("g.update.input") + h * w("g.update.state"));
+    h = (1 - z) * std::tanh(input * w("g.new.input") + r * h * w("g.new.state")) + z * h;
+  }
+  CHECK(gap(numbers_of(concatenate({simple, gated})), {e, h}) < 1e-14);
+}
+
+TEST_CASE("a network of every layer has the right gradients") {
+  Graph g;
+  const Value words = g.input("words", {batch, 6}, DType::i32);
+  const Value sequence = max_pool(conv1d(layer_norm(embedding(words, 5, 3)), 4, 3), 2);
+  const Dense shared(g, 2, 2);
+  const Value loss = sum(square(shared(gru(sequence, 2).back()) - 2 * shared(elman(sequence, 2).back())));
+  check_ok(check_gradient(loss, g.parameters(), {{words, random_labels(18, 5, 1).reshaped({3, 6})}}));
+}
+
+TEST_CASE("layer_norm standardises each row") {
+  CHECK(gap(numbers_of(layer_norm(vector_in(Graph(), {10000, 10002}))), {-1, 1}) < 1e-5);
+}
+
+TEST_CASE("dropout acts only in a program that trains") {
+  Graph g;
+  const Value w = g.parameter("w", Tensor::full({100'000}, 1));
+  const Value dropped = dropout(w, 0.25);
+  CHECK(numbers_of(dropped) == Numbers(100'000, 1));
+  const Program step = compile({}, {mean(equal(dropped, 0)), mean(dropped)}, Sgd{.rate = 0}.minimize(sum(dropped)));
+  const std::vector<Tensor> first = step();
+  CHECK(gap({first[0].item(), first[1].item()}, {0.25, 1}) < 0.01);
+  CHECK(step()[0].item() != first[0].item());
+}
+
+TEST_CASE("row and class weights") {
+  Graph g;
+  CHECK(numbers_of(weighted_mean(vector_in(g, {1, 5, INFINITY}), vector_in(g, {3, 1, 0}))) == Numbers{2});
+  CHECK(gap(balanced_class_weights(Tensor::from({0, 0, 0, 2}, {4}), 3).to_vector<double>(), {2.0 / 3, 0, 2}) < 1e-15);
+}
+
+}  // namespace
+}  // namespace weft::test
