@@ -26,9 +26,9 @@ std::string describe(const Value& node) {
 Profile profile(const Program& program, const std::vector<Tensor>& feeds, int steps) {
   if (steps < 1) fail("profile: it takes at least one step, not {}", steps);
   const Computation copy = rewrite(program.computation(), with_own_storage);
-  const auto plan = std::make_shared<Plan>(make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
+  const auto plan = std::make_shared<Plan>(compiler::make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
   std::map<NodeId, NodeTime> times;
-  for (BoundKernel& bound : plan->kernels) {
+  for (compiler::BoundKernel& bound : plan->kernels) {
     NodeTime& time = times.try_emplace(bound.node.id(), NodeTime{describe(bound.node)}).first->second;
     bound.kernel = [&time, steps, kernel = std::move(bound.kernel)](Operands at) {
       const auto start = std::chrono::steady_clock::now();
@@ -39,7 +39,7 @@ Profile profile(const Program& program, const std::vector<Tensor>& feeds, int st
 
   std::vector<Tensor> outputs;
   for (const Type& type : plan->outputs) outputs.push_back(Tensor::uninitialized(type));
-  Workspace workspace(plan);
+  compiler::Workspace workspace(plan);
   workspace.attach(feeds, outputs);
   with_threads(1, [&] {
     workspace.run();  // Warms the caches.

@@ -9,6 +9,8 @@
 
 namespace weft {
 
+using compiler::Workspace;
+
 /// The plans for the latest row counts, and the workspaces that calls have finished with.
 class Program::Cache {
  public:
@@ -54,7 +56,7 @@ class Program::Cache {
     if (const auto found = find(rows); found != entries_.end()) {
       entries_.splice(entries_.begin(), entries_, found);
     } else {
-      entries_.push_front({std::make_shared<const Plan>(make_plan(computation, rows, options))});
+      entries_.push_front({std::make_shared<const Plan>(compiler::make_plan(computation, rows, options))});
       if (entries_.size() > capacity) entries_.pop_back();
     }
     return entries_.front();

@@ -8,8 +8,11 @@
 
 namespace weft {
 
+namespace compiler {
 struct Plan;
 class Workspace;
+}  // namespace compiler
+using compiler::Plan;
 
 struct CompileOptions {
   /// The value of `Graph::training()`. By default a program trains if it has updates.
@@ -37,9 +40,9 @@ class Runner {
 
  private:
   friend class Program;
-  Runner(std::unique_ptr<Workspace> workspace, std::vector<Tensor> feeds);
+  Runner(std::unique_ptr<compiler::Workspace> workspace, std::vector<Tensor> feeds);
 
-  std::unique_ptr<Workspace> workspace_;
+  std::unique_ptr<compiler::Workspace> workspace_;
   std::vector<Tensor> feeds_;
   std::vector<Tensor> outputs_;
 };

@@ -61,11 +61,11 @@ std::string to_dot(const Plan& plan) {
   for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
     text += fmt::format("subgraph cluster_stage{0} {{ label=\"stage {0}, {1}\";\n", stage + 1,
                         plan.stages[stage].shared ? "in parallel" : "inline");
-    for (const Task& task : plan.stages[stage].tasks) {
+    for (const compiler::Task& task : plan.stages[stage].tasks) {
       if (task.index > 0) continue;
-      const Group& group = plan.groups[task.group];
+      const compiler::Group& group = plan.groups[task.group];
       text += fmt::format("subgraph cluster_group{} {{ label=\"tiles: {}\"; style=dashed;\n", task.group, group.tiling.tiles);
-      for (const Call& call : group.last_tile.calls) {
+      for (const compiler::Call& call : group.last_tile.calls) {
         if (!drawn.insert(call.target->node.id()).second) continue;
         computed.push_back(call.target->node);
         text += node_line(computed.back(), forward_colour);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 /// Adds a tile's result to its task's partial sum, in double.
@@ -145,4 +145,4 @@ void emit(const Schedule& schedule, Plan& plan) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 /// Bounds the partial results of a sum over rows, and so the threads that one group can use.
@@ -136,4 +136,4 @@ void form_groups(Schedule& schedule) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

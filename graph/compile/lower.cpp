@@ -1,7 +1,7 @@
 #include <weft/graph/compile/schedule.hpp>
 #include <weft/graph/transform.hpp>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 /// Gives a result memory of its own.
@@ -136,4 +136,4 @@ Schedule lower(const Computation& computation, bool tile, Plan& plan) {
   return Lowering(computation, tile, plan).finish();
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

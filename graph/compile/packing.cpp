@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-namespace weft {
+namespace weft::compiler {
 
 Index pack(std::vector<Lease> leases) {
   struct Slot {
@@ -39,4 +39,4 @@ Index pack(std::vector<Lease> leases) {
   return total;
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

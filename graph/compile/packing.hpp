@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace weft {
+namespace weft::compiler {
 
 /// Memory that is needed from one time to another, both included.
 struct Lease {
@@ -19,4 +19,4 @@ struct Lease {
 /// memory. Returns the bytes needed.
 Index pack(std::vector<Lease> leases);
 
-}  // namespace weft
+}  // namespace weft::compiler

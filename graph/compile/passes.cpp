@@ -6,7 +6,7 @@
 #include <typeinfo>
 #include <unordered_map>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 /// Simplifying one node can open a chance for its neighbours; chains longer than this are rare.
@@ -151,4 +151,4 @@ Computation fuse(const Computation& computation, Index rows) {
   });
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

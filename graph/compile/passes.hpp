@@ -2,7 +2,7 @@
 
 #include <weft/graph/computation.hpp>
 
-namespace weft {
+namespace weft::compiler {
 
 // The passes from graph to graph, in the order that they run. Each drops dead nodes as it copies.
 
@@ -18,4 +18,4 @@ Computation fuse(const Computation& computation, Index rows);
 /// Puts a check for NaN after every float node.
 Computation watch_for_nan(const Computation& computation);
 
-}  // namespace weft
+}  // namespace weft::compiler

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 bool is_tiled(const Schedule& schedule, const Step& step) {
@@ -133,4 +133,4 @@ void place(Schedule& schedule, Plan& plan) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

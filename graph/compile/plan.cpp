@@ -3,7 +3,7 @@
 
 #include <set>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 std::string describe(const Group& group) {
@@ -56,4 +56,4 @@ std::string to_string(const Plan& plan) {
   return text;
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace weft {
+namespace weft::compiler {
 
 /// Where an operand lives: `offset` bytes into one of a run's blocks of memory, moved along for
 /// each tile or task.
@@ -101,7 +101,7 @@ Plan make_plan(const Computation& computation, Index rows, const CompileOptions&
 /// The stages, groups and kernels as text.
 std::string to_string(const Plan& plan);
 
-}  // namespace weft
+}  // namespace weft::compiler
 
 template <>
 struct fmt::formatter<weft::Plan> : weft::ToStringFormatter {};

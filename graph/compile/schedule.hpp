@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-namespace weft {
+namespace weft::compiler {
 
 /// Work is shared among threads from about this many nanoseconds. A fork and join takes 1000 to
 /// 2000, and results must then cross between caches.
@@ -87,4 +87,4 @@ void emit(const Schedule& schedule, Plan& plan);
 /// Whether each tile of `reader` needs only the same tile of the step that `read` names.
 bool follows_tiles(const Schedule& schedule, const Step& reader, const Read& read);
 
-}  // namespace weft
+}  // namespace weft::compiler

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 /// The stages that must pass between a step and its reader: 0 if one task can run both, else 1.
@@ -62,4 +62,4 @@ void assign_stages(Schedule& schedule) {
   advance(schedule);
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace weft {
+namespace weft::compiler {
 namespace {
 
 /// A copy of a node's result that throws if it holds a NaN.
@@ -48,4 +48,4 @@ Computation watch_for_nan(const Computation& computation) {
   return watched;
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

@@ -42,7 +42,7 @@ std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>&
   const Computation& given = program.computation();
   const Index rows = check_feeds(given.inputs, feeds);
   const Computation exact =
-      specialize(given, rows, program.options().training.value_or(!given.updates.empty()));
+      compiler::specialize(given, rows, program.options().training.value_or(!given.updates.empty()));
 
   std::vector<Tensor> results(exact.graph.size());
   for (std::size_t i = 0; i < feeds.size(); ++i) results[exact.inputs[i].id()] = feeds[i];

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace weft {
+namespace weft::compiler {
 
 Workspace::Workspace(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)), arena_(allocate(plan_->arena_bytes)) {
@@ -116,4 +116,4 @@ void Workspace::point_at(const Routine& routine, Index tile, Index task, Worker&
   worker.tile = tile;
 }
 
-}  // namespace weft
+}  // namespace weft::compiler

@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-namespace weft {
+namespace weft::compiler {
 
 /// The executor: the memory in which one caller runs a plan.
 class Workspace {
@@ -48,4 +48,4 @@ class Workspace {
   std::deque<Worker> workers_;
 };
 
-}  // namespace weft
+}  // namespace weft::compiler

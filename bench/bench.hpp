@@ -1,0 +1,20 @@
+#pragma once
+
+#include <weft/weft.hpp>
+
+namespace weft::bench {
+
+/// Named numbers, which are printed as a JSON object.
+using Figures = std::map<std::string, double>;
+using Words = std::vector<std::string>;
+
+/// WORKLOAD FOLDER [f64]: times a training step, and leaves its data and first weights for peers.
+Figures time_step(const Words& words);
+/// Times one row through the `small` network.
+Figures time_prediction(const Words& words);
+/// The best rate that a product within the caches reaches on one core.
+Figures time_peak(const Words& words);
+/// FILE: times reading a table.
+Figures time_reading(const Words& words);
+
+}  // namespace weft::bench

@@ -1,0 +1,118 @@
+"""Times Weft beside its peers, and prints Markdown tables."""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import tempfile
+from pathlib import Path
+
+from measure import BIN, CORES, Race, duration, print_header, print_row, python_peer, weft
+
+# The sizes of the layers, and the rows in a step.
+PERCEPTRONS = {
+    "online": ((16, 32, 26), 1),
+    "small": ((64, 128, 128, 10), 64),
+    "fashion": ((784, 256, 10), 128),
+    "wide": ((1024, 1024, 1024, 10), 512),
+}
+
+
+def step_flops(workload: str) -> float:
+    """Three products for each layer, but the first needs no gradient by its input."""
+    sizes, rows = PERCEPTRONS[workload]
+    return 2.0 * rows * (3 * sum(a * b for a, b in zip(sizes, sizes[1:])) - sizes[0] * sizes[1])
+
+
+def step_race(workload: str, folder: str, rounds: int, *precision: str) -> Race:
+    sides = weft("step", workload, folder, *precision)
+    sides += python_peer("JAX", "jax_steps.py", workload, folder)
+    if workload == "gru":
+        sides += python_peer("JAX", "jax_steps.py", workload, folder, "unrolled")
+    if workload in PERCEPTRONS:
+        sides += python_peer("PyTorch", "torch_steps.py", workload, folder)
+    race = Race(sides, rounds)
+    race.require_same_work("loss", 0.01)
+    return race
+
+
+def steps(options: argparse.Namespace, folder: str) -> None:
+    peak = weft("peak")[0].run()["flops"] * len(CORES)
+    print(f"\nPeak: {peak / 1e9:.0f} GFLOP/s in f32 on {len(CORES)} cores.")
+    print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "All cores over one", "Of peak", "Compile")
+    for workload in options.only or [*PERCEPTRONS, "towers", "gru"]:
+        race = step_race(workload, folder, options.rounds)
+        ours = race.best("Weft")
+        plain = workload in PERCEPTRONS
+        print_row(
+            workload,
+            duration(ours["seconds"]),
+            duration(race.best("JAX")["seconds"]),
+            duration(race.best("PyTorch")["seconds"]) if plain else "",
+            f"{race.lead():.2f}x",
+            f"{race.scaling():.2f}x",
+            f"{step_flops(workload) / ours['seconds'] / peak:.0%}" if plain else "",
+            duration(ours["compile_seconds"]),
+        )
+
+
+def variants(options: argparse.Namespace, folder: str) -> None:
+    print_header("Step", "Weft in f64", "Lead in f64", "Weft in f32 with AVX2")
+    for workload in options.only or PERCEPTRONS:
+        double = step_race(workload, folder, 1, "f64")
+        narrow = Race(weft("step", workload, folder, instructions="AVX2"), options.rounds)
+        seconds = [duration(race.best("Weft")["seconds"]) for race in (double, narrow)]
+        print_row(workload, seconds[0], f"{double.lead():.2f}x", seconds[1])
+
+
+def extras(options: argparse.Namespace, folder: str) -> None:
+    sides = weft("step", "users-swish", folder)
+    swish = Race(sides + weft("step", "composed-swish", folder, name="composed"), options.rounds)
+    swish.require_same_work("loss", 0.01)
+    prediction = Race(weft("predict"), options.rounds).best("Weft")
+    print_header("Job", "Result")
+    print_row("A step with a user's Swish op, over one composed", f"{1 / swish.lead():.2f}x")
+    print_row("One row through `small`", duration(prediction["seconds"]))
+
+
+def peak_megabytes(*arguments: str) -> float:
+    process = subprocess.Popen([str(BIN / "weft"), *arguments], stdout=subprocess.PIPE)
+    assert process.stdout is not None
+    json.load(process.stdout)
+    return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+
+
+def tables(options: argparse.Namespace, folder: str) -> None:
+    path = Path(folder) / "million.csv"
+    draw = random.Random(0)
+    with path.open("w") as file:
+        print(",".join(f"x{i}" for i in range(20)) + ",class", file=file)
+        for _ in range(1_000_000):
+            row = [draw.gauss(0, 1) for _ in range(20)]
+            label = "abc"[(row[0] * row[1] > 0) + (row[2] > 0)]
+            print(",".join(f"{x:.5f}" for x in row), label, sep=",", file=file)
+    seconds = weft("read", str(path))[0].run()["seconds"]
+    print_header("1,000,000 rows of 20 numbers (80 MB encoded)", "Result")
+    print_row("Reading the CSV file", f"{path.stat().st_size / 1e6 / seconds:.0f} MB/s")
+    for model in ("mlp", "linear"):
+        memory = peak_megabytes("train", str(path), "--model", model, "--epochs", "2", "--json")
+        print_row(f"Peak memory of `weft train --model {model}`", f"{memory:.0f} MiB")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (steps, variants, extras, tables)}
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    if not set(options.parts) <= set(parts):
+        parser.error(f"the parts are {', '.join(parts)}")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.parts or parts:
+            parts[name](options, folder)
+
+
+if __name__ == "__main__":
+    main()

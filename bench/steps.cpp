@@ -1,0 +1,130 @@
+#include <weft/models/training/stopwatch.hpp>
+
+#include "bench.hpp"
+
+namespace weft::bench {
+namespace {
+
+using Activate = Value (*)(const Value&);
+
+Value composed_swish(const Value& x) { return x * sigmoid(x); }
+
+Value users_swish(const Value& x) {
+  return elementwise_op("swish", [](auto a) { return a * scalar::sigmoid(a); },
+                        [](const Value& a, const Value& y) { return y + sigmoid(a) * (1 - y); })(x);
+}
+
+/// bench/peers has the same networks.
+struct Workload {
+  Shape row;
+  Index classes;
+  Index batch_size;
+  Index steps;
+  bool adam;
+  std::function<Value(const Value& x, const Value& y)> loss;
+};
+
+auto perceptron(const std::vector<Index>& sizes, Activate activate) {
+  return [=](Value h, const Value& y) {
+    for (std::size_t i = 0; i < sizes.size(); ++i) h = dense(i == 0 ? h : activate(h), sizes[i], fmt::format("layer{}", i));
+    return mean(cross_entropy(h, y));
+  };
+}
+
+/// Two halves of a row go through one tower with a skip connection, and a contrastive loss pulls
+/// the results together or apart.
+Value two_towers(const Value& x, const Value& y) {
+  const Dense first(x.graph(), 40, 100, "first");
+  const Dense second(x.graph(), 100, 100, "second");
+  const Dense last(x.graph(), 100, 50, "last");
+  const auto tower = [&](const Value& half) {
+    const Value h = relu(first(half));
+    return last(h + tanh(second(h)));
+  };
+  const Value distance = sum(square(tower(slice(x, 1, 0, 40)) - tower(slice(x, 1, 40, 80))), 1);
+  return mean(where(y, distance, square(relu(4 - sqrt(distance + 1e-6)))));
+}
+
+Value recurrent(const Value& x, const Value& y) { return mean(cross_entropy(dense(gru(x, 32, "gru").back(), 10, "output"), y)); }
+
+Workload workload(const std::string& name) {
+  const std::map<std::string, Workload> all{
+      {"online", {{16}, 26, 1, 16000, false, perceptron({32, 26}, sigmoid)}},
+      {"small", {{64}, 10, 64, 200, true, perceptron({128, 128, 10}, relu)}},
+      {"fashion", {{784}, 10, 128, 60, true, perceptron({256, 10}, relu)}},
+      {"wide", {{1024}, 10, 512, 4, false, perceptron({1024, 1024, 10}, relu)}},
+      {"towers", {{80}, 2, 48, 200, true, two_towers}},
+      {"gru", {{20, 8}, 10, 32, 100, true, recurrent}},
+      {"composed-swish", {{64}, 10, 64, 200, true, perceptron({128, 128, 10}, composed_swish)}},
+      {"users-swish", {{64}, 10, 64, 200, true, perceptron({128, 128, 10}, users_swish)}}};
+  return all.at(name);
+}
+
+/// The least time that `work` takes, in as many turns as fit in `seconds`.
+double best_time(double seconds, const std::function<void()>& work) {
+  double best = std::numeric_limits<double>::infinity();
+  for (const Stopwatch all; all.seconds() < seconds;) {
+    const Stopwatch one;
+    work();
+    best = std::min(best, one.seconds());
+  }
+  return best;
+}
+
+}  // namespace
+
+Figures time_step(const Words& words) {
+  const Workload work = workload(words.at(0));
+  const DType dtype = words.back() == "f64" ? DType::f64 : DType::f32;
+  Random random;
+  const Index rows = work.batch_size * work.steps;
+  const Tensor features = init::normal(1)(join({rows}, work.row), random).cast(dtype);
+  const Tensor labels = init::uniform(0, static_cast<double>(work.classes))({rows}, random).cast(DType::i32);
+
+  Graph g(dtype);
+  const Value x = g.input("x", join({batch}, work.row));
+  const Value y = g.input("y", {batch}, DType::i32);
+  const Value loss = work.loss(x, y);
+  TensorFile start{read_variables(g)};
+  start.tensors.insert({{"x", features.reshaped(join({work.steps, work.batch_size}, work.row))}, {"y", labels.reshaped({work.steps, work.batch_size})}});
+  write_safetensors(words.at(1) + "/" + words[0] + ".safetensors", start);
+
+  const Stopwatch compiling;
+  const Program step = compile({x, y}, {loss}, work.adam ? Adam{}.minimize(loss) : Sgd{}.minimize(loss));
+  static_cast<void>(step.plan(work.batch_size));
+  Figures figures{{"compile_seconds", compiling.seconds()}, {"seconds", std::numeric_limits<double>::infinity()}};
+
+  InterruptFlag enough = false;
+  const Stopwatch clock;
+  double epoch_start = 0;
+  const auto on_epoch = [&](const Epoch& epoch) {
+    figures["seconds"] = std::min(figures["seconds"], (clock.seconds() - epoch_start) / static_cast<double>(work.steps));
+    if (epoch.number == 2) figures["loss"] = epoch.loss;
+    enough = epoch.number >= 4 && clock.seconds() > 1;
+    epoch_start = clock.seconds();
+  };
+  fit(step, {features, labels}, {.epochs = 10'000, .batch_size = work.batch_size, .shuffle = false, .on_epoch = on_epoch, .interrupt = &enough});
+  return figures;
+}
+
+Figures time_prediction(const Words& /*words*/) {
+  Graph g;
+  const Value x = g.input("x", {batch, 64});
+  Runner runner = compile({x}, {softmax(dense(relu(dense(relu(dense(x, 128)), 128)), 10))}).bind({Tensor::full({1, 64}, 0.5)});
+  return {{"seconds", best_time(0.5, [&] { for (int i = 0; i < 1000; ++i) runner.run(); }) / 1000}};
+}
+
+Figures time_peak(const Words& /*words*/) {
+  Graph g;
+  const Value product = matmul(g.parameter("a", {96, 96}, init::normal(1)), g.parameter("b", {96, 64}, init::normal(1)));
+  Runner runner = compile({}, {product}, {}, {.tile = false}).bind({});
+  return {{"flops", 2e3 * 96 * 96 * 64 / best_time(0.5, [&] { for (int i = 0; i < 1000; ++i) runner.run(); })}};
+}
+
+Figures time_reading(const Words& words) {
+  Index rows = 0;
+  const double seconds = best_time(3, [&] { rows = read_table(words.at(0)).rows(); });
+  return {{"seconds", seconds}, {"rows", static_cast<double>(rows)}};
+}
+
+}  // namespace weft::bench
