@@ -29,7 +29,8 @@ struct CustomGradient final : Alias {
   Value gradient(const Backward& at) const override {
     const std::size_t count = (at.inputs.size() - first_declared) / 2;
     if (at.input < first_declared || at.input >= first_declared + count) return {};
-    return substitute(at.inputs[at.input + count], {{at.inputs[1], at.output}, {at.inputs[2], at.adjoint}});
+    return substitute(at.inputs[at.input + count],
+                      {{at.inputs[1], at.output}, {at.inputs[2], at.adjoint}});
   }
 };
 

@@ -28,11 +28,13 @@ Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoi
   Adjoint term{op.gradient({inputs, node, adjoint.value, i})};
   if (!term.value) return term;
   node.graph().require_own(term.value, "the gradient rule of " + node.label());
-  if (term.value.dtype() != inputs[i].dtype() || !broadcasts_to(inputs[i].shape(), term.value.shape())) {
+  if (term.value.dtype() != inputs[i].dtype() ||
+      !broadcasts_to(inputs[i].shape(), term.value.shape())) {
     fail("the gradient rule of {} gave {} for its input {}, which is {}", node.label(),
          term.value.type(), inputs[i].label(), inputs[i].type());
   }
-  if (term.value != adjoint.value && is_formula(term.value, "keep")) term.mask = term.value.input(1);
+  if (term.value != adjoint.value && is_formula(term.value, "keep"))
+    term.mask = term.value.input(1);
   if (!adjoint.mask || !passes_masks(node)) return term;
 
   Value inherited = adjoint.mask;
@@ -74,7 +76,8 @@ std::vector<Value> vjp(const Value& y, const std::vector<Value>& xs, const Value
   require_differentiable(graph, y);
   graph.require_own(adjoint, "vjp");
   if (adjoint.type() != y.type()) {
-    fail("vjp: {} is {}, but its adjoint {} is {}", y.label(), y.type(), adjoint.label(), adjoint.type());
+    fail("vjp: {} is {}, but its adjoint {} is {}", y.label(), y.type(), adjoint.label(),
+         adjoint.type());
   }
   // There is an entry for each float node that depends on some x.
   std::unordered_map<NodeId, Adjoint> adjoints;

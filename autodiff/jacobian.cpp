@@ -8,7 +8,8 @@ namespace {
 
 constexpr Index max_sweeps = 4096;
 
-void require_pairs(const char* user, const std::vector<Value>& xs, const std::vector<Value>& vectors) {
+void require_pairs(const char* user, const std::vector<Value>& xs,
+                   const std::vector<Value>& vectors) {
   if (xs.size() != vectors.size()) {
     fail("{}: there are {} values but {} vectors", user, xs.size(), vectors.size());
   }
@@ -39,7 +40,9 @@ Value unit(const Value& x, Index position) {
   return reshape(one_hot(index, x.shape().size(), x.dtype()), x.shape());
 }
 
-Index sweeps_over(const Value& x) { return x.shape().has_batch() ? max_sweeps + 1 : x.shape().size(); }
+Index sweeps_over(const Value& x) {
+  return x.shape().has_batch() ? max_sweeps + 1 : x.shape().size();
+}
 
 }  // namespace
 
@@ -54,7 +57,8 @@ Value jvp(const Value& y, const Value& x, const Value& tangent) {
   return jvp(y, std::vector{x}, std::vector{tangent});
 }
 
-std::vector<Value> hvp(const Value& y, const std::vector<Value>& xs, const std::vector<Value>& vectors) {
+std::vector<Value> hvp(const Value& y, const std::vector<Value>& xs,
+                       const std::vector<Value>& vectors) {
   require_pairs("hvp", xs, vectors);
   return xs.empty() ? xs : summed_vjp(grad(y, xs), xs, vectors);
 }
@@ -66,7 +70,8 @@ Value hvp(const Value& y, const Value& x, const Value& vector) {
 Value jacobian(const Value& y, const Value& x) {
   const Index sweeps = std::min(sweeps_over(y), sweeps_over(x));
   if (sweeps > max_sweeps) {
-    fail("jacobian: {} or {} must have a fixed size of at most {}; use vjp or jvp", y, x, max_sweeps);
+    fail("jacobian: {} or {} must have a fixed size of at most {}; use vjp or jvp", y, x,
+         max_sweeps);
   }
   const Shape shape = join(y.shape(), x.shape());
   if (sweeps == 0) return broadcast_to(y.graph().constant(0, x.dtype()), shape);

@@ -11,7 +11,8 @@ Value jvp(const Value& y, const std::vector<Value>& xs, const std::vector<Value>
 Value jvp(const Value& y, const Value& x, const Value& tangent);
 
 /// The Hessian of the scalar `y` times a vector, at a few times the cost of `y`.
-std::vector<Value> hvp(const Value& y, const std::vector<Value>& xs, const std::vector<Value>& vectors);
+std::vector<Value> hvp(const Value& y, const std::vector<Value>& xs,
+                       const std::vector<Value>& vectors);
 Value hvp(const Value& y, const Value& x, const Value& vector);
 
 /// dy/dx, with the axes of `y` and then those of `x`. It adds one sweep to the graph for each

@@ -8,13 +8,16 @@
 int main(int count, char** arguments) try {
   using namespace weft;
   using namespace weft::bench;
-  const std::map<std::string, Figures (*)(const Words&)> jobs{
-      {"step", time_step}, {"predict", time_prediction}, {"peak", time_peak}, {"read", time_reading}};
+  const std::map<std::string, Figures (*)(const Words&)> jobs{{"step", time_step},
+                                                              {"predict", time_prediction},
+                                                              {"peak", time_peak},
+                                                              {"read", time_reading}};
   const Words words(arguments + 1, arguments + count);
   if (words.size() < 3 || !jobs.contains(words[2])) fail("this program is for bench/run to call");
   with_threads(std::stoi(words[0]), [&] {
     with_instruction_set(words[1] == "best" ? instruction_sets().front() : words[1], [&] {
-      fmt::print("{}\n", nlohmann::json(jobs.at(words[2])({words.begin() + 3, words.end()})).dump());
+      fmt::print("{}\n",
+                 nlohmann::json(jobs.at(words[2])({words.begin() + 3, words.end()})).dump());
     });
   });
   return 0;

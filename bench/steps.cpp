@@ -10,8 +10,9 @@ using Activate = Value (*)(const Value&);
 Value composed_swish(const Value& x) { return x * sigmoid(x); }
 
 Value users_swish(const Value& x) {
-  return elementwise_op("swish", [](auto a) { return a * scalar::sigmoid(a); },
-                        [](const Value& a, const Value& y) { return y + sigmoid(a) * (1 - y); })(x);
+  return elementwise_op(
+      "swish", [](auto a) { return a * scalar::sigmoid(a); },
+      [](const Value& a, const Value& y) { return y + sigmoid(a) * (1 - y); })(x);
 }
 
 /// bench/peers has the same networks.
@@ -26,7 +27,8 @@ struct Workload {
 
 auto perceptron(const std::vector<Index>& sizes, Activate activate) {
   return [=](Value h, const Value& y) {
-    for (std::size_t i = 0; i < sizes.size(); ++i) h = dense(i == 0 ? h : activate(h), sizes[i], fmt::format("layer{}", i));
+    for (std::size_t i = 0; i < sizes.size(); ++i)
+      h = dense(i == 0 ? h : activate(h), sizes[i], fmt::format("layer{}", i));
     return mean(cross_entropy(h, y));
   };
 }
@@ -45,7 +47,9 @@ Value two_towers(const Value& x, const Value& y) {
   return mean(where(y, distance, square(relu(4 - sqrt(distance + 1e-6)))));
 }
 
-Value recurrent(const Value& x, const Value& y) { return mean(cross_entropy(dense(gru(x, 32, "gru").back(), 10, "output"), y)); }
+Value recurrent(const Value& x, const Value& y) {
+  return mean(cross_entropy(dense(gru(x, 32, "gru").back(), 10, "output"), y));
+}
 
 Workload workload(const std::string& name) {
   const std::map<std::string, Workload> all{
@@ -79,46 +83,62 @@ Figures time_step(const Words& words) {
   Random random;
   const Index rows = work.batch_size * work.steps;
   const Tensor features = init::normal(1)(join({rows}, work.row), random).cast(dtype);
-  const Tensor labels = init::uniform(0, static_cast<double>(work.classes))({rows}, random).cast(DType::i32);
+  const Tensor labels =
+      init::uniform(0, static_cast<double>(work.classes))({rows}, random).cast(DType::i32);
 
   Graph g(dtype);
   const Value x = g.input("x", join({batch}, work.row));
   const Value y = g.input("y", {batch}, DType::i32);
   const Value loss = work.loss(x, y);
   TensorFile start{read_variables(g)};
-  start.tensors.insert({{"x", features.reshaped(join({work.steps, work.batch_size}, work.row))}, {"y", labels.reshaped({work.steps, work.batch_size})}});
+  start.tensors.insert({{"x", features.reshaped(join({work.steps, work.batch_size}, work.row))},
+                        {"y", labels.reshaped({work.steps, work.batch_size})}});
   write_safetensors(words.at(1) + "/" + words[0] + ".safetensors", start);
 
   const Stopwatch compiling;
-  const Program step = compile({x, y}, {loss}, work.adam ? Adam{}.minimize(loss) : Sgd{}.minimize(loss));
+  const Program step =
+      compile({x, y}, {loss}, work.adam ? Adam{}.minimize(loss) : Sgd{}.minimize(loss));
   static_cast<void>(step.plan(work.batch_size));
-  Figures figures{{"compile_seconds", compiling.seconds()}, {"seconds", std::numeric_limits<double>::infinity()}};
+  Figures figures{{"compile_seconds", compiling.seconds()},
+                  {"seconds", std::numeric_limits<double>::infinity()}};
 
   InterruptFlag enough = false;
   const Stopwatch clock;
   double epoch_start = 0;
   const auto on_epoch = [&](const Epoch& epoch) {
-    figures["seconds"] = std::min(figures["seconds"], (clock.seconds() - epoch_start) / static_cast<double>(work.steps));
+    figures["seconds"] = std::min(
+        figures["seconds"], (clock.seconds() - epoch_start) / static_cast<double>(work.steps));
     if (epoch.number == 2) figures["loss"] = epoch.loss;
     enough = epoch.number >= 4 && clock.seconds() > 1;
     epoch_start = clock.seconds();
   };
-  fit(step, {features, labels}, {.epochs = 10'000, .batch_size = work.batch_size, .shuffle = false, .on_epoch = on_epoch, .interrupt = &enough});
+  fit(step, {features, labels},
+      {.epochs = 10'000,
+       .batch_size = work.batch_size,
+       .shuffle = false,
+       .on_epoch = on_epoch,
+       .interrupt = &enough});
   return figures;
 }
 
 Figures time_prediction(const Words& /*words*/) {
   Graph g;
   const Value x = g.input("x", {batch, 64});
-  Runner runner = compile({x}, {softmax(dense(relu(dense(relu(dense(x, 128)), 128)), 10))}).bind({Tensor::full({1, 64}, 0.5)});
-  return {{"seconds", best_time(0.5, [&] { for (int i = 0; i < 1000; ++i) runner.run(); }) / 1000}};
+  Runner runner = compile({x}, {softmax(dense(relu(dense(relu(dense(x, 128)), 128)), 10))})
+                      .bind({Tensor::full({1, 64}, 0.5)});
+  return {{"seconds", best_time(0.5, [&] {
+                        for (int i = 0; i < 1000; ++i) runner.run();
+                      }) / 1000}};
 }
 
 Figures time_peak(const Words& /*words*/) {
   Graph g;
-  const Value product = matmul(g.parameter("a", {96, 96}, init::normal(1)), g.parameter("b", {96, 64}, init::normal(1)));
+  const Value product = matmul(g.parameter("a", {96, 96}, init::normal(1)),
+                               g.parameter("b", {96, 64}, init::normal(1)));
   Runner runner = compile({}, {product}, {}, {.tile = false}).bind({});
-  return {{"flops", 2e3 * 96 * 96 * 64 / best_time(0.5, [&] { for (int i = 0; i < 1000; ++i) runner.run(); })}};
+  return {{"flops", 2e3 * 96 * 96 * 64 / best_time(0.5, [&] {
+                      for (int i = 0; i < 1000; ++i) runner.run();
+                    })}};
 }
 
 Figures time_reading(const Words& words) {

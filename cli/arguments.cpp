@@ -18,96 +18,152 @@ struct SettingHelp {
 /// The models themselves know which of these they use, and check the values.
 constexpr std::array setting_helps{
     SettingHelp{"Training", "seed", "N", "Sets the first weights and the order of rows (0)"},
-    SettingHelp{"Training", "epochs", "N", "Run exactly this many; without it, training stops by itself"},
+    SettingHelp{"Training", "epochs", "N",
+                "Run exactly this many; without it, training stops by itself"},
     SettingHelp{"Training", "batch", "N", "Rows in a step; 0 is all of them"},
     SettingHelp{"Training", "rate", "X", "The learning rate"},
-    SettingHelp{"Training", "l2", "X", "Adds X/2 |w|^2 to the summed loss; 0 turns every penalty off"},
+    SettingHelp{"Training", "l2", "X",
+                "Adds X/2 |w|^2 to the summed loss; 0 turns every penalty off"},
     SettingHelp{"Training", "scale", "HOW", "standard (the default), range or none"},
     SettingHelp{"mlp and linear", "hidden", "N,N", "The sizes of the hidden layers (128,128)"},
     SettingHelp{"mlp and linear", "activation", "NAME", "relu (the default), tanh or sigmoid"},
-    SettingHelp{"mlp and linear", "optimizer", "NAME", "sgd, momentum, adam (for mlp) or lbfgs (for linear)"},
+    SettingHelp{"mlp and linear", "optimizer", "NAME",
+                "sgd, momentum, adam (for mlp) or lbfgs (for linear)"},
     SettingHelp{"mlp and linear", "loss", "NAME", "cross-entropy or squared"},
     SettingHelp{"mlp and linear", "schedule", "NAME", "cosine (the default) or constant"},
     SettingHelp{"mlp and linear", "goal", "X", "Stop once the mean loss is this or less"},
     SettingHelp{"mlp and linear", "init", "NAME", "glorot (the default) or small"},
 };
 
-void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& list, const std::string& help) {
+void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& list,
+              const std::string& help) {
   const auto append = [&list](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) std::ranges::copy(split(text, ','), std::back_inserter(list));
+    for (const std::string& text : texts)
+      std::ranges::copy(split(text, ','), std::back_inserter(list));
   };
-  command.add_option_function<std::vector<std::string>>(name, append, help)->allow_extra_args(false)->option_text("A,B")->group("Columns");
+  command.add_option_function<std::vector<std::string>>(name, append, help)
+      ->allow_extra_args(false)
+      ->option_text("A,B")
+      ->group("Columns");
 }
 
 void add_data(CLI::App& command, Arguments& to) {
   ReadOptions& read = to.read;
   const std::string group = "Reading";
-  command.add_option("DATA", to.data, "CSV, TSV, ARFF, IDX or .npy, gzipped or not; - is standard input")->required()->option_text(" ");
-  command.add_option("--encoding", read.encoding, "Such as windows-1252 or utf-16 (UTF-8)")->option_text("NAME")->group(group);
-  command.add_flag_callback("--no-header", [&] { read.header = false; }, "The first row is data; the columns are x1, x2, ...")->group(group);
-  command.add_flag_callback("--header", [&] { read.header = true; }, "The first row is names, even if it looks like data")
-      ->excludes("--no-header")->group(group);
-  command.add_option_function<std::string>("--decimal", [&](const std::string& mark) { read.decimal_mark = mark == "comma" ? ',' : '.'; },
-                                           "point or comma, where the numbers do not show which")
-      ->check(CLI::IsMember({"point", "comma"}))->option_text("MARK")->group(group);
-  command.add_option("--labels", read.labels, "The labels of IDX or .npy data")->option_text("FILE")->group(group);
-  command.add_option("--threads", to.threads, "All cores by default; the result is the same")->check(CLI::Range(1, 1024))->option_text("N");
+  command
+      .add_option("DATA", to.data,
+                  "CSV, TSV, ARFF, IDX or .npy, gzipped or not; - is standard input")
+      ->required()
+      ->option_text(" ");
+  command.add_option("--encoding", read.encoding, "Such as windows-1252 or utf-16 (UTF-8)")
+      ->option_text("NAME")
+      ->group(group);
+  command
+      .add_flag_callback(
+          "--no-header", [&] { read.header = false; },
+          "The first row is data; the columns are x1, x2, ...")
+      ->group(group);
+  command
+      .add_flag_callback(
+          "--header", [&] { read.header = true; },
+          "The first row is names, even if it looks like data")
+      ->excludes("--no-header")
+      ->group(group);
+  command
+      .add_option_function<std::string>(
+          "--decimal",
+          [&](const std::string& mark) { read.decimal_mark = mark == "comma" ? ',' : '.'; },
+          "point or comma, where the numbers do not show which")
+      ->check(CLI::IsMember({"point", "comma"}))
+      ->option_text("MARK")
+      ->group(group);
+  command.add_option("--labels", read.labels, "The labels of IDX or .npy data")
+      ->option_text("FILE")
+      ->group(group);
+  command.add_option("--threads", to.threads, "All cores by default; the result is the same")
+      ->check(CLI::Range(1, 1024))
+      ->option_text("N");
 }
 
 void add_columns(CLI::App& command, Arguments& to) {
   add_list(command, "--target", to.columns.target, "What to predict (the last column)");
   add_list(command, "--ignore", to.columns.ignore, "Columns to leave out");
-  add_list(command, "--categorical", to.columns.categorical, "Columns whose values are names, even if they look like numbers");
-  command.add_option_function<std::string>(
-             "--task", [&](const std::string& task) { to.columns.task = task == "classify" ? Task::classify : Task::regress; },
-             "classify or regress; by default the target shows which")
-      ->check(CLI::IsMember({"classify", "regress"}))->option_text("TASK")->group("Columns");
+  add_list(command, "--categorical", to.columns.categorical,
+           "Columns whose values are names, even if they look like numbers");
+  command
+      .add_option_function<std::string>(
+          "--task",
+          [&](const std::string& task) {
+            to.columns.task = task == "classify" ? Task::classify : Task::regress;
+          },
+          "classify or regress; by default the target shows which")
+      ->check(CLI::IsMember({"classify", "regress"}))
+      ->option_text("TASK")
+      ->group("Columns");
 }
 
 void add_settings(CLI::App& command, Arguments& to) {
   command.add_option("--model", to.kind, joined(model_kinds(), ", "))->option_text("KIND");
   for (const auto& [group, name, value, help] : setting_helps) {
     const auto store = [&to, key = name](const std::string& text) { to.settings[key] = text; };
-    command.add_option_function<std::string>(std::string("--") + name, store, help)->option_text(value)->group(group);
+    command.add_option_function<std::string>(std::string("--") + name, store, help)
+        ->option_text(value)
+        ->group(group);
   }
 }
 
-CLI::App& add_command(CLI::App& app, Arguments& to, const std::string& name, const std::string& purpose, const std::string& examples) {
-  return *app.add_subcommand(name, purpose)->footer("Examples:\n" + examples)->callback([&to, name] { to.command = name; });
+CLI::App& add_command(CLI::App& app, Arguments& to, const std::string& name,
+                      const std::string& purpose, const std::string& examples) {
+  return *app.add_subcommand(name, purpose)
+              ->footer("Examples:\n" + examples)
+              ->callback([&to, name] { to.command = name; });
 }
 
 void add_model_file(CLI::App& command, Arguments& to) {
-  command.add_option("MODEL", to.model_file, "A file that `weft train -o` wrote")->required()->option_text(" ");
+  command.add_option("MODEL", to.model_file, "A file that `weft train -o` wrote")
+      ->required()
+      ->option_text(" ");
 }
 
-void add_json(CLI::App& command, Arguments& to) { command.add_flag("--json", to.json, "Print one JSON object"); }
+void add_json(CLI::App& command, Arguments& to) {
+  command.add_flag("--json", to.json, "Print one JSON object");
+}
 
 void add_commands(CLI::App& app, Arguments& to) {
-  CLI::App& train = add_command(app, to, "train", "Train a model on a table",
-                                "  weft train loans.csv -o loans.weft\n"
-                                "  weft train loans.csv --model linear --target repaid --test later.csv\n"
-                                "  weft train loans.csv --resume loans.weft --epochs 200 -o loans.weft");
+  CLI::App& train =
+      add_command(app, to, "train", "Train a model on a table",
+                  "  weft train loans.csv -o loans.weft\n"
+                  "  weft train loans.csv --model linear --target repaid --test later.csv\n"
+                  "  weft train loans.csv --resume loans.weft --epochs 200 -o loans.weft");
   train.add_option("-o,--output", to.output, "Save the model")->option_text("MODEL");
   train.add_option("--test", to.test, "Score the model on other rows too")->option_text("DATA");
   train.add_option("--resume", to.model_file, "Go on training a saved model")->option_text("MODEL");
   add_json(train, to);
   add_data(train, to);
-  train.add_option("--test-labels", to.test_labels, "The labels of --test")->needs("--test")->option_text("FILE")->group("Reading");
+  train.add_option("--test-labels", to.test_labels, "The labels of --test")
+      ->needs("--test")
+      ->option_text("FILE")
+      ->group("Reading");
   add_columns(train, to);
   add_settings(train, to);
 
-  CLI::App& predict = add_command(app, to, "predict", "Write a model's predictions as CSV", "  weft predict loans.weft new.csv -o answers.csv");
+  CLI::App& predict = add_command(app, to, "predict", "Write a model's predictions as CSV",
+                                  "  weft predict loans.weft new.csv -o answers.csv");
   add_model_file(predict, to);
   add_data(predict, to);
-  predict.add_option("-o,--output", to.output, "Write to a file instead of standard output")->option_text("FILE");
+  predict.add_option("-o,--output", to.output, "Write to a file instead of standard output")
+      ->option_text("FILE");
   predict.add_flag("--details", to.details, "Add what else the model can tell of each row");
 
-  CLI::App& eval = add_command(app, to, "eval", "Score a model on a table", "  weft eval loans.weft later.csv");
+  CLI::App& eval =
+      add_command(app, to, "eval", "Score a model on a table", "  weft eval loans.weft later.csv");
   add_model_file(eval, to);
   add_data(eval, to);
   add_json(eval, to);
 
-  CLI::App& inspect = add_command(app, to, "inspect", "Show what a model is and what it has learned", "  weft inspect loans.weft");
+  CLI::App& inspect =
+      add_command(app, to, "inspect", "Show what a model is and what it has learned",
+                  "  weft inspect loans.weft");
   add_model_file(inspect, to);
   add_json(inspect, to);
 }
@@ -120,7 +176,9 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
   add_commands(app, arguments);
-  app.footer("Examples:\n  weft train loans.csv -o loans.weft\n  weft predict loans.weft new.csv\n  weft train --help");
+  app.footer(
+      "Examples:\n  weft train loans.csv -o loans.weft\n  weft predict loans.weft new.csv\n  weft "
+      "train --help");
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {

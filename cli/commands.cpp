@@ -18,8 +18,10 @@ void check_output(const std::string& output, const std::vector<std::string>& inp
   if (output.empty() || output == "-") return;
   for (const std::string& input : inputs) {
     std::error_code absent;
-    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent) && std::filesystem::is_regular_file(output)) {
-      throw SettingError(fmt::format("{} is also an input, and would be lost; write to another file", output));
+    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent) &&
+        std::filesystem::is_regular_file(output)) {
+      throw SettingError(
+          fmt::format("{} is also an input, and would be lost; write to another file", output));
     }
   }
   if (!std::filesystem::is_fifo(output)) OutputFile{output};
@@ -34,17 +36,24 @@ std::unique_ptr<Model> model_to_resume(const Arguments& arguments) {
   const DataOptions& columns = arguments.columns;
   std::unique_ptr<Model> model = Model::load(arguments.model_file);
   if (!arguments.kind.empty() && arguments.kind != model->kind()) {
-    throw SettingError(fmt::format("{} holds a model of kind {}, not {}", arguments.model_file, model->kind(), arguments.kind));
+    throw SettingError(fmt::format("{} holds a model of kind {}, not {}", arguments.model_file,
+                                   model->kind(), arguments.kind));
   }
   const Schema& schema = model->schema();
-  const auto is_named = [](const std::string& name, const Field& field) { return equal_but_for_case(name, field.name); };
+  const auto is_named = [](const std::string& name, const Field& field) {
+    return equal_but_for_case(name, field.name);
+  };
   const auto is_input = [&](const std::string& name, bool as_number) {
-    return std::ranges::any_of(schema.inputs, [&](const Field& field) { return is_named(name, field) && !(as_number && field.is_categorical()); });
+    return std::ranges::any_of(schema.inputs, [&](const Field& field) {
+      return is_named(name, field) && !(as_number && field.is_categorical());
+    });
   };
   if ((!columns.target.empty() && !std::ranges::equal(columns.target, schema.targets, is_named)) ||
       columns.task.value_or(schema.task) != schema.task ||
-      std::ranges::any_of(columns.ignore, [&](const std::string& name) { return is_input(name, false); }) ||
-      std::ranges::any_of(columns.categorical, [&](const std::string& name) { return is_input(name, true); })) {
+      std::ranges::any_of(columns.ignore,
+                          [&](const std::string& name) { return is_input(name, false); }) ||
+      std::ranges::any_of(columns.categorical,
+                          [&](const std::string& name) { return is_input(name, true); })) {
     throw SettingError("a resumed model keeps its task and its columns; `weft inspect` shows them");
   }
   for (const auto& [name, text] : arguments.settings) model->set(name, text);
@@ -52,13 +61,19 @@ std::unique_ptr<Model> model_to_resume(const Arguments& arguments) {
 }
 
 void train(const Arguments& arguments) {
-  if (arguments.output == "-") throw SettingError("a model cannot go to standard output; name a file");
-  if (arguments.data == "-" && arguments.test == "-") throw SettingError("only one table can come from standard input");
-  check_output(arguments.output, {arguments.data, arguments.test, arguments.read.labels, arguments.test_labels});
+  if (arguments.output == "-")
+    throw SettingError("a model cannot go to standard output; name a file");
+  if (arguments.data == "-" && arguments.test == "-")
+    throw SettingError("only one table can come from standard input");
+  check_output(arguments.output,
+               {arguments.data, arguments.test, arguments.read.labels, arguments.test_labels});
   const bool resumes = !arguments.model_file.empty();
   const std::unique_ptr<Model> model =
-      resumes ? model_to_resume(arguments) : Model::make(arguments.kind.empty() ? "mlp" : arguments.kind, arguments.settings, arguments.columns);
-  if (!arguments.test.empty() && arguments.test != "-" && !std::filesystem::exists(arguments.test)) {
+      resumes ? model_to_resume(arguments)
+              : Model::make(arguments.kind.empty() ? "mlp" : arguments.kind, arguments.settings,
+                            arguments.columns);
+  if (!arguments.test.empty() && arguments.test != "-" &&
+      !std::filesystem::exists(arguments.test)) {
     fail("cannot open {}: there is no such file", arguments.test);
   }
   Table table = read_table(arguments.data, model->read_options(arguments.read));
@@ -68,13 +83,17 @@ void train(const Arguments& arguments) {
     const CatchInterrupt catching;
     ProgressBar bar;
     const FitControl control{[&](const Epoch& epoch) { bar.show(epoch); }, CatchInterrupt::flag()};
-    results.fit = resumes ? model->resume(std::move(table), control) : model->fit(std::move(table), control);
+    results.fit =
+        resumes ? model->resume(std::move(table), control) : model->fit(std::move(table), control);
     if (!arguments.output.empty()) model->save(arguments.output);
   }
   print_notices(results.fit->train.notices);
   if (results.fit->summary.stop == Stop::interrupted) {
-    print_notices({arguments.output.empty() ? "interrupted; with -o the model would have been saved, to be resumed"
-                                            : fmt::format("interrupted; the model is saved, and --resume {} goes on from here", arguments.output)});
+    print_notices(
+        {arguments.output.empty()
+             ? "interrupted; with -o the model would have been saved, to be resumed"
+             : fmt::format("interrupted; the model is saved, and --resume {} goes on from here",
+                           arguments.output)});
   }
   if (!arguments.test.empty()) {
     ReadOptions options = model->read_options(arguments.read);
@@ -87,14 +106,17 @@ void train(const Arguments& arguments) {
 void predict(const Arguments& arguments) {
   check_output(arguments.output, {arguments.model_file, arguments.data, arguments.read.labels});
   const std::unique_ptr<Model> model = Model::load(arguments.model_file);
-  const Table predictions = model->predict(read_table(arguments.data, model->read_options(arguments.read)), arguments.details);
+  const Table predictions = model->predict(
+      read_table(arguments.data, model->read_options(arguments.read)), arguments.details);
   print_notices(predictions.notices);
   write_csv(arguments.output.empty() ? "-" : arguments.output, predictions);
 }
 
 void evaluate(const Arguments& arguments) {
   const std::unique_ptr<Model> model = Model::load(arguments.model_file);
-  print(arguments, {.model = *model, .test = model->evaluate(read_table(arguments.data, model->read_options(arguments.read)))});
+  print(arguments,
+        {.model = *model,
+         .test = model->evaluate(read_table(arguments.data, model->read_options(arguments.read)))});
 }
 
 void inspect(const Arguments& arguments) { print(arguments, {*Model::load(arguments.model_file)}); }

@@ -23,7 +23,8 @@ void print_result(std::string_view text) { write_file("-", text); }
 
 void print_notices(const Notices& notices) {
   constexpr std::size_t most = 20;
-  for (std::size_t i = 0; i < std::min(notices.size(), most); ++i) fmt::print(stderr, "note: {}\n", notices[i]);
+  for (std::size_t i = 0; i < std::min(notices.size(), most); ++i)
+    fmt::print(stderr, "note: {}\n", notices[i]);
   if (notices.size() > most) fmt::print(stderr, "note: and {} more\n", notices.size() - most);
 }
 
@@ -40,11 +41,14 @@ void ProgressBar::show(const Epoch& epoch) {
   if (now - last_drawn_ < 0.1 || isatty(STDERR_FILENO) == 0) return;
   last_drawn_ = now;
   constexpr Index width = 24;
-  std::string line = fmt::format("{} [{:.<{}}] {}/{}  loss {:.4g}", epoch.phase.empty() ? "epoch" : epoch.phase,
-                                 std::string(width * epoch.number / epoch.limit, '#'), width, epoch.number, epoch.limit, epoch.loss);
+  std::string line =
+      fmt::format("{} [{:.<{}}] {}/{}  loss {:.4g}", epoch.phase.empty() ? "epoch" : epoch.phase,
+                  std::string(width * epoch.number / epoch.limit, '#'), width, epoch.number,
+                  epoch.limit, epoch.loss);
   if (epoch.number > first_.number) {
     const double pace = (now - first_time_) / static_cast<double>(epoch.number - first_.number);
-    line += fmt::format("  up to {:.0f} s left", pace * static_cast<double>(epoch.limit - epoch.number));
+    line += fmt::format("  up to {:.0f} s left",
+                        pace * static_cast<double>(epoch.limit - epoch.number));
   }
   fmt::print(stderr, "{}{}", clear_line, line);
 }

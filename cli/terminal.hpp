@@ -11,7 +11,8 @@ void print_result(std::string_view text);
 /// Notices go to standard error.
 void print_notices(const Notices& notices);
 
-/// A line on standard error that shows the epoch, the loss and the time left, if that is a terminal.
+/// A line on standard error that shows the epoch, the loss and the time left, if that is a
+/// terminal.
 class ProgressBar {
  public:
   ProgressBar() = default;

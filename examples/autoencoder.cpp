@@ -14,7 +14,9 @@ int main() {
   const Value code = matmul(x, w);
   const Value loss = mean(squared_error(matmul(code, transpose(w)), x));
 
-  const Summary summary = fit(compile({x}, {loss}, Adam{.rate = 0.01}.minimize(loss)), {data}, {.epochs = 30});
-  fmt::print("The squared error fell from {:.2g} to {:.2g}; the noise alone has 1e-4.\n", summary.history.front(), summary.loss());
+  const Summary summary =
+      fit(compile({x}, {loss}, Adam{.rate = 0.01}.minimize(loss)), {data}, {.epochs = 30});
+  fmt::print("The squared error fell from {:.2g} to {:.2g}; the noise alone has 1e-4.\n",
+             summary.history.front(), summary.loss());
   return summary.loss() < 2e-4 ? 0 : 1;
 }

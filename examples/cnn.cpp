@@ -13,14 +13,18 @@ int main(int count, char** words) {
   const Value x = g.input("image", {batch, 28, 28});
   const Value y = g.input("label", {batch}, DType::i32);
   Value h = expand_dims(x, -1);
-  for (const Index channels : {16, 32}) h = relu(max_pool(conv2d(h, channels, 3, "", {.padding = 1}), 2));
+  for (const Index channels : {16, 32})
+    h = relu(max_pool(conv2d(h, channels, 3, "", {.padding = 1}), 2));
   const Value logits = dense(dropout(relu(dense(reshape(h, {batch, -1}), 128)), 0.2), 10);
   const Value loss = mean(cross_entropy(logits, y));
 
   const Adam adam{.rate = 0.003, .schedule = cosine_decay(epochs * train[1].size() / 64)};
-  const Summary summary = fit(compile({x, y}, {loss}, adam.minimize(loss)), train, {.epochs = epochs, .batch_size = 64, .on_epoch = Fashion::show});
+  const Summary summary = fit(compile({x, y}, {loss}, adam.minimize(loss)), train,
+                              {.epochs = epochs, .batch_size = 64, .on_epoch = Fashion::show});
 
-  const double accuracy = compile({x, y}, {mean(equal(argmax(logits, 1), y))})(fashion.read("t10k"))[0].item();
-  fmt::print("{:.2f}% of the test images are right, after {:.1f} s of training.\n", 100 * accuracy, summary.seconds);
+  const double accuracy =
+      compile({x, y}, {mean(equal(argmax(logits, 1), y))})(fashion.read("t10k"))[0].item();
+  fmt::print("{:.2f}% of the test images are right, after {:.1f} s of training.\n", 100 * accuracy,
+             summary.seconds);
   return accuracy >= (fashion.is_short ? 0.8 : 0.9) ? 0 : 1;
 }

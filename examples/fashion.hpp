@@ -18,7 +18,10 @@ struct Fashion {
 
   [[nodiscard]] bool is_installed() const {
     const bool found = std::filesystem::exists(folder + "/train-images-idx3-ubyte.gz");
-    if (!found) fmt::print("There are no images in {}; install dataset-fashion-mnist, or name their folder.\n", folder);
+    if (!found)
+      fmt::print(
+          "There are no images in {}; install dataset-fashion-mnist, or name their folder.\n",
+          folder);
     return found;
   }
 
@@ -26,7 +29,9 @@ struct Fashion {
   [[nodiscard]] std::vector<weft::Tensor> read(const std::string& part) const {
     const weft::Tensor labels = weft::read_array(folder + "/" + part + "-labels-idx1-ubyte.gz");
     const weft::Index rows = labels.size() / (is_short && part == "train" ? 10 : 1);
-    weft::Tensor images = weft::read_array(folder + "/" + part + "-images-idx3-ubyte.gz").rows(0, rows).cast(weft::DType::f32);
+    weft::Tensor images = weft::read_array(folder + "/" + part + "-images-idx3-ubyte.gz")
+                              .rows(0, rows)
+                              .cast(weft::DType::f32);
     for (float& pixel : images.elements<float>()) pixel /= 255;
     return {images, labels.rows(0, rows)};
   }

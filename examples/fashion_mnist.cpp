@@ -15,10 +15,15 @@ int main(int count, char** words) {
   const Value logits = dense(relu(dense(reshape(x, {batch, 784}), 256)), 10);
   const Value loss = mean(cross_entropy(logits, y));
 
-  const Adam adam{.rate = 0.002, .weight_decay = 0.05, .schedule = cosine_decay(epochs * train[1].size() / 128)};
-  const Summary summary = fit(compile({x, y}, {loss}, adam.minimize(loss)), train, {.epochs = epochs, .batch_size = 128, .on_epoch = Fashion::show});
+  const Adam adam{.rate = 0.002,
+                  .weight_decay = 0.05,
+                  .schedule = cosine_decay(epochs * train[1].size() / 128)};
+  const Summary summary = fit(compile({x, y}, {loss}, adam.minimize(loss)), train,
+                              {.epochs = epochs, .batch_size = 128, .on_epoch = Fashion::show});
 
-  const double accuracy = compile({x, y}, {mean(equal(argmax(logits, 1), y))})(fashion.read("t10k"))[0].item();
-  fmt::print("{:.2f}% of the test images are right, after {:.1f} s of training.\n", 100 * accuracy, summary.seconds);
+  const double accuracy =
+      compile({x, y}, {mean(equal(argmax(logits, 1), y))})(fashion.read("t10k"))[0].item();
+  fmt::print("{:.2f}% of the test images are right, after {:.1f} s of training.\n", 100 * accuracy,
+             summary.seconds);
   return accuracy >= (fashion.is_short ? 0.83 : 0.885) ? 0 : 1;
 }

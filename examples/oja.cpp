@@ -9,7 +9,8 @@ int main() {
   using namespace weft;
   Graph world;
   const Value axis = world.constant(Tensor::from({0.6F, 0.8F}, {2}));
-  const Tensor data = compile({}, {2 * random_normal(world, {2000, 1}) * axis + 0.3 * random_normal(world, {2000, 2})})()[0];
+  const Tensor data = compile({}, {2 * random_normal(world, {2000, 1}) * axis +
+                                   0.3 * random_normal(world, {2000, 2})})()[0];
 
   Graph g;
   const Value x = g.input("x", {batch, 2});

@@ -7,7 +7,8 @@ int main() {
   using namespace weft;
   Graph g(DType::f64);
   const Value t = g.input("t", {batch, 1});
-  const Value u = 2 * t + square(t) * dense(tanh(dense(t, 16)), 1);  // Right at 0 whatever the weights.
+  const Value u =
+      2 * t + square(t) * dense(tanh(dense(t, 16)), 1);  // Right at 0 whatever the weights.
   const Value velocity = grad(sum(u), t);  // Rows are independent, so this is du/dt in each.
   const Value residual = grad(sum(velocity), t) + 4 * u;
 

@@ -15,7 +15,8 @@ std::vector<Tensor> spirals(double offset) {
   for (int i = 0; i < 400; ++i) {
     const double turns = 0.2 + (i + offset) / 150;
     const double radius = i % 2 == 0 ? turns : -turns;
-    points.insert(points.end(), {radius * std::cos(6.283 * turns), radius * std::sin(6.283 * turns)});
+    points.insert(points.end(),
+                  {radius * std::cos(6.283 * turns), radius * std::sin(6.283 * turns)});
     labels.push_back(i % 2);
   }
   return {Tensor::from(points, {400, 2}).cast(DType::f32), Tensor::from(labels, {400})};
@@ -33,7 +34,8 @@ int main() {
   const Value loss = mean(cross_entropy(logits, y));
 
   fit(compile({x, y}, {loss}, Adam{.rate = 0.01}.minimize(loss)), spirals(0), {.epochs = 400});
-  const double accuracy = compile({x, y}, {mean(equal(argmax(logits, 1), y))})(spirals(0.9))[0].item();
+  const double accuracy =
+      compile({x, y}, {mean(equal(argmax(logits, 1), y))})(spirals(0.9))[0].item();
   fmt::print("{:.1f}% of new points are put on the right spiral.\n", 100 * accuracy);
   return accuracy > 0.98 ? 0 : 1;
 }

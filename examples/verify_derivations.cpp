@@ -19,7 +19,9 @@ Tensor noise(const Shape& shape, std::uint64_t seed) {
 }
 
 /// The sum over rows of each input times each delta.
-Value outer_sum(const Value& inputs, const Value& deltas) { return matmul(transpose(inputs), deltas); }
+Value outer_sum(const Value& inputs, const Value& deltas) {
+  return matmul(transpose(inputs), deltas);
+}
 
 bool adaline() {
   Graph g;
@@ -33,7 +35,8 @@ bool adaline() {
     const std::vector<double> ws = at(w);
     std::vector<double> gradient(3);
     for (std::size_t row = 0; row < ys.size(); ++row) {
-      const double miss = ys[row] - (ws[0] * xs[3 * row] + ws[1] * xs[3 * row + 1] + ws[2] * xs[3 * row + 2]);
+      const double miss =
+          ys[row] - (ws[0] * xs[3 * row] + ws[1] * xs[3 * row + 1] + ws[2] * xs[3 * row + 2]);
       for (std::size_t j = 0; j < 3; ++j) gradient[j] -= miss * xs[3 * row + j];
     }
     return gradient;
@@ -87,7 +90,9 @@ struct Mixture {
 
   [[nodiscard]] Value gate_gradient(const Value& h) const { return outer_sum(x, h - a); }
   [[nodiscard]] Value expert_gradient(const Value& h, const Value& outputs) const {
-    return reshape(outer_sum(x, reshape(expand_dims(h, 2) * (expand_dims(d, 1) - outputs), {batch, 4})), w.shape());
+    return reshape(
+        outer_sum(x, reshape(expand_dims(h, 2) * (expand_dims(d, 1) - outputs), {batch, 4})),
+        w.shape());
   }
   [[nodiscard]] Updates step(const Value& h) const {
     return {{v, v + 0.1 * gate_gradient(h)}, {w, w + 0.1 * expert_gradient(h, y)}};
@@ -104,14 +109,18 @@ bool mixture_gradients() {
   const Value& h = m.posterior;
   const Value q = sum(stop_gradient(h) * (log(m.a) + log(m.y_t)));
   const Value product_one = m.y / sqrt(prod(m.y, 2, true));
-  return expect(true, "Experts: dQ/dw_ij = sum h_i (d_j - y_ij) x", check_derivation(q, m.w, m.expert_gradient(h, m.y), feeds)) &&
-         expect(true, "Gate: dQ/dv_i = sum (h_i - a_i) x", check_derivation(q, m.v, m.gate_gradient(h), feeds)) &&
-         expect(true, "Fisher's identity: l and Q have the same gradient", check_derivation(m.likelihood, m.w, grad(q, m.w), feeds)) &&
+  return expect(true, "Experts: dQ/dw_ij = sum h_i (d_j - y_ij) x",
+                check_derivation(q, m.w, m.expert_gradient(h, m.y), feeds)) &&
+         expect(true, "Gate: dQ/dv_i = sum (h_i - a_i) x",
+                check_derivation(q, m.v, m.gate_gradient(h), feeds)) &&
+         expect(true, "Fisher's identity: l and Q have the same gradient",
+                check_derivation(m.likelihood, m.w, grad(q, m.w), feeds)) &&
          expect(false, "Slip: an expert's outputs have the product 1, rather than the sum",
                 check_derivation(m.likelihood, m.w, m.expert_gradient(h, product_one), feeds)) &&
          expect(false, "Slip: h_i = y_it, without the gate and the normalisation",
                 check_derivation(m.likelihood, m.w, m.expert_gradient(m.y_t, m.y), feeds)) &&
-         expect(false, "Slip: the gate moves by h_i (h_i - a_i) x", check_derivation(m.likelihood, m.v, outer_sum(m.x, h * (h - m.a)), feeds));
+         expect(false, "Slip: the gate moves by h_i (h_i - a_i) x",
+                check_derivation(m.likelihood, m.v, outer_sum(m.x, h * (h - m.a)), feeds));
 }
 
 /// The experts give the first class 0.8 and 0.9, and the gate gives the first expert 0.8.
@@ -121,10 +130,15 @@ bool mixture_step() {
   m.g.write(m.v, logs(Tensor::from({0.8, 0.2}, {1, 2})));
   m.g.write(m.w, logs(Tensor::from({0.8, 0.2, 0.9, 0.1}, {1, 2, 2})));
   const Feeds feeds{{m.x, Tensor::full({3, 1}, 1)}, {m.t, Tensor::from({0, 0, 1}, {3})}};
-  return expect(true, "A step with the posterior raises the likelihood", check_ascent(m.likelihood, m.step(m.posterior), feeds)) &&
-         expect(false, "Slip: a step with h_i = y_it lowers it", check_ascent(m.likelihood, m.step(m.y_t), feeds));
+  return expect(true, "A step with the posterior raises the likelihood",
+                check_ascent(m.likelihood, m.step(m.posterior), feeds)) &&
+         expect(false, "Slip: a step with h_i = y_it lowers it",
+                check_ascent(m.likelihood, m.step(m.y_t), feeds));
 }
 
 }  // namespace
 
-int main() { return adaline() && backpropagation() && kohonen() && mixture_gradients() && mixture_step() ? 0 : 1; }
+int main() {
+  return adaline() && backpropagation() && kohonen() && mixture_gradients() && mixture_step() ? 0
+                                                                                              : 1;
+}

@@ -40,9 +40,9 @@ void add_standing_updates(Computation& computation) {
   }
   while (!waiting.empty()) {
     const std::vector<bool> read = ancestor_mask(computation.graph, computation.results());
-    const auto due = std::stable_partition(waiting.begin(), waiting.end(), [&](const Update& update) {
-      return !read[update.variable.id()];
-    });
+    const auto due =
+        std::stable_partition(waiting.begin(), waiting.end(),
+                              [&](const Update& update) { return !read[update.variable.id()]; });
     if (due == waiting.end()) return;
     computation.updates.insert(computation.updates.end(), due, waiting.end());
     waiting.erase(due, waiting.end());

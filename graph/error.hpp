@@ -7,7 +7,8 @@
 
 namespace weft {
 
-/// The one exception that Weft throws. Its message names the cause and, if there is one, the remedy.
+/// The one exception that Weft throws. Its message names the cause and, if there is one, the
+/// remedy.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -85,9 +85,10 @@ Value Graph::state(std::string name, const Tensor& initial) {
 Value Graph::add_variable(Node::Kind kind, std::string name, Tensor value) {
   if (name.empty()) fail("a variable needs a name");
   if (state_->variables.contains(name)) {
-    fail("the graph already has a variable named {}; choose another name, or reuse its Value to "
-         "share it",
-         name);
+    fail(
+        "the graph already has a variable named {}; choose another name, or reuse its Value to "
+        "share it",
+        name);
   }
   const Type type = value.type();
   return append({.kind = kind, .type = type, .name = std::move(name), .data = std::move(value)});

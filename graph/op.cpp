@@ -5,8 +5,8 @@
 namespace weft {
 
 Value Op::gradient(const Backward& at) const {
-  fail("op {} has no gradient rule, but {} depends on it; give it one, or use stop_gradient", name(),
-       at.inputs[at.input].label());
+  fail("op {} has no gradient rule, but {} depends on it; give it one, or use stop_gradient",
+       name(), at.inputs[at.input].label());
 }
 
 Split Op::split(const Signature& signature) const {
@@ -40,7 +40,8 @@ Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs) {
 
 Signature signature_of(const Value& value, Index rows) {
   Signature signature{{}, value.type().with_batch(rows), rows};
-  for (const Value& input : value.inputs()) signature.inputs.push_back(input.type().with_batch(rows));
+  for (const Value& input : value.inputs())
+    signature.inputs.push_back(input.type().with_batch(rows));
   return signature;
 }
 

@@ -26,14 +26,17 @@ std::string describe(const Value& node) {
 Profile profile(const Program& program, const std::vector<Tensor>& feeds, int steps) {
   if (steps < 1) fail("profile: it takes at least one step, not {}", steps);
   const Computation copy = rewrite(program.computation(), with_own_storage);
-  const auto plan = std::make_shared<Plan>(compiler::make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
+  const auto plan = std::make_shared<Plan>(
+      compiler::make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
   std::map<NodeId, NodeTime> times;
   for (compiler::BoundKernel& bound : plan->kernels) {
-    NodeTime& time = times.try_emplace(bound.node.id(), NodeTime{describe(bound.node)}).first->second;
+    NodeTime& time =
+        times.try_emplace(bound.node.id(), NodeTime{describe(bound.node)}).first->second;
     bound.kernel = [&time, steps, kernel = std::move(bound.kernel)](Operands at) {
       const auto start = std::chrono::steady_clock::now();
       kernel(at);
-      time.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / steps;
+      time.seconds +=
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / steps;
     };
   }
 

@@ -56,7 +56,8 @@ class Program::Cache {
     if (const auto found = find(rows); found != entries_.end()) {
       entries_.splice(entries_.begin(), entries_, found);
     } else {
-      entries_.push_front({std::make_shared<const Plan>(compiler::make_plan(computation, rows, options))});
+      entries_.push_front(
+          {std::make_shared<const Plan>(compiler::make_plan(computation, rows, options))});
       if (entries_.size() > capacity) entries_.pop_back();
     }
     return entries_.front();
@@ -68,7 +69,8 @@ class Program::Cache {
 
 Runner::Runner(std::unique_ptr<Workspace> workspace, std::vector<Tensor> feeds)
     : workspace_(std::move(workspace)), feeds_(std::move(feeds)) {
-  for (const Type& type : workspace_->plan().outputs) outputs_.push_back(Tensor::uninitialized(type));
+  for (const Type& type : workspace_->plan().outputs)
+    outputs_.push_back(Tensor::uninitialized(type));
   workspace_->attach(feeds_, outputs_);
 }
 

@@ -38,8 +38,9 @@ Tensor Tensor::zeros(const Shape& shape, DType dtype) { return full(shape, 0, dt
 
 Tensor Tensor::full(const Shape& shape, double value, DType dtype) {
   Tensor tensor = uninitialized({shape, dtype});
-  dispatch(dtype,
-           [&]<class T>(T) { std::fill_n(tensor.elements<T>().data(), tensor.size_, convert<T>(value)); });
+  dispatch(dtype, [&]<class T>(T) {
+    std::fill_n(tensor.elements<T>().data(), tensor.size_, convert<T>(value));
+  });
   return tensor;
 }
 

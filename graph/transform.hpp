@@ -18,7 +18,8 @@ using RewriteRule = std::function<Value(const Value& old, const Inputs& inputs, 
 /// The rule that changes nothing. The copy of a variable shares its storage.
 Value copy_node(const Value& old, const Inputs& inputs, Graph& target);
 
-/// Rebuilds a computation in a new graph, node by node, leaving out the nodes that it does not need.
+/// Rebuilds a computation in a new graph, node by node, leaving out the nodes that it does not
+/// need.
 Computation rewrite(const Computation& computation, const RewriteRule& rule = copy_node);
 
 struct Substitution {

@@ -25,16 +25,20 @@ std::string escaped(std::string_view text) {
 
 std::string node_line(const Value& value, std::string_view colour) {
   const Node& node = value.node();
-  if (node.literal) return fmt::format("  n{} [label=\"{}\", shape=plain, style=\"\"];\n", value.id(), value.label());
+  if (node.literal)
+    return fmt::format("  n{} [label=\"{}\", shape=plain, style=\"\"];\n", value.id(),
+                       value.label());
   std::string title = node.op ? node.op->name() : value.label();
   if (node.op && !node.name.empty()) title = node.name + " = " + title;
   if (!node.op) colour = node.is_variable() ? "#d5efe3" : "#ffffff";
-  return fmt::format("  n{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", value.id(), escaped(title), value.shape(), colour);
+  return fmt::format("  n{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", value.id(), escaped(title),
+                     value.shape(), colour);
 }
 
 std::string edge_lines(const Value& value) {
   std::string text;
-  for (const NodeId input : value.node().inputs) text += fmt::format("  n{} -> n{};\n", input, value.id());
+  for (const NodeId input : value.node().inputs)
+    text += fmt::format("  n{} -> n{};\n", input, value.id());
   return text;
 }
 
@@ -49,7 +53,8 @@ std::string to_dot(const std::vector<Value>& values, const std::vector<Value>& g
   const std::vector<bool> forward = ancestor_mask(graph, values);
   std::string text(opening);
   for (const Value& value : ancestors(graph, roots)) {
-    text += node_line(value, forward[value.id()] ? forward_colour : backward_colour) + edge_lines(value);
+    text += node_line(value, forward[value.id()] ? forward_colour : backward_colour) +
+            edge_lines(value);
   }
   return text + "}\n";
 }
@@ -64,7 +69,8 @@ std::string to_dot(const Plan& plan) {
     for (const compiler::Task& task : plan.stages[stage].tasks) {
       if (task.index > 0) continue;
       const compiler::Group& group = plan.groups[task.group];
-      text += fmt::format("subgraph cluster_group{} {{ label=\"tiles: {}\"; style=dashed;\n", task.group, group.tiling.tiles);
+      text += fmt::format("subgraph cluster_group{} {{ label=\"tiles: {}\"; style=dashed;\n",
+                          task.group, group.tiling.tiles);
       for (const compiler::Call& call : group.last_tile.calls) {
         if (!drawn.insert(call.target->node.id()).second) continue;
         computed.push_back(call.target->node);

@@ -13,7 +13,8 @@ namespace {
 constexpr Index chunk_bytes = Index{1} << 20;
 
 void require_within_limit(const std::string& name, Index bytes) {
-  if (bytes > limits::file_bytes) fail("{} holds more than the limit of {} GiB", name, limits::file_bytes >> 30);
+  if (bytes > limits::file_bytes)
+    fail("{} holds more than the limit of {} GiB", name, limits::file_bytes >> 30);
 }
 
 }  // namespace
@@ -63,7 +64,8 @@ std::string InputFile::read_exactly(Index count) {
   while (std::ssize(bytes) < count) {
     const Index wanted = std::min(chunk_bytes, count - std::ssize(bytes));
     bytes.resize(bytes.size() + wanted);
-    if (read(&*(bytes.end() - wanted), wanted) < wanted) fail("{} ends too soon; it is damaged or cut short", name_);
+    if (read(&*(bytes.end() - wanted), wanted) < wanted)
+      fail("{} ends too soon; it is damaged or cut short", name_);
   }
   return bytes;
 }

@@ -22,7 +22,8 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
     target_ = fs::weakly_canonical(fs::absolute(path), error);  // Through any link.
     temporary_ = target_.parent_path() / fmt::format(".weft-{:08x}.tmp", std::random_device()());
     file_ = std::fopen(temporary_.c_str(), "wbx");
-    if (file_ != nullptr && fs::exists(status)) fs::permissions(temporary_, status.permissions(), error);
+    if (file_ != nullptr && fs::exists(status))
+      fs::permissions(temporary_, status.permissions(), error);
   }
   check(file_ != nullptr);
 }

@@ -26,15 +26,18 @@ bool starts_as_arff(Lines& lines) {
 Table read_arrays(InputFile& file, const std::string& labels) {
   const Tensor inputs = read_array(file);
   if (inputs.shape().rank() == 0 || inputs.shape().axes(1).size() > limits::columns) {
-    fail("{} has shape {}, but a table needs rows of at most {} numbers", file.name(), inputs.shape(), limits::columns);
+    fail("{} has shape {}, but a table needs rows of at most {} numbers", file.name(),
+         inputs.shape(), limits::columns);
   }
   return to_table(inputs, labels.empty() ? Tensor() : read_array(labels));
 }
 
 Table read_any(InputFile& file, const ReadOptions& options) {
   if (starts_as_array(file)) return read_arrays(file, options.labels);
-  if (!options.labels.empty()) fail("{} is not IDX or .npy, so its labels must be one of its columns", file.name());
-  if (file.peek(4) == "PK\x03\x04") fail("{} is a workbook or a zip archive; save the table as CSV", file.name());
+  if (!options.labels.empty())
+    fail("{} is not IDX or .npy, so its labels must be one of its columns", file.name());
+  if (file.peek(4) == "PK\x03\x04")
+    fail("{} is a workbook or a zip archive; save the table as CSV", file.name());
   Lines lines(file, options.encoding);
   return starts_as_arff(lines) ? read_arff(lines, options) : read_csv(lines, options, file.size());
 }

@@ -3,8 +3,8 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/io/text/words.hpp>
 
-#include <nlohmann/json.hpp>
 #include <zlib.h>
+#include <nlohmann/json.hpp>
 
 #include <cstring>
 
@@ -22,13 +22,16 @@ std::string_view bytes_of(const Tensor& tensor) {
   return {static_cast<const char*>(tensor.data()), static_cast<std::size_t>(tensor.type().bytes())};
 }
 
-std::string type_name(DType dtype) { return (is_float(dtype) ? "F" : "I") + to_string(dtype).substr(1); }
+std::string type_name(DType dtype) {
+  return (is_float(dtype) ? "F" : "I") + to_string(dtype).substr(1);
+}
 
 /// It covers what the file means rather than how it is laid out, so other tools may rewrite it.
 std::string checksum(const TensorFile& contents) {
   uLong sum = 0;
   const auto add = [&](std::string_view bytes) {
-    if (!bytes.empty()) sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    if (!bytes.empty())
+      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
   };
   for (const auto& [key, text] : contents.metadata) {
     if (key != checksum_key) add(fmt::format("{}\n{}\n", key, text));
@@ -52,10 +55,12 @@ Entry parse_entry(const std::string& path, const std::string& name, const Json& 
   entry.type.dtype = stored == "I32" ? DType::i32 : DType::f32;
   if (stored == "F64") entry.type.dtype = DType::f64;
   if (stored != type_name(entry.type.dtype)) {
-    fail("{}: tensor {} holds {}; Weft reads F32, F64 and I32", path, in_quotes(name), in_quotes(stored));
+    fail("{}: tensor {} holds {}; Weft reads F32, F64 and I32", path, in_quotes(name),
+         in_quotes(stored));
   }
   try {
-    for (const Index size : json.at("shape").get<std::vector<Index>>()) entry.type.shape.push_back(size);
+    for (const Index size : json.at("shape").get<std::vector<Index>>())
+      entry.type.shape.push_back(size);
     static_cast<void>(entry.type.bytes());
   } catch (const Error& error) {
     fail("{} is damaged: {}", path, error.what());
@@ -67,12 +72,15 @@ Json read_header(InputFile& file) {
   const std::string_view start = file.peek(9);
   std::uint64_t length = 0;
   if (start.size() == 9) std::memcpy(&length, start.data(), sizeof length);
-  if (length < 2 || length > max_header_bytes || start[8] != '{') fail("{} is not a safetensors file, as Weft's models are", file.name());
+  if (length < 2 || length > max_header_bytes || start[8] != '{')
+    fail("{} is not a safetensors file, as Weft's models are", file.name());
   file.read_exactly(sizeof length);
-  return Json::parse(file.read_exactly(static_cast<Index>(length)), [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > 4) fail("{} is damaged: its header is nested too deeply", file.name());
-    return true;
-  });
+  return Json::parse(file.read_exactly(static_cast<Index>(length)),
+                     [&](int depth, Json::parse_event_t, Json&) {
+                       if (depth > 4)
+                         fail("{} is damaged: its header is nested too deeply", file.name());
+                       return true;
+                     });
 }
 
 TensorFile read_contents(InputFile& file) {
@@ -86,13 +94,16 @@ TensorFile read_contents(InputFile& file) {
       entries.push_back(parse_entry(file.name(), name, json));
     }
   }
-  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.offsets < b.offsets; });
+  std::sort(entries.begin(), entries.end(),
+            [](const Entry& a, const Entry& b) { return a.offsets < b.offsets; });
   Index end = 0;
   for (const auto& [name, type, offsets] : entries) {
-    if (offsets != std::pair(end, end + type.bytes())) fail("{} is damaged: tensor {} is out of place", file.name(), in_quotes(name));
+    if (offsets != std::pair(end, end + type.bytes()))
+      fail("{} is damaged: tensor {} is out of place", file.name(), in_quotes(name));
     end = offsets.second;
     const std::string bytes = file.read_exactly(type.bytes());
-    bytes.copy(static_cast<char*>((contents.tensors[name] = Tensor::uninitialized(type)).data()), bytes.size());
+    bytes.copy(static_cast<char*>((contents.tensors[name] = Tensor::uninitialized(type)).data()),
+               bytes.size());
   }
   file.require_end();
   return contents;
@@ -104,8 +115,10 @@ void write_safetensors(const std::string& path, const TensorFile& contents) {
   Json header{{metadata_key, contents.metadata}};
   header[metadata_key][checksum_key] = checksum(contents);
   // The widest elements go first, so that every tensor is aligned.
-  std::vector<std::pair<std::string, Tensor>> tensors(contents.tensors.begin(), contents.tensors.end());
-  std::stable_partition(tensors.begin(), tensors.end(), [](const auto& entry) { return entry.second.dtype() == DType::f64; });
+  std::vector<std::pair<std::string, Tensor>> tensors(contents.tensors.begin(),
+                                                      contents.tensors.end());
+  std::stable_partition(tensors.begin(), tensors.end(),
+                        [](const auto& entry) { return entry.second.dtype() == DType::f64; });
   Index end = 0;
   for (const auto& [name, tensor] : tensors) {
     if (name == metadata_key) fail("cannot write {}: a tensor may not be named {}", path, name);
@@ -122,7 +135,8 @@ void write_safetensors(const std::string& path, const TensorFile& contents) {
   }
   text.append(-text.size() % 8, ' ');
   const std::uint64_t length = text.size();
-  if (length > max_header_bytes) fail("cannot write {}: its header is past the format's limit of 100 MB", path);
+  if (length > max_header_bytes)
+    fail("cannot write {}: its header is past the format's limit of 100 MB", path);
 
   OutputFile file(path);
   file.write({reinterpret_cast<const char*>(&length), sizeof length});
@@ -157,12 +171,16 @@ void write_variables(Graph graph, const Tensors& tensors) {
     const auto found = tensors.find(variable.label());
     if (found == tensors.end()) fail("there is no tensor for the variable {}", variable.label());
     if (found->second.type() == variable.type()) continue;
-    fail("the variable {} holds {}, but its tensor is {}", variable.label(), variable.type(), found->second.type());
+    fail("the variable {} holds {}, but its tensor is {}", variable.label(), variable.type(),
+         found->second.type());
   }
-  for (const Value& variable : graph.variables()) graph.write(variable, tensors.at(variable.label()));
+  for (const Value& variable : graph.variables())
+    graph.write(variable, tensors.at(variable.label()));
 }
 
-void save_variables(const Graph& graph, const std::string& path) { write_safetensors(path, {read_variables(graph)}); }
+void save_variables(const Graph& graph, const std::string& path) {
+  write_safetensors(path, {read_variables(graph)});
+}
 
 void load_variables(Graph graph, const std::string& path) {
   const TensorFile contents = read_safetensors(path);

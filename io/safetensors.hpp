@@ -15,7 +15,8 @@ struct TensorFile {
   std::map<std::string, std::string> metadata{};
 };
 
-/// Writes the file whole or not at all, with a checksum in its metadata. Equal contents give equal bytes.
+/// Writes the file whole or not at all, with a checksum in its metadata. Equal contents give equal
+/// bytes.
 void write_safetensors(const std::string& path, const TensorFile& contents);
 /// Reads F32, F64 and I32 tensors, and verifies the checksum if there is one.
 TensorFile read_safetensors(const std::string& path);

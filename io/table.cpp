@@ -42,7 +42,10 @@ std::vector<T> pick(const std::vector<T>& all, std::span<const Index> rows) {
 }  // namespace
 
 Column::Column(std::string name, Index size, Kind kind, Values values)
-    : name_(std::move(name)), size_(size), kind_(kind), values_(std::make_shared<const Values>(std::move(values))) {}
+    : name_(std::move(name)),
+      size_(size),
+      kind_(kind),
+      values_(std::make_shared<const Values>(std::move(values))) {}
 
 Column Column::of_numbers(std::string name, std::vector<double> numbers) {
   const Index size = std::ssize(numbers);
@@ -50,15 +53,20 @@ Column Column::of_numbers(std::string name, std::vector<double> numbers) {
 }
 
 Column Column::of_text(std::string name, const std::vector<std::string>& texts) {
-  return coded(std::move(name), std::span(texts), [](const std::string& text) { return text.empty(); }, std::identity());
+  return coded(
+      std::move(name), std::span(texts), [](const std::string& text) { return text.empty(); },
+      std::identity());
 }
 
-Column Column::of_codes(std::string name, std::vector<std::int32_t> codes, std::vector<std::string> levels) {
+Column Column::of_codes(std::string name, std::vector<std::int32_t> codes,
+                        std::vector<std::string> levels) {
   for (const std::int32_t code : codes) {
-    if (code < -1 || code >= std::ssize(levels)) fail("column {}: code {} is not a level", in_quotes(name), code);
+    if (code < -1 || code >= std::ssize(levels))
+      fail("column {}: code {} is not a level", in_quotes(name), code);
   }
   const Index size = std::ssize(codes);
-  return {std::move(name), size, Kind::text, {.codes = std::move(codes), .levels = std::move(levels)}};
+  return {
+      std::move(name), size, Kind::text, {.codes = std::move(codes), .levels = std::move(levels)}};
 }
 
 Column Column::unusable(std::string name, Index size, Kind kind, std::string fault) {
@@ -71,7 +79,8 @@ void Column::require_usable() const {
 
 std::span<const double> Column::numbers() const {
   require_usable();
-  if (kind_ != Kind::numbers) fail("column {} holds text, but numbers are needed", in_quotes(name_));
+  if (kind_ != Kind::numbers)
+    fail("column {} holds text, but numbers are needed", in_quotes(name_));
   return values_->numbers;
 }
 
@@ -105,15 +114,18 @@ Column Column::select(std::span<const Index> rows) const {
   for (const Index row : rows) {
     if (row < 0 || row >= size_) fail("column {} has no row {}", in_quotes(name_), row);
   }
-  return {name_, std::ssize(rows), kind_,
-          {pick(values_->numbers, rows), pick(values_->codes, rows), values_->levels, values_->fault}};
+  return {
+      name_,
+      std::ssize(rows),
+      kind_,
+      {pick(values_->numbers, rows), pick(values_->codes, rows), values_->levels, values_->fault}};
 }
 
 Index Table::rows() const {
   for (const Column& column : columns) {
     if (column.size() == columns[0].size()) continue;
-    fail("{}: column {} has {} rows, but {} has {}", source, in_quotes(column.name()), column.size(),
-         in_quotes(columns[0].name()), columns[0].size());
+    fail("{}: column {} has {} rows, but {} has {}", source, in_quotes(column.name()),
+         column.size(), in_quotes(columns[0].name()), columns[0].size());
   }
   return columns.empty() ? 0 : columns[0].size();
 }
@@ -153,11 +165,13 @@ Table to_table(const Tensor& inputs, const Tensor& labels) {
     for (Index column = 0; column < width; ++column) {
       std::vector<double> numbers(rows);
       for (Index row = 0; row < rows; ++row) numbers[row] = elements[row * width + column];
-      table.columns.push_back(Column::of_numbers(fmt::format("x{}", column + 1), std::move(numbers)));
+      table.columns.push_back(
+          Column::of_numbers(fmt::format("x{}", column + 1), std::move(numbers)));
     }
   });
   if (labels.size() == 0) return table;
-  if (labels.size() != rows) fail("there are {} rows, but labels of shape {}", rows, labels.shape());
+  if (labels.size() != rows)
+    fail("there are {} rows, but labels of shape {}", rows, labels.shape());
   table.columns.push_back(Column::of_numbers("label", labels.to_vector<double>()));
   return table;
 }

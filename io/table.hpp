@@ -18,8 +18,8 @@ class Column {
   enum class Kind : std::uint8_t {
     numbers,
     text,
-    faulty,    ///< It could not be read. That is an error only if it is used.
-    too_varied ///< Text with so many different values that they were not kept.
+    faulty,     ///< It could not be read. That is an error only if it is used.
+    too_varied  ///< Text with so many different values that they were not kept.
   };
 
   /// NaN is a missing value.
@@ -27,7 +27,8 @@ class Column {
   /// An empty text is a missing value.
   static Column of_text(std::string name, const std::vector<std::string>& texts);
   /// Each code is a position in `levels`, or -1 for a missing value.
-  static Column of_codes(std::string name, std::vector<std::int32_t> codes, std::vector<std::string> levels);
+  static Column of_codes(std::string name, std::vector<std::int32_t> codes,
+                         std::vector<std::string> levels);
   /// Any use of its values throws `fault`.
   static Column unusable(std::string name, Index size, Kind kind, std::string fault);
 

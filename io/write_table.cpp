@@ -9,7 +9,8 @@ namespace {
 
 std::string cell_of(std::string text) {
   const std::size_t lead = text.find_first_not_of(' ');
-  const bool runs = lead != std::string::npos && std::string_view("=+-@\t\r\n").find(text[lead]) != std::string::npos;
+  const bool runs = lead != std::string::npos &&
+                    std::string_view("=+-@\t\r\n").find(text[lead]) != std::string::npos;
   if (runs && !parse_number(text)) text.insert(0, "'");
   // A spreadsheet may split at a semicolon or a tab too, and run what follows.
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;

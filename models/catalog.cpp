@@ -22,14 +22,16 @@ std::vector<std::string> model_kinds() {
   return kinds;
 }
 
-std::unique_ptr<Model> Model::make(const std::string& kind, const Settings& settings, const DataOptions& data) {
+std::unique_ptr<Model> Model::make(const std::string& kind, const Settings& settings,
+                                   const DataOptions& data) {
   for (const Maker maker : makers()) {
     std::unique_ptr<Model> model = maker(data);
     if (model->kind() != kind) continue;
     for (const auto& [name, text] : settings) model->set(name, text);
     return model;
   }
-  throw SettingError(fmt::format("--model must be one of {}, not {}", joined(model_kinds(), ", "), in_quotes(kind)));
+  throw SettingError(fmt::format("--model must be one of {}, not {}", joined(model_kinds(), ", "),
+                                 in_quotes(kind)));
 }
 
 }  // namespace weft

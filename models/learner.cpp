@@ -22,7 +22,9 @@ Summary Training::resume(const Graph& graph) const {
 void require_model_size(double numbers, std::string_view remedy) {
   constexpr double limit = 1e8;
   if (numbers <= limit) return;
-  throw SettingError(fmt::format("the model would have {:.3g} parameters, past the limit of {:.0e}; {}", numbers, limit, remedy));
+  throw SettingError(
+      fmt::format("the model would have {:.3g} parameters, past the limit of {:.0e}; {}", numbers,
+                  limit, remedy));
 }
 
 }  // namespace weft

@@ -39,8 +39,12 @@ struct Training {
   Notices& notices;
 
   /// New inputs of a graph, for `data.x` and `data.y`.
-  [[nodiscard]] Value x(Graph graph) const { return graph.input("x", data.x.shape().with(0, batch)); }
-  [[nodiscard]] Value y(Graph graph) const { return graph.input("y", data.y.shape().with(0, batch), data.y.dtype()); }
+  [[nodiscard]] Value x(Graph graph) const {
+    return graph.input("x", data.x.shape().with(0, batch));
+  }
+  [[nodiscard]] Value y(Graph graph) const {
+    return graph.input("y", data.y.shape().with(0, batch), data.y.dtype());
+  }
   /// Puts the earlier run's variables into `graph`, and returns its summary; or an empty summary.
   [[nodiscard]] Summary resume(const Graph& graph) const;
 };

@@ -11,20 +11,25 @@ namespace weft {
 namespace {
 
 Value target_input(Graph graph, const Schema& schema) {
-  return schema.task == Task::regress ? graph.input("y", {batch, schema.outputs()}) : graph.input("y", {batch}, DType::i32);
+  return schema.task == Task::regress ? graph.input("y", {batch, schema.outputs()})
+                                      : graph.input("y", {batch}, DType::i32);
 }
 
 /// Labels are no part of clustering, so rows may lack them.
-Targets use_of_targets(const Schema& schema) { return schema.task == Task::cluster ? Targets::optional : Targets::required; }
+Targets use_of_targets(const Schema& schema) {
+  return schema.task == Task::cluster ? Targets::optional : Targets::required;
+}
 
 std::string describe_field(const Field& field) {
-  if (field.is_categorical()) return counted(std::ssize(field.levels), "value") + ": " + list_in_quotes(field.levels, 8);
+  if (field.is_categorical())
+    return counted(std::ssize(field.levels), "value") + ": " + list_in_quotes(field.levels, 8);
   return field.factor == 0 ? "constant" : "numbers with mean " + rounded(field.mean);
 }
 
 }  // namespace
 
-Model::Model(DataOptions data, std::uint64_t seed) : data_(std::move(data)), seed_(static_cast<Index>(seed)) {}
+Model::Model(DataOptions data, std::uint64_t seed)
+    : data_(std::move(data)), seed_(static_cast<Index>(seed)) {}
 
 Model::~Model() = default;
 
@@ -45,28 +50,35 @@ Settings Model::settings() {
 
 void Model::set(const std::string& name, const std::string& text) {
   const std::vector<Setting> all = all_settings();
-  const auto setting = std::find_if(all.begin(), all.end(), [&](const Setting& one) { return one.name() == name; });
+  const auto setting =
+      std::find_if(all.begin(), all.end(), [&](const Setting& one) { return one.name() == name; });
   refuse_unused(setting == all.end(), name, "the model " + kind());
   const std::string before = setting->get();
   setting->set(text);
   if (!is_trained() || name == "epochs" || setting->get() == before) return;
   setting->set(before);
-  throw SettingError(fmt::format("--{} cannot change once a model is trained; it is {}", name, in_quotes(before)));
+  throw SettingError(
+      fmt::format("--{} cannot change once a model is trained; it is {}", name, in_quotes(before)));
 }
 
 FitReport Model::fit(Table table, const FitControl& control) {
   const std::vector<Task> able = tasks();
-  const auto can_do = [&](Task task) { return std::find(able.begin(), able.end(), task) != able.end(); };
+  const auto can_do = [&](Task task) {
+    return std::find(able.begin(), able.end(), task) != able.end();
+  };
   DataOptions options = data_;
-  if (options.task && !can_do(*options.task)) throw SettingError(fmt::format("the model {} cannot {}", kind(), *options.task));
+  if (options.task && !can_do(*options.task))
+    throw SettingError(fmt::format("the model {} cannot {}", kind(), *options.task));
   if (can_do(Task::cluster)) options.task = Task::cluster;
   static_cast<void>(settings());
 
   Notices notices = table.notices;
   Schema schema = infer_schema(table, options, notices);
   if (!can_do(schema.task)) {
-    fail("the model {} can only {}, but the target {} calls for a model that can {}; choose another model, or pass --task {}",
-         kind(), able[0], in_quotes(schema.targets[0].name), schema.task, able[0]);
+    fail(
+        "the model {} can only {}, but the target {} calls for a model that can {}; choose another "
+        "model, or pass --task {}",
+        kind(), able[0], in_quotes(schema.targets[0].name), schema.task, able[0]);
   }
   return run(std::move(schema), std::move(table), control, nullptr, std::move(notices));
 }
@@ -76,16 +88,21 @@ FitReport Model::resume(Table table, const FitControl& control) {
   return run(schema(), std::move(table), control, &trained_, std::move(notices));
 }
 
-FitReport Model::run(Schema schema, Table table, const FitControl& control, const Trained* earlier, Notices notices) {
+FitReport Model::run(Schema schema, Table table, const FitControl& control, const Trained* earlier,
+                     Notices notices) {
   const Dataset data = encode(schema, std::move(table), use_of_targets(schema), notices);
-  if (schema.task == Task::classify && std::ranges::count(data.y.elements<std::int32_t>(), -1) > 0) {
-    fail("a model cannot be resumed on classes that it was not made for: {}", joined(notices, "; "));
+  if (schema.task == Task::classify &&
+      std::ranges::count(data.y.elements<std::int32_t>(), -1) > 0) {
+    fail("a model cannot be resumed on classes that it was not made for: {}",
+         joined(notices, "; "));
   }
   const Stopwatch stopwatch;
-  Learned learned = train({data, schema, static_cast<std::uint64_t>(seed_), control, earlier, notices});
+  Learned learned =
+      train({data, schema, static_cast<std::uint64_t>(seed_), control, earlier, notices});
   learned.summary.seconds = stopwatch.seconds();
 
-  Trained result{settings(), std::move(schema), data.rows(), std::move(learned.tensors), std::move(learned.summary)};
+  Trained result{settings(), std::move(schema), data.rows(), std::move(learned.tensors),
+                 std::move(learned.summary)};
   std::shared_ptr<const Predictor> predictor = compile_predictor(result);
   if (result.schema.task == Task::cluster && result.schema.has_labels()) {
     result.tensors["unit_labels"] = predictor->label_units(data);
@@ -110,11 +127,14 @@ const Trained& Model::trained() const {
   return trained_;
 }
 
-Outputs Model::outputs(const Value& x) const { return build(trained(), x, target_input(x.graph(), schema())); }
+Outputs Model::outputs(const Value& x) const {
+  return build(trained(), x, target_input(x.graph(), schema()));
+}
 
 Table Model::predict(Table table, bool with_details) const {
   Notices notices = table.notices;
-  const Dataset data = encode(schema(), std::move(table), with_details ? Targets::optional : Targets::unused, notices);
+  const Dataset data = encode(schema(), std::move(table),
+                              with_details ? Targets::optional : Targets::unused, notices);
   Table result = predictor_->predict(data, with_details);
   result.notices = std::move(notices);
   return result;
@@ -137,11 +157,13 @@ Scores Model::evaluate(Table table) const {
 
 ReadOptions Model::read_options(ReadOptions options) const {
   if (!is_trained()) {
-    options.categorical.insert(options.categorical.end(), data_.categorical.begin(), data_.categorical.end());
+    options.categorical.insert(options.categorical.end(), data_.categorical.begin(),
+                               data_.categorical.end());
     return options;
   }
   for (const auto* fields : {&schema().inputs, &schema().targets}) {
-    for (const Field& field : *fields) (field.is_categorical() ? options.categorical : options.numeric).push_back(field.name);
+    for (const Field& field : *fields)
+      (field.is_categorical() ? options.categorical : options.numeric).push_back(field.name);
   }
   return options;
 }
@@ -150,22 +172,28 @@ std::string Model::describe() const {
   const Trained& state = trained();
   std::vector<std::string> options;
   for (const auto& [name, text] : state.settings) {
-    if (text != "auto" && text.find('\n') == std::string::npos) options.push_back(fmt::format("--{} {}", name, printable(text)));
+    if (text != "auto" && text.find('\n') == std::string::npos)
+      options.push_back(fmt::format("--{} {}", name, printable(text)));
   }
   Grid columns;
-  for (const Field& field : state.schema.inputs) columns.push_back({field.name, "input", describe_field(field)});
-  for (const Field& field : state.schema.targets) columns.push_back({field.name, "target", describe_field(field)});
+  for (const Field& field : state.schema.inputs)
+    columns.push_back({field.name, "input", describe_field(field)});
+  for (const Field& field : state.schema.targets)
+    columns.push_back({field.name, "target", describe_field(field)});
   const std::string learned = describe_learned(state);
-  return fmt::format("model     {}, to {}\nsettings  {}\ntraining  {}, {}, {}; stop: {}\n\ncolumns\n{}{}{}", kind(), state.schema.task,
-                     joined(options, " "), counted(state.rows, "row"), counted(state.schema.width(), "feature"),
-                     counted(state.summary.epochs(), "epoch"), state.summary.stop, aligned(columns, 3), learned.empty() ? "" : "\n", learned);
+  return fmt::format(
+      "model     {}, to {}\nsettings  {}\ntraining  {}, {}, {}; stop: {}\n\ncolumns\n{}{}{}",
+      kind(), state.schema.task, joined(options, " "), counted(state.rows, "row"),
+      counted(state.schema.width(), "feature"), counted(state.summary.epochs(), "epoch"),
+      state.summary.stop, aligned(columns, 3), learned.empty() ? "" : "\n", learned);
 }
 
 void Model::save(const std::string& path) const { write_model_file(path, {kind(), trained()}); }
 
 void Model::restore(const std::string& path) {
   ModelFile file = read_model_file(path);
-  if (file.kind != kind()) fail("{} holds a model of kind {}, not {}", path, in_quotes(file.kind), kind());
+  if (file.kind != kind())
+    fail("{} holds a model of kind {}, not {}", path, in_quotes(file.kind), kind());
   adopt(path, std::move(file.trained));
 }
 
@@ -175,7 +203,8 @@ std::unique_ptr<Model> Model::load(const std::string& path) {
   try {
     model = make(file.kind);
   } catch (const SettingError&) {
-    fail("{} holds a model of kind {}, which this version of Weft does not have", path, in_quotes(file.kind));
+    fail("{} holds a model of kind {}, which this version of Weft does not have", path,
+         in_quotes(file.kind));
   }
   model->adopt(path, std::move(file.trained));
   return model;

@@ -26,7 +26,8 @@ class Model {
   Model& operator=(const Model&) = delete;
 
   /// A built-in learner by its name on the command line.
-  static std::unique_ptr<Model> make(const std::string& kind, const Settings& settings = {}, const DataOptions& data = {});
+  static std::unique_ptr<Model> make(const std::string& kind, const Settings& settings = {},
+                                     const DataOptions& data = {});
   static std::unique_ptr<Model> load(const std::string& path);
 
   [[nodiscard]] virtual std::string kind() const = 0;
@@ -71,12 +72,16 @@ class Model {
   [[nodiscard]] virtual std::vector<Task> tasks() const { return {Task::classify, Task::regress}; }
   [[nodiscard]] virtual Learned train(const Training& training) const = 0;
   /// The prediction graph. `y` is for measures and details.
-  [[nodiscard]] virtual Outputs build(const Trained& trained, const Value& x, const Value& y) const = 0;
-  [[nodiscard]] virtual std::string describe_learned(const Trained& /*trained*/) const { return ""; }
+  [[nodiscard]] virtual Outputs build(const Trained& trained, const Value& x,
+                                      const Value& y) const = 0;
+  [[nodiscard]] virtual std::string describe_learned(const Trained& /*trained*/) const {
+    return "";
+  }
 
  private:
   std::vector<Setting> all_settings();
-  FitReport run(Schema schema, Table table, const FitControl& control, const Trained* earlier, Notices notices);
+  FitReport run(Schema schema, Table table, const FitControl& control, const Trained* earlier,
+                Notices notices);
   [[nodiscard]] std::shared_ptr<const Predictor> compile_predictor(const Trained& trained) const;
   void adopt(const std::string& path, Trained trained);
 

@@ -16,8 +16,12 @@ constexpr const char* history_name = "summary.history";
 Json json_of(const std::vector<Field>& fields) {
   Json list = Json::array();
   for (const Field& field : fields) {
-    list.push_back({{"name", field.name}, {"levels", field.levels}, {"counts", field.counts},
-                    {"centre", field.centre}, {"factor", field.factor}, {"mean", field.mean}});
+    list.push_back({{"name", field.name},
+                    {"levels", field.levels},
+                    {"counts", field.counts},
+                    {"centre", field.centre},
+                    {"factor", field.factor},
+                    {"mean", field.mean}});
   }
   return list;
 }
@@ -25,8 +29,10 @@ Json json_of(const std::vector<Field>& fields) {
 std::vector<Field> fields_from(const Json& list) {
   std::vector<Field> fields;
   for (const Json& json : list) {
-    fields.push_back({json.at("name"), json.at("levels"), json.at("counts"), json.at("centre"), json.at("factor"), json.at("mean")});
-    if (fields.back().levels.size() != fields.back().counts.size()) fail("a column's levels and counts differ in number");
+    fields.push_back({json.at("name"), json.at("levels"), json.at("counts"), json.at("centre"),
+                      json.at("factor"), json.at("mean")});
+    if (fields.back().levels.size() != fields.back().counts.size())
+      fail("a column's levels and counts differ in number");
   }
   return fields;
 }
@@ -42,8 +48,10 @@ Enum enum_from(const Json& json, Enum last) {
 void require_sound(const Schema& schema) {
   const auto labels = std::ranges::count_if(schema.targets, &Field::is_categorical);
   const auto targets = std::ssize(schema.targets);
-  const bool fits = schema.task == Task::regress ? targets > 0 && labels == 0
-                                                 : labels == targets && labels <= 1 && (labels == 1 || schema.task == Task::cluster);
+  const bool fits =
+      schema.task == Task::regress
+          ? targets > 0 && labels == 0
+          : labels == targets && labels <= 1 && (labels == 1 || schema.task == Task::cluster);
   if (!fits || schema.inputs.empty()) fail("its columns do not suit its task");
 }
 
@@ -58,7 +66,8 @@ ModelFile parse(TensorFile file) {
   const Json schema = json("schema");
   const Json training = json("training");
   Trained trained{.settings = json("settings"),
-                  .schema = {enum_from(schema.at("task"), Task::cluster), fields_from(schema.at("inputs")), fields_from(schema.at("targets"))},
+                  .schema = {enum_from(schema.at("task"), Task::cluster),
+                             fields_from(schema.at("inputs")), fields_from(schema.at("targets"))},
                   .rows = training.at("rows"),
                   .tensors = std::move(file.tensors)};
   require_sound(trained.schema);
@@ -75,14 +84,21 @@ ModelFile parse(TensorFile file) {
 
 void write_model_file(const std::string& path, const ModelFile& model) {
   const auto& [settings, schema, rows, tensors, summary] = model.trained;
-  const Json columns{{"task", to_string(schema.task)}, {"inputs", json_of(schema.inputs)}, {"targets", json_of(schema.targets)}};
-  const Json training{{"rows", rows}, {"stop", to_string(summary.stop)},
-                      {"partial_steps", summary.partial_steps}, {"partial_loss", summary.partial_loss}};
+  const Json columns{{"task", to_string(schema.task)},
+                     {"inputs", json_of(schema.inputs)},
+                     {"targets", json_of(schema.targets)}};
+  const Json training{{"rows", rows},
+                      {"stop", to_string(summary.stop)},
+                      {"partial_steps", summary.partial_steps},
+                      {"partial_loss", summary.partial_loss}};
   TensorFile file{tensors};
   file.tensors[history_name] = Tensor::from(summary.history, {summary.history.size()});
   try {
-    file.metadata = {{"weft.version", std::to_string(format_version)}, {"weft.kind", model.kind},
-                     {"weft.settings", Json(settings).dump()}, {"weft.schema", columns.dump()}, {"weft.training", training.dump()}};
+    file.metadata = {{"weft.version", std::to_string(format_version)},
+                     {"weft.kind", model.kind},
+                     {"weft.settings", Json(settings).dump()},
+                     {"weft.schema", columns.dump()},
+                     {"weft.training", training.dump()}};
   } catch (const Json::exception&) {
     fail("cannot write {}: a column's name or value is not UTF-8", path);
   }
@@ -94,7 +110,8 @@ ModelFile read_model_file(const std::string& path) {
   const auto version = file.metadata.find("weft.version");
   if (version == file.metadata.end()) fail("{} is a safetensors file, but not a Weft model", path);
   if (version->second != std::to_string(format_version)) {
-    fail("{} has format version {}, but this Weft reads version {}; use a newer Weft", path, in_quotes(version->second), format_version);
+    fail("{} has format version {}, but this Weft reads version {}; use a newer Weft", path,
+         in_quotes(version->second), format_version);
   }
   try {
     if (!file.metadata.contains("weft.crc32")) fail("it has no checksum");

@@ -15,7 +15,9 @@ Value label_of(const Trained& trained, const Outputs& outputs) {
   if (trained.schema.task == Task::classify) return outputs.prediction;
   if (!trained.schema.has_labels() || !trained.tensors.contains("unit_labels")) return {};
   const Value labels = outputs.prediction.graph().constant(trained["unit_labels"]);
-  return gather(labels, argmax(where(labels < 0, -std::numeric_limits<double>::infinity(), outputs.closeness), 1));
+  return gather(
+      labels,
+      argmax(where(labels < 0, -std::numeric_limits<double>::infinity(), outputs.closeness), 1));
 }
 
 std::vector<Value> without_empty(std::vector<Value> values) {
@@ -31,12 +33,15 @@ std::vector<Value> rows_of(std::vector<Value> first, const std::vector<Item>& it
 
 Column label_column(std::string name, const std::vector<double>& labels, const Schema& schema) {
   std::vector<std::int32_t> codes(labels.size());
-  std::transform(labels.begin(), labels.end(), codes.begin(), [](double label) { return static_cast<std::int32_t>(label); });
+  std::transform(labels.begin(), labels.end(), codes.begin(),
+                 [](double label) { return static_cast<std::int32_t>(label); });
   return Column::of_codes(std::move(name), std::move(codes), schema.labels());
 }
 
 /// The number that an f32 prints as, so that a result shows no more digits than it has.
-double as_printed(double value) { return std::stod(fmt::format("{}", std::abs(value) < 1e-37 ? 0 : static_cast<float>(value))); }
+double as_printed(double value) {
+  return std::stod(fmt::format("{}", std::abs(value) < 1e-37 ? 0 : static_cast<float>(value)));
+}
 
 bool has_target(const Tensor& y, Index row) {
   const Index width = y.size() / y.shape()[0];
@@ -50,7 +55,8 @@ bool has_target(const Tensor& y, Index row) {
 Tensor with_stand_ins(const Tensor& y) {
   Tensor filled = y.clone();
   dispatch(y.dtype(), [&]<class T>(T) {
-    for (T& element : filled.elements<T>()) element = (std::integral<T> ? element < 0 : std::isnan(element)) ? 0 : element;
+    for (T& element : filled.elements<T>())
+      element = (std::integral<T> ? element < 0 : std::isnan(element)) ? 0 : element;
   });
   return filled;
 }
@@ -62,21 +68,30 @@ Predictor::Predictor(const Trained& trained, const Value& x, const Value& y, con
       y_(y),
       outputs_(outputs),
       label_(label_of(trained, outputs)),
-      predict_(compile({x, y}, without_empty({outputs.prediction, schema_.task == Task::cluster ? label_ : Value(),
-                                              outputs.log_probabilities ? exp(outputs.log_probabilities) : Value()}))),
-      score_(compile({x, y}, rows_of({label_ ? label_ : outputs.prediction, outputs.log_probabilities}, outputs.measures))),
+      predict_(compile(
+          {x, y},
+          without_empty({outputs.prediction, schema_.task == Task::cluster ? label_ : Value(),
+                         outputs.log_probabilities ? exp(outputs.log_probabilities) : Value()}))),
+      score_(
+          compile({x, y}, rows_of({label_ ? label_ : outputs.prediction, outputs.log_probabilities},
+                                  outputs.measures))),
       details_(compile({x, y}, rows_of({}, outputs.details))) {
-  const Type wanted = schema_.task == Task::regress ? Type{{batch, schema_.outputs()}} : Type{{batch}, DType::i32};
+  const Type wanted =
+      schema_.task == Task::regress ? Type{{batch, schema_.outputs()}} : Type{{batch}, DType::i32};
   const Value& logs = outputs.log_probabilities;
-  if (outputs.prediction.type() != wanted || (logs && logs.shape() != Shape{batch, schema_.outputs()})) {
+  if (outputs.prediction.type() != wanted ||
+      (logs && logs.shape() != Shape{batch, schema_.outputs()})) {
     fail("the model's outputs do not fit its {} targets", schema_.outputs());
   }
 }
 
-bool Predictor::needs_targets(const Value& value) const { return ancestor_mask(y_.graph(), {value})[y_.id()]; }
+bool Predictor::needs_targets(const Value& value) const {
+  return ancestor_mask(y_.graph(), {value})[y_.id()];
+}
 
-void Predictor::for_each_part(const Program& program, const Dataset& data,
-                              const std::function<void(const Dataset&, const std::vector<Tensor>&)>& visit) const {
+void Predictor::for_each_part(
+    const Program& program, const Dataset& data,
+    const std::function<void(const Dataset&, const std::vector<Tensor>&)>& visit) const {
   Index width = std::max<Index>(schema_.outputs(), 16);
   for (const Value& output : program.computation().outputs) width += output.shape().axes(1).size();
   const Index part_rows = std::max<Index>(part_elements / width, 64);
@@ -87,7 +102,8 @@ void Predictor::for_each_part(const Program& program, const Dataset& data,
     for (const Tensor& result : results) {
       if (result.dtype() != DType::f32) continue;
       const auto elements = result.elements<float>();
-      const auto bad = std::find_if(elements.begin(), elements.end(), [](float x) { return !std::isfinite(x); });
+      const auto bad =
+          std::find_if(elements.begin(), elements.end(), [](float x) { return !std::isfinite(x); });
       if (bad == elements.end()) continue;
       fail("row {} is too far from the training rows for the model to give a number",
            first + (bad - elements.begin()) / result.shape().axes(1).size() + 1);
@@ -96,9 +112,11 @@ void Predictor::for_each_part(const Program& program, const Dataset& data,
   }
 }
 
-std::vector<std::vector<double>> Predictor::columns(const Program& program, const Dataset& data) const {
+std::vector<std::vector<double>> Predictor::columns(const Program& program,
+                                                    const Dataset& data) const {
   std::vector<std::vector<double>> all;
-  for (const Value& output : program.computation().outputs) all.resize(all.size() + output.shape().axes(1).size());
+  for (const Value& output : program.computation().outputs)
+    all.resize(all.size() + output.shape().axes(1).size());
   for (std::vector<double>& column : all) column.reserve(data.rows());
   for_each_part(program, data, [&](const Dataset& part, const std::vector<Tensor>& results) {
     auto column = all.begin();
@@ -168,18 +186,22 @@ Scores Predictor::score(const Dataset& data) const {
   const std::vector<Measure>& measures = outputs_.measures;
   std::vector<double> totals(measures.size());
   for_each_part(score_, data, [&](const Dataset& part, const std::vector<Tensor>& results) {
-    if (label_) scorer.add_labels(part.y, results[0], outputs_.log_probabilities ? results[1] : Tensor());
+    if (label_)
+      scorer.add_labels(part.y, results[0], outputs_.log_probabilities ? results[1] : Tensor());
     if (schema_.task == Task::regress) scorer.add_numbers(part.y, results[0]);
     for (std::size_t i = 0; i < measures.size(); ++i) {
-      const std::vector<double> values = results[results.size() - measures.size() + i].to_vector<double>();
+      const std::vector<double> values =
+          results[results.size() - measures.size() + i].to_vector<double>();
       const bool conditional = needs_targets(measures[i].rows);
-      for (Index row = 0; row < part.rows(); ++row) totals[i] += !conditional || has_target(part.y, row) ? values[row] : 0;
+      for (Index row = 0; row < part.rows(); ++row)
+        totals[i] += !conditional || has_target(part.y, row) ? values[row] : 0;
     }
   });
   Scores scores = scorer.scores();
   scores.rows = data.rows();
   for (std::size_t i = 0; i < measures.size(); ++i) {
-    scores.metrics.emplace_back(measures[i].name, totals[i] / static_cast<double>(measures[i].summed ? 1 : data.rows()));
+    scores.metrics.emplace_back(
+        measures[i].name, totals[i] / static_cast<double>(measures[i].summed ? 1 : data.rows()));
   }
   return scores;
 }
@@ -195,7 +217,9 @@ Tensor Predictor::label_units(const Dataset& data) const {
   });
   std::vector<std::int32_t> labels;
   for (const auto& tally : votes) {
-    const auto most = std::max_element(tally.begin(), tally.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto most =
+        std::max_element(tally.begin(), tally.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
     labels.push_back(tally.empty() ? -1 : most->first);
   }
   return Tensor::from(labels, {units});

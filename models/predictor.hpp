@@ -20,10 +20,12 @@ class Predictor {
 
  private:
   /// Calls `visit` with each part of the rows and the values that it gives.
-  void for_each_part(const Program& program, const Dataset& data,
-                     const std::function<void(const Dataset&, const std::vector<Tensor>&)>& visit) const;
+  void for_each_part(
+      const Program& program, const Dataset& data,
+      const std::function<void(const Dataset&, const std::vector<Tensor>&)>& visit) const;
   /// Each column of each output, over all rows.
-  [[nodiscard]] std::vector<std::vector<double>> columns(const Program& program, const Dataset& data) const;
+  [[nodiscard]] std::vector<std::vector<double>> columns(const Program& program,
+                                                         const Dataset& data) const;
   void add_details(const Dataset& data, Table& table) const;
   [[nodiscard]] bool needs_targets(const Value& value) const;
 

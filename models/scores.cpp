@@ -7,7 +7,9 @@
 namespace weft {
 namespace {
 
-double ratio(Index part, Index whole) { return static_cast<double>(part) / static_cast<double>(whole); }
+double ratio(Index part, Index whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
 
 }  // namespace
 
@@ -32,7 +34,8 @@ Scorer::Scorer(const Schema& schema) : schema_(&schema) {
   }
 }
 
-void Scorer::add_labels(const Tensor& truth, const Tensor& predicted, const Tensor& log_probabilities) {
+void Scorer::add_labels(const Tensor& truth, const Tensor& predicted,
+                        const Tensor& log_probabilities) {
   const auto labels = truth.elements<std::int32_t>();
   const auto guesses = predicted.elements<std::int32_t>();
   for (Index row = 0; row < truth.size(); ++row) {
@@ -44,7 +47,8 @@ void Scorer::add_labels(const Tensor& truth, const Tensor& predicted, const Tens
     ++rows_;
     ++confusion_.at(labels[row]).at(guesses[row]);
     if (log_probabilities.size() == 0) continue;
-    log_loss_ = log_loss_.value_or(0) - log_probabilities.at(row * schema_->outputs() + labels[row]);
+    log_loss_ =
+        log_loss_.value_or(0) - log_probabilities.at(row * schema_->outputs() + labels[row]);
   }
 }
 
@@ -66,19 +70,22 @@ void Scorer::add_numbers(const Tensor& truth, const Tensor& predicted) {
 
 void Scorer::score_labels(Scores& scores) const {
   const std::vector<Index>& trained = schema_->targets[0].counts;
-  const auto commonest = static_cast<std::size_t>(std::max_element(trained.begin(), trained.end()) - trained.begin());
+  const auto commonest =
+      static_cast<std::size_t>(std::max_element(trained.begin(), trained.end()) - trained.begin());
   Index right = 0;
   Index classes = unknown_ > 0 ? 1 : 0;
   double recalls = 0;
   for (std::size_t label = 0; label < confusion_.size(); ++label) {
-    const Index count = std::accumulate(confusion_[label].begin(), confusion_[label].end(), Index{0});
+    const Index count =
+        std::accumulate(confusion_[label].begin(), confusion_[label].end(), Index{0});
     if (label == commonest) scores.baseline = ratio(count, rows_ + unknown_);
     if (count == 0) continue;
     right += confusion_[label][label];
     recalls += ratio(confusion_[label][label], count);
     ++classes;
   }
-  scores.metrics = {{"accuracy", ratio(right, rows_ + unknown_)}, {"balanced_accuracy", recalls / static_cast<double>(classes)}};
+  scores.metrics = {{"accuracy", ratio(right, rows_ + unknown_)},
+                    {"balanced_accuracy", recalls / static_cast<double>(classes)}};
   if (log_loss_) scores.metrics.emplace_back("log_loss", *log_loss_ / static_cast<double>(rows_));
   scores.confusion = confusion_;
 }

@@ -14,8 +14,10 @@ Syntax<T> number_within(std::string expected, T low, T high) {
   return {std::move(expected),
           [=](const std::string& text) {
             T value{};
-            const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-            const bool good = error == std::errc() && end == text.data() + text.size() && value >= low && value <= high;
+            const auto [end, error] =
+                std::from_chars(text.data(), text.data() + text.size(), value);
+            const bool good = error == std::errc() && end == text.data() + text.size() &&
+                              value >= low && value <= high;
             return good ? std::optional(value) : std::nullopt;
           },
           [](T value) { return fmt::to_string(value); }};
@@ -31,7 +33,9 @@ Syntax<double> real_number(double low, double high) {
   return number_within(fmt::format("a number from {} to {}", low, high), low, high);
 }
 
-Syntax<double> positive_number() { return number_within<double>("a number from 1e-30 to 1e+30", 1e-30, 1e30); }
+Syntax<double> positive_number() {
+  return number_within<double>("a number from 1e-30 to 1e+30", 1e-30, 1e30);
+}
 
 Syntax<std::vector<Index>> whole_numbers(Index low, Index high, char separator) {
   return {fmt::format("whole numbers from {} to {}, with '{}' between them", low, high, separator),
@@ -45,25 +49,29 @@ Syntax<std::vector<Index>> whole_numbers(Index low, Index high, char separator) 
             return numbers;
           },
           [=](const std::vector<Index>& numbers) {
-            return numbers.empty() ? "none" : fmt::to_string(fmt::join(numbers, std::string(1, separator)));
+            return numbers.empty() ? "none"
+                                   : fmt::to_string(fmt::join(numbers, std::string(1, separator)));
           }};
 }
 
 Syntax<std::string> any_text() {
-  return {"a text", [](const std::string& text) { return text; }, [](const std::string& text) { return text; }};
+  return {"a text", [](const std::string& text) { return text; },
+          [](const std::string& text) { return text; }};
 }
 
 Syntax<Index> position_among(std::vector<std::string> names) {
   return {"one of " + joined(names, ", "),
           [=](const std::string& text) {
             const auto found = std::find(names.begin(), names.end(), text);
-            return found != names.end() ? std::optional<Index>(found - names.begin()) : std::nullopt;
+            return found != names.end() ? std::optional<Index>(found - names.begin())
+                                        : std::nullopt;
           },
           [=](Index position) { return position < std::ssize(names) ? names[position] : "?"; }};
 }
 
 void Setting::set(const std::string& text) const {
-  if (!set_(text)) throw SettingError(fmt::format("--{} must be {}, not {}", name_, expected_, in_quotes(text)));
+  if (!set_(text))
+    throw SettingError(fmt::format("--{} must be {}, not {}", name_, expected_, in_quotes(text)));
 }
 
 void refuse_unused(bool given, std::string_view option, std::string_view user) {

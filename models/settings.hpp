@@ -69,7 +69,9 @@ class Setting {
   Setting(std::string name, std::optional<T>& member, Syntax<T> syntax)
       : name_(std::move(name)),
         expected_(std::move(syntax.expected)),
-        get_([&member, print = std::move(syntax.print)] { return member ? print(*member) : "auto"; }),
+        get_([&member, print = std::move(syntax.print)] {
+          return member ? print(*member) : "auto";
+        }),
         set_([&member, parse = std::move(syntax.parse)](const std::string& text) {
           const std::optional<T> value = parse(text);
           if (value || text == "auto") member = value;

@@ -30,7 +30,9 @@ struct BroadcastTo final : BuiltinOp {
 
 }  // namespace
 
-Value before_broadcast(const Value& x) { return x.op_as<BroadcastTo>() != nullptr ? x.input(0) : x; }
+Value before_broadcast(const Value& x) {
+  return x.op_as<BroadcastTo>() != nullptr ? x.input(0) : x;
+}
 
 Shape broadcast_shape(const Inputs& values) {
   Shape shape;
@@ -46,9 +48,10 @@ Shape broadcast_shape(const Inputs& values) {
         const Index size = value.shape()[axis];
         const Index other_size = other.shape()[axis];
         if (size == other_size || size == 1 || other_size == 1) continue;
-        fail("cannot broadcast {} with {}: counted from the end, sizes must be equal or 1, but {} "
-             "meets {}",
-             value, other, size_to_string(size), size_to_string(other_size));
+        fail(
+            "cannot broadcast {} with {}: counted from the end, sizes must be equal or 1, but {} "
+            "meets {}",
+            value, other, size_to_string(size), size_to_string(other_size));
       }
     }
   }

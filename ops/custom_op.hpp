@@ -20,7 +20,8 @@ struct View {
 template <class T>
 class Arguments {
  public:
-  Arguments(const Signature& signature, Operands operands) : signature_(&signature), operands_(operands) {}
+  Arguments(const Signature& signature, Operands operands)
+      : signature_(&signature), operands_(operands) {}
 
   /// Give the element type only if it is not T: `at.template input<std::int32_t>(1)`.
   template <Element As = T>

@@ -33,7 +33,8 @@ struct UserElementwise final : Op {
 
 }  // namespace
 
-Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64, SlopeRule slopes, Inputs inputs) {
+Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64, SlopeRule slopes,
+                        Inputs inputs) {
   try {
     const Shape shape = broadcast_shape(inputs);
     for (Value& input : inputs) input = broadcast_to(input, shape);

@@ -14,7 +14,8 @@ using ElementLoop = std::function<void(Index count, void* const* pointers)>;
 /// The output's derivative by each input, given the inputs and the output.
 using SlopeRule = std::function<std::vector<Value>(const Inputs&, const Value&)>;
 
-Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64, SlopeRule slopes, Inputs inputs);
+Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64, SlopeRule slopes,
+                        Inputs inputs);
 
 /// The bits in the widest vectors that Weft's own kernels now use.
 int vector_bits();
@@ -26,14 +27,16 @@ void map_elements(const Function& function, Index count, void* const* pointers) 
   constexpr Index block = 128 / sizeof(T);
   const auto map_block = [&](Index first, auto size) {
     std::array<std::array<T, block>, sizeof...(i)> inputs;
-    (std::copy_n(static_cast<const T*>(pointers[i + 1]) + first, Index{size}, inputs[i].begin()), ...);
+    (std::copy_n(static_cast<const T*>(pointers[i + 1]) + first, Index{size}, inputs[i].begin()),
+     ...);
     (std::fill(inputs[i].begin() + size, inputs[i].end(), inputs[i][0]), ...);
     std::array<T, block> results;
     for (Index j = 0; j < block; ++j) results[j] = static_cast<T>(function(inputs[i][j]...));
     std::copy_n(results.begin(), Index{size}, static_cast<T*>(pointers[0]) + first);
   };
   Index first = 0;
-  for (; first + block <= count; first += block) map_block(first, std::integral_constant<Index, block>());
+  for (; first + block <= count; first += block)
+    map_block(first, std::integral_constant<Index, block>());
   if (first < count) map_block(first, count - first);
 }
 
@@ -43,7 +46,8 @@ template <class Loop>
   loop();
 }
 template <class Loop>
-[[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma")]] void with_avx512(const Loop& loop) {
+[[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma")]] void with_avx512(
+    const Loop& loop) {
   loop();
 }
 #endif

@@ -51,7 +51,9 @@ Type Formula::infer(const Inputs& inputs) const {
   return {broadcast_shape(inputs), inputs[0].dtype()};
 }
 
-Kernel Formula::kernel(const Signature& signature) const { return formula_kernel(text_, signature); }
+Kernel Formula::kernel(const Signature& signature) const {
+  return formula_kernel(text_, signature);
+}
 
 Value Formula::gradient(const Backward& at) const {
   return rule_ != nullptr ? rule_(at) : Op::gradient(at);
@@ -59,9 +61,15 @@ Value Formula::gradient(const Backward& at) const {
 
 double Formula::cost(const Signature& signature) const {
   // Nanoseconds an element beyond moving it, in f32 with AVX-512.
-  constexpr std::array<std::pair<std::string_view, double>, 9> slow{
-      {{"exp", 0.15}, {"log", 0.3}, {"sin", 0.3}, {"cos", 0.3}, {"tanh(", 0.3}, {"sigmoid(", 0.3},
-       {"softplus", 0.6}, {"sqrt", 0.2}, {"pow", 5}}};
+  constexpr std::array<std::pair<std::string_view, double>, 9> slow{{{"exp", 0.15},
+                                                                     {"log", 0.3},
+                                                                     {"sin", 0.3},
+                                                                     {"cos", 0.3},
+                                                                     {"tanh(", 0.3},
+                                                                     {"sigmoid(", 0.3},
+                                                                     {"softplus", 0.6},
+                                                                     {"sqrt", 0.2},
+                                                                     {"pow", 5}}};
   double each = 0.04;
   for (const auto& [word, time] : slow) each += text_.find(word) != std::string::npos ? time : 0;
   return each * static_cast<double>(signature.output.shape.size());
@@ -104,7 +112,8 @@ Value Formula::fuse(const Site& site) const {
       const Value& input = site.inputs[i];
       const bool absorbed = (chosen >> i & 1U) != 0;
       arguments.push_back(absorbed ? input.op_as<Formula>()->text_ : "_");
-      for (const Value& operand : absorbed ? input.inputs() : Inputs{input}) operands.push_back(operand);
+      for (const Value& operand : absorbed ? input.inputs() : Inputs{input})
+        operands.push_back(operand);
     }
     Signature signature{{}, site.type};
     for (const Value& operand : operands) signature.inputs.push_back(operand.type());
@@ -123,7 +132,8 @@ Inputs to_inputs(std::string_view op, const std::vector<Operand>& operands) {
   Inputs inputs;
   for (const auto& [value, number] : operands) {
     try {
-      inputs.push_back(number ? model->value.graph().constant(*number, model->value.dtype()) : value);
+      inputs.push_back(number ? model->value.graph().constant(*number, model->value.dtype())
+                              : value);
     } catch (const Error& error) {
       fail("{} of {}: {}", op, model->value, error.what());
     }

@@ -17,7 +17,9 @@ class Formula final : public BuiltinOp {
   [[nodiscard]] Type infer(const Inputs& inputs) const override;
   [[nodiscard]] Kernel kernel(const Signature& signature) const override;
   [[nodiscard]] Value gradient(const Backward& at) const override;
-  [[nodiscard]] Traits traits() const override { return {.elementwise = true, .never_throws = true}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.elementwise = true, .never_throws = true};
+  }
   [[nodiscard]] double cost(const Signature& signature) const override;
   [[nodiscard]] Value simplify(const Site& site) const override;
   [[nodiscard]] Value fuse(const Site& site) const override;

@@ -29,7 +29,9 @@ struct CheckIndices final : BuiltinOp {
       }
     };
   }
-  std::optional<Attributes> attributes() const override { return Attributes{attribute("count", count)}; }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{attribute("count", count)};
+  }
   Traits traits() const override { return {.elementwise = true}; }
 
   std::string user;
@@ -149,7 +151,9 @@ struct OneHot final : BuiltinOp {
   OneHot(Index classes, DType result) : count(classes), dtype(result) {}
 
   std::string name() const override { return "one_hot"; }
-  Type infer(const Inputs& inputs) const override { return {join(inputs[0].shape(), {count}), dtype}; }
+  Type infer(const Inputs& inputs) const override {
+    return {join(inputs[0].shape(), {count}), dtype};
+  }
   Kernel kernel(const Signature& signature) const override {
     const Index rows = signature.inputs[0].shape.size();
     const Index width = signature.output.shape[-1];
@@ -198,7 +202,8 @@ Value scatter_add(const Value& table, const Value& indices, const Value& rows) {
   const Value checked = checked_rows("scatter_add", table, indices);
   const Shape shape = join(indices.shape(), table.shape().axes(1));
   if (!broadcasts_to(rows.shape(), shape)) {
-    fail("scatter_add: indices {} into {} need rows of shape {}, not {}", indices, table, shape, rows);
+    fail("scatter_add: indices {} into {} need rows of shape {}, not {}", indices, table, shape,
+         rows);
   }
   return apply_op(ScatterAdd(), {table, checked, broadcast_to(rows, shape)});
 }

@@ -38,7 +38,9 @@ struct Product final : BuiltinOp {
     return {a_rows, c[-1], a[-1], a[-1], 1, form == Form::transposed_b};
   }
 
-  std::string name() const override { return term == Term::product ? "matmul" : "squared_distance"; }
+  std::string name() const override {
+    return term == Term::product ? "matmul" : "squared_distance";
+  }
   Type infer(const Inputs& inputs) const override {
     require_float(inputs[0]);
     require_same_dtype(inputs[0], inputs[1]);
@@ -113,7 +115,9 @@ struct Product final : BuiltinOp {
     const ProductLayout sizes = layout(signature);
     const Index stacks = signature.output.shape.axes(0, stacked).size();
     // Narrow products leave lanes idle, and short ones wait for memory.
-    const auto at_least = [](Index size, Index floor) { return static_cast<double>(std::max(size, floor)); };
+    const auto at_least = [](Index size, Index floor) {
+      return static_cast<double>(std::max(size, floor));
+    };
     return 0.015 * at_least(stacks, 0) * at_least(sizes.rows, 4) * at_least(sizes.columns, 16) *
            at_least(sizes.depth, 1);
   }
@@ -166,7 +170,8 @@ Shape stack_shape(const Value& a, const Value& b) {
 }  // namespace
 
 Value matmul(const Value& a, const Value& b) {
-  if (a.rank() == 0 || b.rank() == 0) fail("matmul: cannot multiply {} by {}; use * for a scalar", a, b);
+  if (a.rank() == 0 || b.rank() == 0)
+    fail("matmul: cannot multiply {} by {}; use * for a scalar", a, b);
   const Index inner = b.shape()[b.rank() == 1 ? 0 : -2];
   if (a.shape()[-1] != inner) {
     fail("matmul: cannot multiply {} by {}: the inner sizes {} and {} differ", a, b,

@@ -38,7 +38,8 @@ struct Reduce final : BuiltinOp {
   }
   Type infer(const Inputs& inputs) const override {
     const Shape& shape = inputs[0].shape();
-    return {join(shape.axes(0, first), shape.axes(last)), locates() ? DType::i32 : inputs[0].dtype()};
+    return {join(shape.axes(0, first), shape.axes(last)),
+            locates() ? DType::i32 : inputs[0].dtype()};
   }
   Kernel kernel(const Signature& signature) const override {
     const Type& input = signature.inputs[0];
@@ -64,7 +65,8 @@ struct Reduce final : BuiltinOp {
     return keep(adjoint / aligned(sum_axes(wins, first, last)), wins);
   }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("first", first), attribute("last", last), attribute("by_tiles", by_tiles)};
+    return Attributes{attribute("first", first), attribute("last", last),
+                      attribute("by_tiles", by_tiles)};
   }
   Split split(const Signature& /*signature*/) const override {
     if (first > 0) return Split::rows({0});

@@ -6,8 +6,9 @@
 #include <limits>
 #include <numbers>
 
-/// Functions of one number without calls or branches, so that the compiler can turn a loop over them
-/// into SIMD code; it cannot with those of <cmath>. They are within a few units in the last place.
+/// Functions of one number without calls or branches, so that the compiler can turn a loop over
+/// them into SIMD code; it cannot with those of <cmath>. They are within a few units in the last
+/// place.
 namespace weft::scalar {
 
 namespace detail {

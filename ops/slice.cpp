@@ -74,7 +74,8 @@ struct Pad final : AlongAxis {
     return [=](Operands at) {
       std::fill_n(at.output<std::byte>(), slabs * to, std::byte{0});
       for (Index i = 0; i < slabs; ++i) {
-        std::copy_n(at.input<std::byte>(0) + i * from, from, at.output<std::byte>() + i * to + start);
+        std::copy_n(at.input<std::byte>(0) + i * from, from,
+                    at.output<std::byte>() + i * to + start);
       }
     };
   }
@@ -82,7 +83,8 @@ struct Pad final : AlongAxis {
     return slice(at.adjoint, axis, before, before + at.inputs[0].shape()[axis]);
   }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("axis", axis), attribute("before", before), attribute("after", after)};
+    return Attributes{attribute("axis", axis), attribute("before", before),
+                      attribute("after", after)};
   }
 
   Index before;
@@ -101,7 +103,8 @@ struct Concatenate final : AlongAxis {
       if (part.rank() != others.rank() || part.shape().with(axis, 0) != others) {
         fail("{} and {} may differ only along axis {}", inputs[0], part, axis);
       }
-      if (part.shape()[axis] == batch) fail("axis {} of {} is the batch; choose another", axis, part);
+      if (part.shape()[axis] == batch)
+        fail("axis {} of {} is the batch; choose another", axis, part);
       total += part.shape()[axis];
     }
     return {others.with(axis, total), inputs[0].dtype()};
@@ -123,7 +126,9 @@ struct Concatenate final : AlongAxis {
     for (std::size_t i = 0; i < at.input; ++i) first += at.inputs[i].shape()[axis];
     return slice(at.adjoint, axis, first, first + at.inputs[at.input].shape()[axis]);
   }
-  std::optional<Attributes> attributes() const override { return Attributes{attribute("axis", axis)}; }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{attribute("axis", axis)};
+  }
 };
 
 }  // namespace

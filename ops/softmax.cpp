@@ -41,7 +41,8 @@ struct Normalize final : BuiltinOp {
       case Normalization::softmax: return at.output * (g - sum(g * at.output, -1, true));
       case Normalization::log_softmax: return g - softmax(x) * sum(g, -1, true);
       case Normalization::logsumexp: return expand_dims(g, -1) * softmax(x);
-      default: return expand_dims(g, -1) * (softmax(x) - one_hot(at.inputs[1], x.shape()[-1], x.dtype()));
+      default:
+        return expand_dims(g, -1) * (softmax(x) - one_hot(at.inputs[1], x.shape()[-1], x.dtype()));
     }
   }
   Split split(const Signature& signature) const override {

@@ -11,7 +11,8 @@ int resolve_axis(std::string_view op, const Value& x, Axis axis) {
 
 Index fixed_size(std::string_view op, const Value& x, int axis) {
   if (x.shape()[axis] == batch) {
-    fail("{}: axis {} of {} is the batch, whose size is not fixed; choose another axis", op, axis, x);
+    fail("{}: axis {} of {} is the batch, whose size is not fixed; choose another axis", op, axis,
+         x);
   }
   return x.shape()[axis];
 }

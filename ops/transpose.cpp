@@ -45,7 +45,8 @@ struct Transpose final : BuiltinOp {
   Kernel kernel(const Signature& signature) const override {
     std::vector<Stride> strides;
     for (int i = 0; i < std::ssize(order); ++i) {
-      const Stride next{signature.output.shape[i], signature.inputs[0].shape.axes(order[i] + 1).size()};
+      const Stride next{signature.output.shape[i],
+                        signature.inputs[0].shape.axes(order[i] + 1).size()};
       if (i > 0 && strides.back().step == next.count * next.step) {
         strides.back() = {strides.back().count * next.count, next.step};
       } else {
@@ -106,7 +107,8 @@ Value transpose(const Value& x, const std::vector<int>& order) {
 
 Value swap_axes(const Value& x, Axis first, Axis second) {
   std::vector<int> order = natural_order(x.rank());
-  std::swap(order[resolve_axis("swap_axes", x, first)], order[resolve_axis("swap_axes", x, second)]);
+  std::swap(order[resolve_axis("swap_axes", x, first)],
+            order[resolve_axis("swap_axes", x, second)]);
   return transpose(x, order);
 }
 

@@ -59,9 +59,10 @@ struct Unfold final : WindowOp {
   }
   Kernel kernel(const Signature& signature) const override {
     return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      return windows.for_each(signature.inputs[0].shape, [](Operands at, Index from, Index to, Index n) {
-        std::copy_n(at.input<T>(0) + from, n, at.output<T>() + to);
-      });
+      return windows.for_each(signature.inputs[0].shape,
+                              [](Operands at, Index from, Index to, Index n) {
+                                std::copy_n(at.input<T>(0) + from, n, at.output<T>() + to);
+                              });
     });
   }
   Value gradient(const Backward& at) const override {

@@ -16,3 +16,24 @@ add_dependencies(weft_tests weft_cli)
 foreach(folder IN LISTS weft_test_folders)
   add_test(NAME ${folder} COMMAND weft_tests --source-file=*tests/${folder}/*)
 endforeach()
+
+# The C++ in each page of the manual is one program. They run here, beside a link to the tables.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR}/examples SYMBOLIC)
+file(GLOB weft_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS weft_pages)
+  file(STRINGS ${page} has_code REGEX "^```cpp")
+  if(NOT has_code)
+    continue()
+  endif()
+  get_filename_component(name ${page} NAME_WE)
+  add_custom_command(OUTPUT page_${name}.cpp DEPENDS ${page} page_to_program.awk
+    COMMAND awk -f ${CMAKE_CURRENT_SOURCE_DIR}/page_to_program.awk ${page} > page_${name}.cpp)
+  add_executable(page_${name} page_${name}.cpp)
+  target_link_libraries(page_${name} PRIVATE weft::weft Eigen3::Eigen)
+  target_compile_options(page_${name} PRIVATE -O0 -UNDEBUG)
+  add_test(NAME page.${name} COMMAND page_${name})
+endforeach()
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${PROJECT_BINARY_DIR}
+  -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
+  "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")

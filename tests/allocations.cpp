@@ -13,7 +13,8 @@ std::atomic<weft::Index> count = 0;
 void* counted(std::size_t bytes, std::size_t alignment) {
   ++count;
   void* memory = nullptr;
-  if (posix_memalign(&memory, std::max(alignment, sizeof memory), bytes) != 0) throw std::bad_alloc();
+  if (posix_memalign(&memory, std::max(alignment, sizeof memory), bytes) != 0)
+    throw std::bad_alloc();
   return memory;
 }
 
@@ -22,9 +23,15 @@ void* counted(std::size_t bytes, std::size_t alignment) {
 weft::Index weft::test::allocations() { return count; }
 
 void* operator new(std::size_t bytes) { return counted(bytes, alignof(std::max_align_t)); }
-void* operator new(std::size_t bytes, std::align_val_t alignment) { return counted(bytes, static_cast<std::size_t>(alignment)); }
-void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(bytes); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return counted(bytes, static_cast<std::size_t>(alignment));
+}
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(bytes);
+}
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
 void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}

@@ -18,7 +18,8 @@ Tensor random_labels(Index rows, Index classes, std::uint64_t seed) {
 }
 
 Value vector_in(Graph graph, const Numbers& numbers) {
-  return graph.parameter(graph.unused_name("x"), Tensor::from(numbers, {numbers.size()}).cast(graph.dtype()));
+  return graph.parameter(graph.unused_name("x"),
+                         Tensor::from(numbers, {numbers.size()}).cast(graph.dtype()));
 }
 
 Numbers numbers_of(const Value& value) { return compile({}, {value})()[0].to_vector<double>(); }
@@ -27,23 +28,28 @@ double gap(const Numbers& actual, const Numbers& expected) {
   double largest = actual.size() == expected.size() ? 0 : INFINITY;
   for (std::size_t i = 0; i < std::min(actual.size(), expected.size()); ++i) {
     if (actual[i] == expected[i] || (std::isnan(actual[i]) && std::isnan(expected[i]))) continue;
-    const double difference = std::abs(actual[i] - expected[i]) / std::max(1.0, std::abs(expected[i]));
+    const double difference =
+        std::abs(actual[i] - expected[i]) / std::max(1.0, std::abs(expected[i]));
     largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
   }
   return largest;
 }
 
 double gap(const Tensor& actual, const Tensor& expected) {
-  return actual.shape() == expected.shape() ? gap(actual.to_vector<double>(), expected.to_vector<double>()) : INFINITY;
+  return actual.shape() == expected.shape()
+             ? gap(actual.to_vector<double>(), expected.to_vector<double>())
+             : INFINITY;
 }
 
 void check_contains(const std::string& text, std::initializer_list<std::string_view> words) {
   for (const std::string_view word : words) {
-    CHECK_MESSAGE(text.find(word) != std::string::npos, fmt::format("'{}' is not in: {}", word, text));
+    CHECK_MESSAGE(text.find(word) != std::string::npos,
+                  fmt::format("'{}' is not in: {}", word, text));
   }
 }
 
-void check_error(const std::function<void()>& action, std::initializer_list<std::string_view> words) {
+void check_error(const std::function<void()>& action,
+                 std::initializer_list<std::string_view> words) {
   std::string message = "nothing was thrown";
   try {
     action();
@@ -69,7 +75,9 @@ std::string Folder::write(const std::string& name, std::string_view bytes) const
   return path(name);
 }
 
-Index Folder::files() const { return std::distance(std::filesystem::directory_iterator(root_), {}); }
+Index Folder::files() const {
+  return std::distance(std::filesystem::directory_iterator(root_), {});
+}
 
 std::string contents_of(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -80,7 +88,9 @@ Table table_from(std::string_view text, const ReadOptions& options) {
   return read_table(Folder().write("table.csv", text), options);
 }
 
-std::string shipped(const std::string& name) { return WEFT_SOURCE "/examples/data/" + name + ".csv"; }
+std::string shipped(const std::string& name) {
+  return WEFT_SOURCE "/examples/data/" + name + ".csv";
+}
 
 Table blobs(Index rows, Index classes, std::uint64_t seed, double spread) {
   Random random(seed);
@@ -88,12 +98,14 @@ Table blobs(Index rows, Index classes, std::uint64_t seed, double spread) {
   Numbers b;
   std::vector<std::string> labels;
   for (Index row = 0; row < rows; ++row) {
-    const double angle = 2 * std::numbers::pi * static_cast<double>(row % classes) / static_cast<double>(classes);
+    const double angle =
+        2 * std::numbers::pi * static_cast<double>(row % classes) / static_cast<double>(classes);
     a.push_back(3 * std::cos(angle) + spread * random.normal());
     b.push_back(3 * std::sin(angle) + spread * random.normal());
     labels.push_back(fmt::format("c{}", row % classes));
   }
-  return {{Column::of_numbers("a", a), Column::of_numbers("b", b), Column::of_text("class", labels)}};
+  return {
+      {Column::of_numbers("a", a), Column::of_numbers("b", b), Column::of_text("class", labels)}};
 }
 
 }  // namespace weft::test

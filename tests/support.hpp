@@ -8,7 +8,8 @@ namespace weft::test {
 
 using Numbers = std::vector<double>;
 
-Tensor random_tensor(const Shape& shape, std::uint64_t seed, DType dtype = DType::f32, double low = -1, double high = 1);
+Tensor random_tensor(const Shape& shape, std::uint64_t seed, DType dtype = DType::f32,
+                     double low = -1, double high = 1);
 Tensor random_labels(Index rows, Index classes, std::uint64_t seed);
 /// A parameter that holds these numbers.
 Value vector_in(Graph graph, const Numbers& numbers);
@@ -21,7 +22,8 @@ double gap(const Numbers& actual, const Numbers& expected);
 double gap(const Tensor& actual, const Tensor& expected);
 
 /// Checks that `action` throws an Error whose message has all of `words`.
-void check_error(const std::function<void()>& action, std::initializer_list<std::string_view> words);
+void check_error(const std::function<void()>& action,
+                 std::initializer_list<std::string_view> words);
 void check_contains(const std::string& text, std::initializer_list<std::string_view> words);
 void check_ok(const Report& report);
 

@@ -18,7 +18,8 @@ double dot(const Numbers& a, const Numbers& b) {
 /// |claimed - factor truth| / |factor truth|.
 double relative_gap(const Numbers& claimed, const Numbers& truth, double factor = 1) {
   double squares = 0;
-  for (std::size_t i = 0; i < truth.size(); ++i) squares += std::pow(claimed[i] - factor * truth[i], 2);
+  for (std::size_t i = 0; i < truth.size(); ++i)
+    squares += std::pow(claimed[i] - factor * truth[i], 2);
   return squares == 0 ? 0 : std::sqrt(squares / dot(truth, truth)) / std::abs(factor);
 }
 
@@ -29,15 +30,19 @@ Numbers transposed(const Numbers& matrix, Index rows, Index columns) {
 }
 
 /// In words, the one factor that turns the truth into the claim: empty if it is 1.
-std::optional<std::string> describe_factor(const Numbers& claimed, const Numbers& truth, Index rows) {
+std::optional<std::string> describe_factor(const Numbers& claimed, const Numbers& truth,
+                                           Index rows) {
   const double factor = dot(claimed, truth) / dot(truth, truth);
   if (factor == 0 || !(relative_gap(claimed, truth, factor) < 1e-5)) return std::nullopt;
   const auto is_near = [&](double size) { return std::abs(std::abs(factor) / size - 1) < 1e-5; };
   std::string words = factor < 0 ? "has the wrong sign" : "";
   if (is_near(1)) return words;
-  words += fmt::format("{}is off by a constant factor of {:.6g}", factor < 0 ? " and " : "", std::abs(factor));
-  if (is_near(static_cast<double>(rows))) words += ", the number of rows: it sums where the loss averages";
-  if (is_near(1 / static_cast<double>(rows))) words += ", one over the number of rows: it averages where the loss sums";
+  words += fmt::format("{}is off by a constant factor of {:.6g}", factor < 0 ? " and " : "",
+                       std::abs(factor));
+  if (is_near(static_cast<double>(rows)))
+    words += ", the number of rows: it sums where the loss averages";
+  if (is_near(1 / static_cast<double>(rows)))
+    words += ", one over the number of rows: it averages where the loss sums";
   return words;
 }
 
@@ -49,10 +54,13 @@ std::string diagnose(const Tensor& claim, const Tensor& gradient, Index rows) {
     const auto plain = describe_factor(claimed, truth, rows);
     const auto words = describe_factor(claimed, transposed(truth, shape[0], shape[1]), rows);
     const bool flipped = claim.shape() != shape && claim.shape() == Shape{shape[1], shape[0]};
-    if (words && (flipped || !plain)) return "it is transposed" + (words->empty() ? "" : ", and " + *words);
+    if (words && (flipped || !plain))
+      return "it is transposed" + (words->empty() ? "" : ", and " + *words);
   }
-  if (claim.shape() != shape) return fmt::format("it has shape {} instead of {}", claim.shape(), shape);
-  if (const auto words = describe_factor(claimed, truth, rows); words && !words->empty()) return "it " + *words;
+  if (claim.shape() != shape)
+    return fmt::format("it has shape {} instead of {}", claim.shape(), shape);
+  if (const auto words = describe_factor(claimed, truth, rows); words && !words->empty())
+    return "it " + *words;
   if (dot(truth, truth) == 0) return "the gradient is zero here, but the formula is not";
   if (dot(claimed, claimed) == 0) return "it is zero, but the gradient is not";
   const double cosine = dot(claimed, truth) / std::sqrt(dot(claimed, claimed) * dot(truth, truth));
@@ -71,14 +79,17 @@ Report check(const Value& loss, const Value& x, std::vector<Value> observed, con
   const Tensor automatic = probe.evaluate(gradient);
 
   Finding finding{.verdict = Verdict::wrong};
-  if (claimed.shape() == automatic.shape()) finding = compare_with_differences(probe, loss, x, claim, options);
+  if (claimed.shape() == automatic.shape())
+    finding = compare_with_differences(probe, loss, x, claim, options);
   finding.subject = "the derivation by " + x.label();
   if (finding.verdict == Verdict::right && report.findings[0].verdict == Verdict::right) {
-    finding.detail += fmt::format(", and {:.0e} from autodiff",
-                                  relative_gap(claimed.to_vector<double>(), automatic.to_vector<double>()));
+    finding.detail +=
+        fmt::format(", and {:.0e} from autodiff",
+                    relative_gap(claimed.to_vector<double>(), automatic.to_vector<double>()));
   }
   if (finding.verdict == Verdict::wrong && (report.ok() || finding.detail.empty())) {
-    finding.detail = diagnose(claimed, automatic, rows_in(feeds)) + (finding.detail.empty() ? "" : "; ") + finding.detail;
+    finding.detail = diagnose(claimed, automatic, rows_in(feeds)) +
+                     (finding.detail.empty() ? "" : "; ") + finding.detail;
   }
   // Autodiff is news only when it is not simply right.
   std::erase_if(report.findings, [](const Finding& own) { return own.verdict != Verdict::wrong; });
@@ -91,15 +102,18 @@ Report check(const Value& loss, const Value& x, std::vector<Value> observed, con
 Report check_derivation(const Value& loss, const Value& x, const Value& claimed, const Feeds& feeds,
                         const CheckOptions& options) {
   loss.graph().require_own(claimed, "check_derivation");
-  return check(loss, x, {claimed}, [&](Probe& probe) { return probe.evaluate(claimed); }, feeds, options);
+  return check(
+      loss, x, {claimed}, [&](Probe& probe) { return probe.evaluate(claimed); }, feeds, options);
 }
 
 Report check_derivation(const Value& loss, const Value& x, const Derivation& claimed,
                         const Feeds& feeds, const CheckOptions& options) {
   const auto claim = [&](Probe& probe) {
-    const Numbers numbers = claimed([&](const Value& node) { return probe.evaluate(node).to_vector<double>(); });
+    const Numbers numbers =
+        claimed([&](const Value& node) { return probe.evaluate(node).to_vector<double>(); });
     const Shape shape = probe.shape_of(x);
-    return Tensor::from(numbers, std::ssize(numbers) == shape.size() ? shape : Shape{numbers.size()});
+    return Tensor::from(numbers,
+                        std::ssize(numbers) == shape.size() ? shape : Shape{numbers.size()});
   };
   std::vector<Value> inputs;
   for (const Feed& feed : feeds) inputs.push_back(feed.input);

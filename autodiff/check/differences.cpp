@@ -41,9 +41,14 @@ struct Survey {
 
 class Surveyor {
  public:
-  Surveyor(Probe& probe, const Value& objective, const Value& x, const Claim& claim, const CheckOptions& options)
-      : probe_(probe), objective_(objective), offset_(probe.offset(x)), options_(options),
-        point_(probe.evaluate(x).to_vector<double>()), claimed_(claim(probe).to_vector<double>()) {
+  Surveyor(Probe& probe, const Value& objective, const Value& x, const Claim& claim,
+           const CheckOptions& options)
+      : probe_(probe),
+        objective_(objective),
+        offset_(probe.offset(x)),
+        options_(options),
+        point_(probe.evaluate(x).to_vector<double>()),
+        claimed_(claim(probe).to_vector<double>()) {
     for (const double entry : claimed_) {
       if (std::isfinite(entry)) largest_claim_ = std::max(largest_claim_, std::abs(entry));
     }
@@ -92,13 +97,15 @@ class Surveyor {
       return probe_.evaluate(objective_).item();
     };
     Comparison result;
-    result.claimed = std::inner_product(weights.begin(), weights.end(), claimed_.begin() + direction.first, 0.0);
+    result.claimed =
+        std::inner_product(weights.begin(), weights.end(), claimed_.begin() + direction.first, 0.0);
     result.measured = slope_at_zero(along, std::max(1.0, std::abs(point_[direction.first])));
     std::copy(start.begin(), start.end(), moved.begin());
 
     // Entries far below the largest are held to its scale, since they are often sums that cancel.
     const Slope& slope = result.measured;
-    const double allowed = options_.tolerance * std::max(std::abs(slope.value), 1e-3 * largest_claim_) + slope.noise;
+    const double allowed =
+        options_.tolerance * std::max(std::abs(slope.value), 1e-3 * largest_claim_) + slope.noise;
     result.excess = result.gap() == 0 ? 0 : result.gap() / allowed;
     result.smooth = slope.error + std::abs(slope.jump) <= std::max(allowed, result.gap() / 100);
     result.direction = std::move(direction);
@@ -133,24 +140,30 @@ bool holds_nearby(Probe& probe, const Value& objective, const Value& x, const Cl
 Finding compare_with_differences(Probe& probe, const Value& objective, const Value& x,
                                  const Claim& claim, const CheckOptions& options) {
   if (const double value = probe.evaluate(objective).item(); !std::isfinite(value)) {
-    return {.verdict = Verdict::wrong, .detail = fmt::format("the objective is {} at this point", value)};
+    return {.verdict = Verdict::wrong,
+            .detail = fmt::format("the objective is {} at this point", value)};
   }
   const Shape shape = probe.shape_of(x);
   Surveyor surveyor(probe, objective, x, claim, options);
   const Survey survey = surveyor.survey();
   if (!survey.worst) {
-    const std::string extent = surveyor.by_entries()
-                                   ? fmt::format("{} {}", shape.size(), shape.size() == 1 ? "entry" : "entries")
-                                   : fmt::format("{} random directions through {} entries", options.projections, shape.size());
-    return {.detail = fmt::format("within {:.0e} of finite differences in {}", survey.largest_gap, extent)};
+    const std::string extent =
+        surveyor.by_entries()
+            ? fmt::format("{} {}", shape.size(), shape.size() == 1 ? "entry" : "entries")
+            : fmt::format("{} random directions through {} entries", options.projections,
+                          shape.size());
+    return {.detail = fmt::format("within {:.0e} of finite differences in {}", survey.largest_gap,
+                                  extent)};
   }
 
   const Comparison worst = surveyor.narrow(*survey.worst);
-  Finding finding{.entry = worst.direction.first, .claimed = worst.claimed, .expected = worst.measured.value};
+  Finding finding{
+      .entry = worst.direction.first, .claimed = worst.claimed, .expected = worst.measured.value};
   const std::string entry = entry_to_string(finding.entry, shape);
   if (!survey.inexcusable && holds_nearby(probe, objective, x, claim, options)) {
     finding.verdict = Verdict::kink;
-    finding.detail = fmt::format("the objective is not smooth in entry {}, and the gradient is right beside it", entry);
+    finding.detail = fmt::format(
+        "the objective is not smooth in entry {}, and the gradient is right beside it", entry);
   } else {
     finding.verdict = Verdict::wrong;
     finding.detail = fmt::format("entry {} is {:.7g}, but finite differences give {:.7g}", entry,

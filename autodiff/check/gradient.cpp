@@ -18,7 +18,8 @@ struct Weights final : BuiltinOp {
   Type infer(const Inputs& /*inputs*/) const override { return type; }
   Kernel kernel(const Signature& signature) const override {
     return [values = elements.cast(signature.output.dtype)](Operands at) {
-      std::copy_n(static_cast<const std::byte*>(values.data()), values.type().bytes(), at.output<std::byte>());
+      std::copy_n(static_cast<const std::byte*>(values.data()), values.type().bytes(),
+                  at.output<std::byte>());
     };
   }
   std::optional<Attributes> attributes() const override { return std::nullopt; }
@@ -28,8 +29,8 @@ struct Weights final : BuiltinOp {
 };
 
 /// Checks each of `xs` in turn, in one backward sweep.
-std::vector<Finding> compare(const Value& objective, const std::vector<Value>& xs, const Feeds& feeds,
-                             const CheckOptions& options) {
+std::vector<Finding> compare(const Value& objective, const std::vector<Value>& xs,
+                             const Feeds& feeds, const CheckOptions& options) {
   const std::vector<Value> gradients = grad(objective, xs);
   std::vector<Finding> findings;
   for (std::size_t i = 0; i < xs.size(); ++i) {
@@ -48,7 +49,8 @@ Inputs differentiated_inputs(const Value& node, const Value& x) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const bool depends = is_float(inputs[i].dtype()) && inputs[i] != x &&
                          ancestor_mask(node.graph(), {inputs[i]})[x.id()];
-    if (depends && node.node().op->gradient({inputs, node, ones_like(node), i})) found.push_back(inputs[i]);
+    if (depends && node.node().op->gradient({inputs, node, ones_like(node), i}))
+      found.push_back(inputs[i]);
   }
   return found;
 }
@@ -79,7 +81,8 @@ void check_order(const char* subject, const Value& objective, const std::vector<
     if (finding.verdict == Verdict::wrong && finding.entry >= 0) {
       const Value culprit = find_culprit(objective, xs[i], feeds, options);
       finding.op = culprit.node().op ? culprit.node().op->name() : "";
-      finding.detail += fmt::format("; the fault is in the gradient rule of {} (node {})", finding.op, culprit.label());
+      finding.detail += fmt::format("; the fault is in the gradient rule of {} (node {})",
+                                    finding.op, culprit.label());
     }
     report.findings.push_back(std::move(finding));
   }

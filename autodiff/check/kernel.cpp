@@ -13,15 +13,21 @@ namespace {
 class Poisoned {
  public:
   Poisoned(const Type& type, std::byte poison)
-      : type_(type), poison_(poison), margin_(4 * type.bytes() + 4096), bytes_(2 * margin_ + type.bytes(), poison) {}
+      : type_(type),
+        poison_(poison),
+        margin_(4 * type.bytes() + 4096),
+        bytes_(2 * margin_ + type.bytes(), poison) {}
 
   void* data() { return bytes_.data() + margin_; }
   [[nodiscard]] bool margins_intact() const {
     return std::count(bytes_.begin(), bytes_.begin() + margin_, poison_) +
-               std::count(bytes_.end() - margin_, bytes_.end(), poison_) == 2 * margin_;
+               std::count(bytes_.end() - margin_, bytes_.end(), poison_) ==
+           2 * margin_;
   }
   Tensor tensor() {
-    return dispatch(type_.dtype, [&]<class T>(T) { return Tensor::view(static_cast<T*>(data()), type_.shape).clone(); });
+    return dispatch(type_.dtype, [&]<class T>(T) {
+      return Tensor::view(static_cast<T*>(data()), type_.shape).clone();
+    });
   }
 
  private:
@@ -40,7 +46,8 @@ class KernelCheck {
     whole_ = Tensor::zeros(node_.shape(), node_.dtype());
     if (whole_.size() == 0 || !writes_exactly_its_output()) return whole_;
     const Traits traits = op_.traits();
-    if (traits.view) expect(arguments_[0].reshaped(node_.shape()), "it claims to be a view of its input");
+    if (traits.view)
+      expect(arguments_[0].reshaped(node_.shape()), "it claims to be a view of its input");
     if (traits.elementwise) check_single_elements();
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       if (traits.elementwise || (traits.may_overwrite_first && i == 0)) check_in_place(i);
@@ -51,11 +58,15 @@ class KernelCheck {
 
  private:
   void wrong(std::string detail) {
-    report_.findings.push_back({.subject = fmt::format("the {} kernel of {}", node_.dtype(), op_.name()),
-                                .verdict = Verdict::wrong, .detail = std::move(detail), .op = op_.name()});
+    report_.findings.push_back(
+        {.subject = fmt::format("the {} kernel of {}", node_.dtype(), op_.name()),
+         .verdict = Verdict::wrong,
+         .detail = std::move(detail),
+         .op = op_.name()});
   }
 
-  void call(const Type& type, void* output, const std::vector<Tensor>& arguments, Index first_row = 0) const {
+  void call(const Type& type, void* output, const std::vector<Tensor>& arguments,
+            Index first_row = 0) const {
     Signature signature{{}, type};
     std::vector<void*> pointers{output};
     for (const Tensor& argument : arguments) {
@@ -66,7 +77,8 @@ class KernelCheck {
     op_.kernel(signature)({pointers.data(), first_row});
   }
 
-  [[nodiscard]] Tensor result_of(const Shape& shape, const std::vector<Tensor>& arguments, Index first_row = 0) const {
+  [[nodiscard]] Tensor result_of(const Shape& shape, const std::vector<Tensor>& arguments,
+                                 Index first_row = 0) const {
     Poisoned output({shape, node_.dtype()}, std::byte{0xFF});
     call({shape, node_.dtype()}, output.data(), arguments, first_row);
     return output.tensor();
@@ -76,7 +88,8 @@ class KernelCheck {
     const auto entry = first_difference(other, whole_, node_.dtype() == DType::f32 ? 1e-4 : 1e-11);
     if (!entry) return;
     wrong(fmt::format("{}, but then entry {} is {:.7g} instead of {:.7g}", promise,
-                      entry_to_string(*entry, whole_.shape()), other.at(*entry), whole_.at(*entry)));
+                      entry_to_string(*entry, whole_.shape()), other.at(*entry),
+                      whole_.at(*entry)));
   }
 
   bool writes_exactly_its_output() {
@@ -103,7 +116,9 @@ class KernelCheck {
 
   /// Computes each element alone.
   void check_single_elements() {
-    const auto has_full_shape = [&](const Tensor& argument) { return argument.shape() == node_.shape(); };
+    const auto has_full_shape = [&](const Tensor& argument) {
+      return argument.shape() == node_.shape();
+    };
     if (!std::all_of(arguments_.begin(), arguments_.end(), has_full_shape)) return;
     Shape single;
     while (single.rank() < node_.rank()) single.push_back(1);
@@ -124,17 +139,24 @@ class KernelCheck {
     std::vector<Tensor> arguments = arguments_;
     arguments[input] = arguments[input].clone();
     call(node_.type(), arguments[input].data(), arguments);
-    expect(arguments[input], fmt::format("it claims that its output may overwrite input {}", input));
+    expect(arguments[input],
+           fmt::format("it claims that its output may overwrite input {}", input));
   }
 
   void check_split(const Split& split) {
     const bool sums = split.kind == Split::Kind::sum_of_rows;
     if (split.kind == Split::Kind::opaque || (!sums && node_.rank() == 0)) return;
-    const auto rows_of = [&](std::size_t i) { return i < arguments_.size() && arguments_[i].shape().rank() > 0 ? arguments_[i].shape()[0] : -1; };
-    if (sums && split.cut.empty()) return wrong("it claims to be a sum over rows, but cuts no input");
+    const auto rows_of = [&](std::size_t i) {
+      return i < arguments_.size() && arguments_[i].shape().rank() > 0 ? arguments_[i].shape()[0]
+                                                                       : -1;
+    };
+    if (sums && split.cut.empty())
+      return wrong("it claims to be a sum over rows, but cuts no input");
     const Index rows = sums ? rows_of(split.cut[0]) : node_.shape()[0];
     for (const std::size_t input : split.cut) {
-      if (rows < 0 || rows_of(input) != rows) return wrong(fmt::format("its split cuts input {}, which does not have {} rows", input, rows));
+      if (rows < 0 || rows_of(input) != rows)
+        return wrong(
+            fmt::format("its split cuts input {}, which does not have {} rows", input, rows));
     }
     // Tiles of 1, 2, 3, ... rows.
     Tensor assembled = Tensor::zeros(node_.shape(), sums ? DType::f64 : node_.dtype());
@@ -146,10 +168,12 @@ class KernelCheck {
         const Tensor term = result_of(node_.shape(), tile, first);
         for (Index i = 0; i < term.size(); ++i) assembled.elements<double>()[i] += term.at(i);
       } else {
-        assembled.rows(first, last).assign(result_of(node_.shape().with(0, last - first), tile, first));
+        assembled.rows(first, last)
+            .assign(result_of(node_.shape().with(0, last - first), tile, first));
       }
     }
-    expect(assembled, sums ? "it claims to be a sum over rows" : "it claims that it can be split by rows");
+    expect(assembled,
+           sums ? "it claims to be a sum over rows" : "it claims that it can be split by rows");
   }
 
   const Value& node_;
@@ -165,11 +189,13 @@ Tensor check_kernel(const Value& node, const std::vector<Tensor>& arguments, Rep
   return KernelCheck(node, arguments, report).run();
 }
 
-std::optional<Index> first_difference(const Tensor& actual, const Tensor& expected, double tolerance) {
+std::optional<Index> first_difference(const Tensor& actual, const Tensor& expected,
+                                      double tolerance) {
   const std::vector<double> got = actual.to_vector<double>();
   const std::vector<double> wanted = expected.to_vector<double>();
   double largest = 0;
-  for (const double element : wanted) largest = std::max(largest, std::isfinite(element) ? std::abs(element) : 0);
+  for (const double element : wanted)
+    largest = std::max(largest, std::isfinite(element) ? std::abs(element) : 0);
   for (Index i = 0; i < std::ssize(wanted); ++i) {
     const bool same = got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]));
     if (!same && !(std::abs(got[i] - wanted[i]) <= tolerance * largest)) return i;

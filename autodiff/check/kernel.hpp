@@ -10,6 +10,7 @@ Tensor check_kernel(const Value& node, const std::vector<Tensor>& arguments, Rep
 
 /// The first position at which the tensors differ by more than `tolerance` times the largest
 /// element of `expected`, if there is one.
-std::optional<Index> first_difference(const Tensor& actual, const Tensor& expected, double tolerance);
+std::optional<Index> first_difference(const Tensor& actual, const Tensor& expected,
+                                      double tolerance);
 
 }  // namespace weft

@@ -12,7 +12,8 @@ struct Trial {
     Inputs inputs;
     for (const Tensor& sample : samples) {
       const Tensor tensor = is_float(sample.dtype()) ? sample.cast(dtype) : sample;
-      inputs.push_back(graph.input(fmt::format("input {}", inputs.size()), tensor.shape(), tensor.dtype()));
+      inputs.push_back(
+          graph.input(fmt::format("input {}", inputs.size()), tensor.shape(), tensor.dtype()));
       feeds.push_back({inputs.back(), tensor});
     }
     result = apply(inputs);
@@ -30,7 +31,8 @@ struct Trial {
       arguments.reserve(node.inputs.size());
       for (const NodeId input : node.inputs) arguments.push_back(values[input]);
       values[value.id()] = node.op ? check_kernel(value, arguments, report) : node.data;
-      if (node.kind == Node::Kind::training) values[value.id()] = Tensor::full({}, 1, value.dtype());
+      if (node.kind == Node::Kind::training)
+        values[value.id()] = Tensor::full({}, 1, value.dtype());
     }
     return values[result.id()];
   }
@@ -41,14 +43,18 @@ struct Trial {
 };
 
 void compare_precisions(const Tensor& single, const Tensor& twice, Report& report) {
-  Finding finding{.subject = "the kernels", .detail = "they write their outputs, keep their promises and agree in f32 and f64"};
+  Finding finding{
+      .subject = "the kernels",
+      .detail = "they write their outputs, keep their promises and agree in f32 and f64"};
   if (single.shape() != twice.shape() || twice.dtype() == DType::f32) {
     finding.verdict = Verdict::wrong;
-    finding.detail = fmt::format("the shape rule gives {} for f32 inputs and {} for f64", single.type(), twice.type());
+    finding.detail = fmt::format("the shape rule gives {} for f32 inputs and {} for f64",
+                                 single.type(), twice.type());
   } else if (const auto entry = first_difference(single, twice, 1e-3)) {
     finding.verdict = Verdict::wrong;
-    finding.detail = fmt::format("entry {} is {:.7g} in f32, but {:.7g} in f64", entry_to_string(*entry, single.shape()),
-                                 single.at(*entry), twice.at(*entry));
+    finding.detail =
+        fmt::format("entry {} is {:.7g} in f32, but {:.7g} in f64",
+                    entry_to_string(*entry, single.shape()), single.at(*entry), twice.at(*entry));
   }
   report.findings.push_back(std::move(finding));
 }
@@ -63,12 +69,16 @@ void check_symbolic_rows(const Trial& trial, Report& report) {
     if (op.traits().elementwise) continue;  // It may broadcast to a fixed shape.
     Graph graph(node.graph().dtype());
     Inputs inputs;
-    for (const Value& input : node.inputs()) inputs.push_back(graph.input("input", input.shape(), input.dtype()));
-    for (const std::size_t i : split.cut) inputs[i] = graph.input("input", inputs[i].shape().with(0, batch), inputs[i].dtype());
+    for (const Value& input : node.inputs())
+      inputs.push_back(graph.input("input", input.shape(), input.dtype()));
+    for (const std::size_t i : split.cut)
+      inputs[i] = graph.input("input", inputs[i].shape().with(0, batch), inputs[i].dtype());
     const Shape shape = graph.apply(node.node().op, inputs).shape();
     if (shape == node.shape().with(0, batch)) continue;
-    report.findings.push_back({.subject = "the shape rule of " + op.name(), .verdict = Verdict::wrong,
-                               .detail = fmt::format("it gives {} for a batch of rows, not {}", shape, node.shape().with(0, batch)),
+    report.findings.push_back({.subject = "the shape rule of " + op.name(),
+                               .verdict = Verdict::wrong,
+                               .detail = fmt::format("it gives {} for a batch of rows, not {}",
+                                                     shape, node.shape().with(0, batch)),
                                .op = op.name()});
   }
 }
@@ -81,12 +91,14 @@ void check_derivatives(const Trial& trial, const CheckOptions& options, Report& 
   if (options.order == 0 || floats.empty() || !is_float(trial.result.dtype())) return;
   const Value loss = random_projection(trial.result, 0, options.seed);
   const Report derivatives = check_gradient(loss, floats, trial.feeds, options);
-  report.findings.insert(report.findings.end(), derivatives.findings.begin(), derivatives.findings.end());
+  report.findings.insert(report.findings.end(), derivatives.findings.begin(),
+                         derivatives.findings.end());
 }
 
 }  // namespace
 
-Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples, const CheckOptions& options) {
+Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples,
+                const CheckOptions& options) {
   Report report;
   const char* subject = "the shape rule";
   try {
@@ -101,7 +113,8 @@ Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples, con
     subject = "the derivatives";
     if (report.ok()) check_derivatives(twice, options, report);
   } catch (const Error& error) {
-    report.findings.push_back({.subject = subject, .verdict = Verdict::wrong, .detail = error.what()});
+    report.findings.push_back(
+        {.subject = subject, .verdict = Verdict::wrong, .detail = error.what()});
   }
   return report;
 }

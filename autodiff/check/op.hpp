@@ -9,14 +9,15 @@ namespace weft {
 
 using OpFunction = std::function<Value(const Inputs&)>;
 
-/// Tests every op that `apply` adds to a graph, on a sample for each input: its shape rule, that its
-/// kernel writes all of the output and nothing else, that f32 and f64 agree, what it promises in
-/// `traits` and `split`, and its derivatives up to `options.order` (0 for none).
+/// Tests every op that `apply` adds to a graph, on a sample for each input: its shape rule, that
+/// its kernel writes all of the output and nothing else, that f32 and f64 agree, what it promises
+/// in `traits` and `split`, and its derivatives up to `options.order` (0 for none).
 Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples,
                 const CheckOptions& options = {.order = 2});
 
 template <std::derived_from<Op> T>
-Report check_op(const T& op, const std::vector<Tensor>& samples, const CheckOptions& options = {.order = 2}) {
+Report check_op(const T& op, const std::vector<Tensor>& samples,
+                const CheckOptions& options = {.order = 2}) {
   return check_op([&](const Inputs& inputs) { return apply_op(op, inputs); }, samples, options);
 }
 

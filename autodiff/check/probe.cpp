@@ -23,29 +23,36 @@ Index rows_in(const Feeds& feeds) {
   std::vector<Value> inputs;
   std::vector<Tensor> tensors;
   for (const auto& [input, tensor] : feeds) {
-    if (input.node().kind != Node::Kind::input) fail("{} is not an input, so it cannot be fed", input);
+    if (input.node().kind != Node::Kind::input)
+      fail("{} is not an input, so it cannot be fed", input);
     inputs.push_back(input);
     // Either float type will do, since checks compute in double.
-    tensors.push_back(is_float(tensor.dtype()) && is_float(input.dtype()) ? tensor.cast(input.dtype()) : tensor);
+    tensors.push_back(
+        is_float(tensor.dtype()) && is_float(input.dtype()) ? tensor.cast(input.dtype()) : tensor);
   }
   return check_feeds(inputs, tensors);
 }
 
 Probe::Probe(const std::vector<Value>& observed, const std::vector<Value>& movable,
              const Feeds& feeds, bool training)
-    : original_(observed.at(0).graph()), rows_(rows_in(feeds)), row_carrier_(copy_.input("rows", {batch, 0})) {
+    : original_(observed.at(0).graph()),
+      rows_(rows_in(feeds)),
+      row_carrier_(copy_.input("rows", {batch, 0})) {
   std::vector<Value> roots = observed;
   roots.insert(roots.end(), movable.begin(), movable.end());
   for (const Value& root : roots) original_.require_own(root, "check");
   for (const Feed& feed : feeds) original_.require_own(feed.input, "check");
-  for (const Value& value : movable) offsets_[value.id()] = Tensor::zeros(shape_of(value), DType::f64);
+  for (const Value& value : movable)
+    offsets_[value.id()] = Tensor::zeros(shape_of(value), DType::f64);
 
   for (const Value& old : ancestors(original_, roots)) {
     Inputs inputs = old.inputs();
     for (Value& input : inputs) input = image_of(input);
     Value image = widen(old, inputs, feeds, training);
     if (const auto offset = offsets_.find(old.id()); offset != offsets_.end()) {
-      image = image + copy_.append({.kind = Node::Kind::state, .type = image.type(), .data = offset->second});
+      image =
+          image +
+          copy_.append({.kind = Node::Kind::state, .type = image.type(), .data = offset->second});
     }
     images_[old.id()] = image;
   }
@@ -57,7 +64,8 @@ Value Probe::widen(const Value& old, const Inputs& inputs, const Feeds& feeds, b
   if (node.op) return copy_.append(std::move(node), inputs);
   if (node.kind == Node::Kind::training) return copy_.constant(training ? 1 : 0);
   if (node.literal) return copy_.constant(*node.literal, node.type.dtype);
-  node.data = (node.kind == Node::Kind::input ? feed_for(old, feeds) : node.data).cast(node.type.dtype);
+  node.data =
+      (node.kind == Node::Kind::input ? feed_for(old, feeds) : node.data).cast(node.type.dtype);
   node.kind = Node::Kind::state;
   return copy_.append(std::move(node));
 }
@@ -75,9 +83,11 @@ void Probe::freeze_stopped_values() {
     if (is_stop_gradient(copy_[id])) stopped.push_back(copy_[id]);
   }
   if (stopped.empty()) return;
-  const std::vector<Tensor> values = compile({row_carrier_}, stopped)({Tensor::zeros({rows_, 0}, DType::f64)});
+  const std::vector<Tensor> values =
+      compile({row_carrier_}, stopped)({Tensor::zeros({rows_, 0}, DType::f64)});
   std::vector<Substitution> constants;
-  for (std::size_t i = 0; i < stopped.size(); ++i) constants.push_back({stopped[i], copy_.constant(values[i])});
+  for (std::size_t i = 0; i < stopped.size(); ++i)
+    constants.push_back({stopped[i], copy_.constant(values[i])});
 
   std::vector<Value> images;
   for (const auto& [id, image] : images_) images.push_back(image);
@@ -92,7 +102,8 @@ Tensor Probe::evaluate(const Value& node) {
   auto runner = runners_.find(node.id());
   if (runner == runners_.end()) {
     const Program program = compile({row_carrier_}, {image});
-    runner = runners_.emplace(node.id(), program.bind({Tensor::zeros({rows_, 0}, DType::f64)})).first;
+    runner =
+        runners_.emplace(node.id(), program.bind({Tensor::zeros({rows_, 0}, DType::f64)})).first;
   }
   runner->second.run();
   return runner->second.outputs()[0].clone();

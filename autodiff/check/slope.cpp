@@ -45,7 +45,8 @@ Slope slope_at_zero(const std::function<double(double)>& f, double scale) {
   // A power of two, so that adding it to a number seldom rounds.
   double step = std::ldexp(1.0, std::ilogb(scale) - 10);
   Slope best = slope_with_step(f, at_zero, step);
-  for (int attempt = 0; attempt < 5 && !(doubt(best) <= 16 * best.noise + 1e-9 * std::abs(best.value)); ++attempt) {
+  for (int attempt = 0;
+       attempt < 5 && !(doubt(best) <= 16 * best.noise + 1e-9 * std::abs(best.value)); ++attempt) {
     step /= 16;
     const Slope next = slope_with_step(f, at_zero, step);
     if (doubt(next) < doubt(best) || std::isinf(doubt(best))) best = next;

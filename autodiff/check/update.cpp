@@ -13,7 +13,8 @@ Report check_step(const Value& objective, const Updates& updates, const Feeds& f
   std::vector<Value> observed{objective};
   for (const auto& [variable, next] : updates) {
     if (next.type() != variable.type()) {
-      fail("check: {} holds {}, but its update is {}", variable.label(), variable.type(), next.type());
+      fail("check: {} holds {}, but its update is {}", variable.label(), variable.type(),
+           next.type());
     }
     if (!is_float(variable.dtype())) continue;
     variables.push_back(variable);
@@ -22,7 +23,8 @@ Report check_step(const Value& objective, const Updates& updates, const Feeds& f
   Probe probe(observed, variables, feeds, options.training);
   std::vector<std::vector<double>> moves;
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    std::vector<double>& move = moves.emplace_back(probe.evaluate(observed[i + 1]).to_vector<double>());
+    std::vector<double>& move =
+        moves.emplace_back(probe.evaluate(observed[i + 1]).to_vector<double>());
     const std::vector<double> start = probe.evaluate(variables[i]).to_vector<double>();
     for (std::size_t j = 0; j < move.size(); ++j) move[j] -= start[j];
   }
@@ -34,9 +36,11 @@ Report check_step(const Value& objective, const Updates& updates, const Feeds& f
     return probe.evaluate(objective).item();
   };
 
-  Finding finding{.subject = "a step on " + objective.label(), .claimed = after(1), .expected = after(0)};
+  Finding finding{
+      .subject = "a step on " + objective.label(), .claimed = after(1), .expected = after(0)};
   const double change = finding.claimed - finding.expected;
-  finding.detail = fmt::format("it goes from {:.7g} to {:.7g} ({:+.3g})", finding.expected, finding.claimed, change);
+  finding.detail = fmt::format("it goes from {:.7g} to {:.7g} ({:+.3g})", finding.expected,
+                               finding.claimed, change);
   if (sign * change > 0) return {{finding}};
   finding.verdict = Verdict::wrong;
   if (change == 0) {
@@ -44,7 +48,8 @@ Report check_step(const Value& objective, const Updates& updates, const Feeds& f
   } else if (sign * slope_at_zero(after, 1).value > 0) {
     finding.detail += "; the direction is right, but the step is too long";
   } else {
-    finding.detail += fmt::format("; the step points {}, however short it is", sign > 0 ? "downhill" : "uphill");
+    finding.detail +=
+        fmt::format("; the step points {}, however short it is", sign > 0 ? "downhill" : "uphill");
   }
   return {{finding}};
 }

@@ -65,7 +65,8 @@ class Emitter {
   [[nodiscard]] Address rows_of(const Step& step, const Type& type, Index row) const {
     Address address = home_of(step);
     if (!step.strip_local) address.offset += row * type.row_bytes();
-    if (address.block != Address::scratch) address.per_tile = group_.tiling.tile_rows * type.row_bytes();
+    if (address.block != Address::scratch)
+      address.per_tile = group_.tiling.tile_rows * type.row_bytes();
     return address;
   }
 
@@ -132,15 +133,17 @@ void emit(const Schedule& schedule, Plan& plan) {
     if (std::ssize(plan.stages) <= steps.stage) plan.stages.resize(steps.stage + 1);
     Stage& stage = plan.stages[steps.stage];
     for (Index task = 0; task < tiling.tasks; ++task) {
-      stage.tasks.push_back({plan.groups.size(), task, steps.cost / static_cast<double>(tiling.tasks)});
+      stage.tasks.push_back(
+          {plan.groups.size(), task, steps.cost / static_cast<double>(tiling.tasks)});
     }
     stage.cost += steps.cost;
     plan.groups.push_back(std::move(group));
   }
   std::erase_if(plan.stages, [](const Stage& stage) { return stage.tasks.empty(); });
   for (Stage& stage : plan.stages) {
-    const auto longest = std::max_element(stage.tasks.begin(), stage.tasks.end(),
-                                          [](const Task& a, const Task& b) { return a.cost < b.cost; });
+    const auto longest =
+        std::max_element(stage.tasks.begin(), stage.tasks.end(),
+                         [](const Task& a, const Task& b) { return a.cost < b.cost; });
     stage.shared = stage.cost - longest->cost >= cost_worth_sharing / 2;
   }
 }

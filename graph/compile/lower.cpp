@@ -104,7 +104,8 @@ class Lowering {
     const Op& op = *value.node().op;
     const Signature signature = signature_of(value, plan_.rows);
     Step step{.role = Step::Role::compute, .node = value};
-    for (const Value& input : value.inputs()) step.reads.push_back({step_of_[input.id()], input.type()});
+    for (const Value& input : value.inputs())
+      step.reads.push_back({step_of_[input.id()], input.type()});
     step.traits = op.traits();
     step.cost = op.cost(signature);
     if (!schedule_.serial) apply_split(step, op.split(signature));

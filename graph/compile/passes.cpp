@@ -64,7 +64,8 @@ Value shorten_view(const Value& old, const Inputs& inputs, Graph& target) {
 /// Computes a node of constants now, unless the result would be larger than they are.
 Value fold(const Value& old, const Inputs& inputs, Graph& target, Index rows) {
   const auto& op = old.node().op;
-  if (!op || !std::all_of(inputs.begin(), inputs.end(), is_constant) || !op->attributes()) return {};
+  if (!op || !std::all_of(inputs.begin(), inputs.end(), is_constant) || !op->attributes())
+    return {};
   std::vector<Tensor> arguments;
   Index elements = 1;
   for (const Value& input : inputs) {
@@ -110,7 +111,8 @@ std::string identity_of(const Node& node, const Inputs& inputs) {
 
 Computation specialize(const Computation& computation, Index rows, bool training) {
   return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
-    if (old.node().kind == Node::Kind::training) return target.constant(training ? 1 : 0, old.dtype());
+    if (old.node().kind == Node::Kind::training)
+      return target.constant(training ? 1 : 0, old.dtype());
     Node node = old.node();
     node.type = node.type.with_batch(rows);
     try {

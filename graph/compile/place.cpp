@@ -19,7 +19,8 @@ bool ends_before(const Schedule& schedule, const Step& first, const Step& second
 }
 
 /// Whether `writer` can overwrite `variable` without changing what `reader` sees of it.
-bool spares(const Schedule& schedule, const Step& writer, std::size_t variable, const Step& reader) {
+bool spares(const Schedule& schedule, const Step& writer, std::size_t variable,
+            const Step& reader) {
   if (ends_before(schedule, reader, writer)) return true;
   if (reader.group != writer.group || reader.position > writer.position) return false;
   for (std::size_t i = 0; i < reader.reads.size(); ++i) {
@@ -43,7 +44,8 @@ std::vector<const Step*> last_throwers(const Schedule& schedule) {
     if (latest == nullptr || latest->position < step.position) latest = &step;
     last_stage = std::max(last_stage, step.stage);
   }
-  std::erase_if(last, [&](const Step* step) { return step == nullptr || step->stage < last_stage; });
+  std::erase_if(last,
+                [&](const Step* step) { return step == nullptr || step->stage < last_stage; });
   return last;
 }
 
@@ -57,10 +59,9 @@ void place_updates(Schedule& schedule) {
     const bool certain = std::all_of(throwers.begin(), throwers.end(), [&](const Step* thrower) {
       return ends_before(schedule, *thrower, step);
     });
-    const bool harmless =
-        std::all_of(variable.readers.begin(), variable.readers.end(), [&](std::size_t reader) {
-          return spares(schedule, step, leaf, schedule.steps[reader]);
-        });
+    const bool harmless = std::all_of(
+        variable.readers.begin(), variable.readers.end(),
+        [&](std::size_t reader) { return spares(schedule, step, leaf, schedule.steps[reader]); });
     if (certain && harmless) step.home = variable.home;
   }
 }
@@ -114,7 +115,8 @@ void place(Schedule& schedule, Plan& plan) {
     for (const std::size_t i : group.steps) {
       Step& step = schedule.steps[i];
       if (step.role == Step::Role::partial_sum) {
-        scratch.push_back({step.node.type().bytes(), step.position, step.position, &step.tile_result});
+        scratch.push_back(
+            {step.node.type().bytes(), step.position, step.position, &step.tile_result});
       }
       if (step.home) continue;
       if (leaves_group(schedule, step)) {

@@ -8,10 +8,9 @@ namespace {
 
 std::string describe(const Group& group) {
   const Tiling& tiling = group.tiling;
-  std::string text = tiling.tiles == 1
-                         ? "  one task\n"
-                         : fmt::format("  {} tasks, {} rows in tiles of {}\n", tiling.tasks,
-                                       tiling.rows, tiling.tile_rows);
+  std::string text = tiling.tiles == 1 ? "  one task\n"
+                                       : fmt::format("  {} tasks, {} rows in tiles of {}\n",
+                                                     tiling.tasks, tiling.rows, tiling.tile_rows);
   std::set<NodeId> listed;
   for (const Call& call : group.last_tile.calls) {
     const Value& node = call.target->node;
@@ -52,7 +51,8 @@ std::string to_string(const Plan& plan) {
       if (task.index == 0) text += describe(plan.groups[task.group]);
     }
   }
-  for (const Commit& commit : plan.commits) text += fmt::format("then copy into {}\n", commit.variable);
+  for (const Commit& commit : plan.commits)
+    text += fmt::format("then copy into {}\n", commit.variable);
   return text;
 }
 

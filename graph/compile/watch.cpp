@@ -30,19 +30,23 @@ struct Watch final : Op {
 std::string complaint_about(const Value& node) {
   if (!node.node().op) return fmt::format("{} holds NaN", node);
   std::string inputs;
-  for (const Value& input : node.inputs()) inputs += (inputs.empty() ? "" : ", ") + to_string(input);
+  for (const Value& input : node.inputs())
+    inputs += (inputs.empty() ? "" : ", ") + to_string(input);
   return fmt::format("{} made NaN from {}", node.node().op->name(), inputs);
 }
 
 }  // namespace
 
 Computation watch_for_nan(const Computation& computation) {
-  Computation watched = rewrite(computation, [](const Value& old, const Inputs& inputs, Graph& target) {
-    const Value image = copy_node(old, inputs, target);
-    if (!is_float(old.dtype())) return Value(image);
-    return apply_op(Watch(complaint_about(old)), {image}).named(old.label());
-  });
-  const auto unwatch = [](Value& leaf) { leaf = leaf.op_as<Watch>() != nullptr ? leaf.input(0) : leaf; };
+  Computation watched =
+      rewrite(computation, [](const Value& old, const Inputs& inputs, Graph& target) {
+        const Value image = copy_node(old, inputs, target);
+        if (!is_float(old.dtype())) return Value(image);
+        return apply_op(Watch(complaint_about(old)), {image}).named(old.label());
+      });
+  const auto unwatch = [](Value& leaf) {
+    leaf = leaf.op_as<Watch>() != nullptr ? leaf.input(0) : leaf;
+  };
   for (Value& input : watched.inputs) unwatch(input);
   for (Update& update : watched.updates) unwatch(update.variable);
   return watched;

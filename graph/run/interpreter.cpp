@@ -41,8 +41,8 @@ Tensor evaluate(const Value& node, const std::vector<Tensor>& arguments, Index r
 std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds) {
   const Computation& given = program.computation();
   const Index rows = check_feeds(given.inputs, feeds);
-  const Computation exact =
-      compiler::specialize(given, rows, program.options().training.value_or(!given.updates.empty()));
+  const Computation exact = compiler::specialize(
+      given, rows, program.options().training.value_or(!given.updates.empty()));
 
   std::vector<Tensor> results(exact.graph.size());
   for (std::size_t i = 0; i < feeds.size(); ++i) results[exact.inputs[i].id()] = feeds[i];

@@ -46,7 +46,8 @@ void Workspace::hire(int count) {
   while (std::ssize(workers_) < count) {
     std::size_t operands = 0;
     for (const Group& group : plan_->groups) {
-      operands = std::max({operands, group.full_tile.operands.size(), group.last_tile.operands.size()});
+      operands =
+          std::max({operands, group.full_tile.operands.size(), group.last_tile.operands.size()});
     }
     std::vector<void*> pointers(operands);
     std::shared_ptr<std::byte> scratch = allocate(plan_->scratch_bytes);
@@ -93,7 +94,8 @@ void Workspace::run_task(const Task& task, Worker& worker) const {
   const Index end = std::min(tiling.tiles, (task.index + 1) * tiling.tiles_per_task);
   for (Index tile = task.index * tiling.tiles_per_task; tile < end; ++tile) {
     const Routine& routine = tile + 1 == tiling.tiles ? group.last_tile : group.full_tile;
-    if (worker.routine != &routine || worker.tile != tile) point_at(routine, tile, task.index, worker);
+    if (worker.routine != &routine || worker.tile != tile)
+      point_at(routine, tile, task.index, worker);
     void* const* pointers = worker.pointers.data();
     const Index first_row = tile * tiling.tile_rows;
     for (const Call& call : routine.calls) {
@@ -109,7 +111,8 @@ void Workspace::run_task(const Task& task, Worker& worker) const {
 void Workspace::point_at(const Routine& routine, Index tile, Index task, Worker& worker) const {
   void** pointer = worker.pointers.data();
   for (const Address& address : routine.operands) {
-    std::byte* block = address.block == Address::scratch ? worker.scratch.get() : blocks_[address.block];
+    std::byte* block =
+        address.block == Address::scratch ? worker.scratch.get() : blocks_[address.block];
     *pointer++ = block + address.offset + tile * address.per_tile + task * address.per_task;
   }
   worker.routine = &routine;

@@ -25,14 +25,17 @@ class Tokens {
   }
 
   std::string word(std::string_view wanted) {
-    if (at_end() || rest_[0] == '{' || rest_[0] == '}') complain(fmt::format("{} is missing", wanted));
+    if (at_end() || rest_[0] == '{' || rest_[0] == '}')
+      complain(fmt::format("{} is missing", wanted));
     if (rest_[0] == '\'' || rest_[0] == '"') return quoted_text();
     const std::string_view text = rest_.substr(0, rest_.find_first_of(" \t,{}%"));
     rest_.remove_prefix(text.size());
     return std::string(text);
   }
 
-  [[noreturn]] void complain(std::string_view reason) const { fail("{}: {}", lines_.place(lines_.number()), reason); }
+  [[noreturn]] void complain(std::string_view reason) const {
+    fail("{}: {}", lines_.place(lines_.number()), reason);
+  }
 
  private:
   std::string quoted_text() {
@@ -44,7 +47,8 @@ class Tokens {
       }
       const bool escaped = rest_[i] == '\\' && i + 1 < rest_.size();
       const char c = rest_[escaped ? ++i : i];
-      const std::size_t control = escaped ? std::string_view("nrt").find(c) : std::string_view::npos;
+      const std::size_t control =
+          escaped ? std::string_view("nrt").find(c) : std::string_view::npos;
       text += control == std::string_view::npos ? c : std::string_view("\n\r\t")[control];
     }
     complain("a quote is never closed");
@@ -97,7 +101,8 @@ class ArffReader {
   void read_attribute(Tokens& tokens) {
     const std::string name = tokens.word("the attribute's name");
     Attribute& attribute = attributes_.emplace_back();
-    const std::string type = tokens.take('{') ? "nominal" : lowered(tokens.word("the attribute's type"));
+    const std::string type =
+        tokens.take('{') ? "nominal" : lowered(tokens.word("the attribute's type"));
     const bool numeric = type == "numeric" || type == "real" || type == "integer";
     if (numeric) attribute.zero = "0";
     while (type == "nominal" && !tokens.take('}')) {
@@ -106,15 +111,19 @@ class ArffReader {
       attribute.levels.insert(level);
     }
     if (!numeric && type != "nominal" && type != "string" && type != "date") {
-      tokens.complain(fmt::format("attribute {} has the type {}, which Weft cannot read", in_quotes(name), in_quotes(type)));
+      tokens.complain(fmt::format("attribute {} has the type {}, which Weft cannot read",
+                                  in_quotes(name), in_quotes(type)));
     }
-    columns_.emplace_back(lines_, name, numeric ? ColumnBuilder::Holds::numbers : ColumnBuilder::Holds::text, options_);
+    columns_.emplace_back(lines_, name,
+                          numeric ? ColumnBuilder::Holds::numbers : ColumnBuilder::Holds::text,
+                          options_);
   }
 
   void add(const Tokens& tokens, std::size_t column, std::string_view cell) {
     const auto& levels = attributes_[column].levels;
     if (!levels.empty() && cell != "?" && !levels.contains(cell)) {
-      tokens.complain(fmt::format("{} is not among the declared values of {}", in_quotes(cell), in_quotes(columns_[column].name())));
+      tokens.complain(fmt::format("{} is not among the declared values of {}", in_quotes(cell),
+                                  in_quotes(columns_[column].name())));
     }
     columns_[column].add(cell, lines_.number());
   }
@@ -124,12 +133,15 @@ class ArffReader {
       read_sparse_row(tokens);
     } else {
       for (std::size_t i = 0; i < columns_.size(); ++i) {
-        if (tokens.at_end()) tokens.complain(fmt::format("there is no value for {}; write ? for a missing one", in_quotes(columns_[i].name())));
+        if (tokens.at_end())
+          tokens.complain(fmt::format("there is no value for {}; write ? for a missing one",
+                                      in_quotes(columns_[i].name())));
         add(tokens, i, tokens.word("a value"));
       }
     }
     if (tokens.take('{')) tokens.complain("the row has a weight, which Weft cannot use");
-    if (!tokens.at_end()) tokens.complain(fmt::format("there are more values than the {} attributes", columns_.size()));
+    if (!tokens.at_end())
+      tokens.complain(fmt::format("there are more values than the {} attributes", columns_.size()));
   }
 
   void read_sparse_row(Tokens& tokens) {
@@ -137,7 +149,8 @@ class ArffReader {
     while (!tokens.take('}')) {
       const std::string text = tokens.word("a closing brace");
       std::size_t index = columns_.size();
-      const bool whole = std::from_chars(text.data(), text.data() + text.size(), index).ptr == text.data() + text.size();
+      const bool whole = std::from_chars(text.data(), text.data() + text.size(), index).ptr ==
+                         text.data() + text.size();
       if (!whole || index < next || index >= columns_.size()) {
         tokens.complain(fmt::format("{} is not the number of a later attribute", in_quotes(text)));
       }
@@ -155,6 +168,8 @@ class ArffReader {
 
 }  // namespace
 
-Table read_arff(Lines& lines, const ReadOptions& options) { return ArffReader(lines, options).read(); }
+Table read_arff(Lines& lines, const ReadOptions& options) {
+  return ArffReader(lines, options).read();
+}
 
 }  // namespace weft

@@ -50,7 +50,9 @@ std::optional<std::string> take_whole_part(std::string_view& text, char decimal_
   std::string whole(take_all_of(text, digits));
   const bool can_group = !whole.empty() && whole.size() <= 3 && whole[0] != '0';
   std::size_t group = 3;
-  while (can_group && !take_front(text, {decimal_mark == '.' ? "," : ".", " ", "'", "\u2019", "\u00A0", "\u202F"}).empty()) {
+  while (can_group && !take_front(text, {decimal_mark == '.' ? "," : ".", " ", "'", "\u2019",
+                                         "\u00A0", "\u202F"})
+                           .empty()) {
     const std::string_view more = take_all_of(text, digits);
     group = more.size();
     if (group != 2 && group != 3) return std::nullopt;
@@ -73,9 +75,11 @@ std::optional<Number> parse_dressed(std::string_view text, char decimal_mark) {
 
   std::optional<std::string> plain = take_whole_part(text, decimal_mark);
   if (!plain) return std::nullopt;
-  if (!take_front(text, {{&decimal_mark, 1}}).empty()) plain->append(".").append(take_all_of(text, digits));
+  if (!take_front(text, {{&decimal_mark, 1}}).empty())
+    plain->append(".").append(take_all_of(text, digits));
   if (!text.empty() && text[0] != 'e' && text[0] != 'E') return std::nullopt;
-  const std::optional<double> value = parse_plain(plain->append(text).append(unit == "%" ? "e-2" : ""));
+  const std::optional<double> value =
+      parse_plain(plain->append(text).append(unit == "%" ? "e-2" : ""));
   if (!value) return std::nullopt;
   return Number{sign.empty() || sign == "+" ? *value : -*value, unit};
 }
@@ -83,7 +87,8 @@ std::optional<Number> parse_dressed(std::string_view text, char decimal_mark) {
 }  // namespace
 
 bool is_missing_mark(std::string_view cell) {
-  constexpr std::array<std::string_view, 11> marks{"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"};
+  constexpr std::array<std::string_view, 11> marks{"",    "?",   "NA",   "N/A",  "n/a", "#N/A",
+                                                   "NaN", "nan", "NULL", "null", "<NA>"};
   return cell.size() <= 4 && std::find(marks.begin(), marks.end(), cell) != marks.end();
 }
 
@@ -102,7 +107,8 @@ bool looks_like_date(std::string_view cell) {
   if (month == cell.size()) return first == 4 && month == 2 && separator == "-" && cell <= "12";
   cell.remove_prefix(month + 1);
   const std::size_t last = take_all_of(cell, digits).size();
-  return month >= 1 && month <= 3 && (first == 4 ? last == 1 || last == 2 : first <= 2 && (last == 2 || last == 4));
+  return month >= 1 && month <= 3 &&
+         (first == 4 ? last == 1 || last == 2 : first <= 2 && (last == 2 || last == 4));
 }
 
 }  // namespace weft

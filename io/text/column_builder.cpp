@@ -14,12 +14,14 @@ namespace {
 constexpr Index max_level_bytes = Index{1} << 24;
 
 bool names(const std::vector<std::string>& list, std::string_view name) {
-  return std::any_of(list.begin(), list.end(), [&](const std::string& item) { return equal_but_for_case(item, name); });
+  return std::any_of(list.begin(), list.end(),
+                     [&](const std::string& item) { return equal_but_for_case(item, name); });
 }
 
 }  // namespace
 
-ColumnBuilder::ColumnBuilder(const Lines& lines, std::string name, Holds holds, const ReadOptions& options)
+ColumnBuilder::ColumnBuilder(const Lines& lines, std::string name, Holds holds,
+                             const ReadOptions& options)
     : lines_(&lines), name_(std::move(name)), holds_(holds) {
   const bool as_text = names(options.categorical, name_);
   named_ = as_text != names(options.numeric, name_);
@@ -38,7 +40,8 @@ void ColumnBuilder::reserve(Index rows) {
 
 void ColumnBuilder::add(std::string_view cell, Index line) {
   if (std::ssize(cell) > limits::cell_bytes) {
-    fail("{}, column {}: a cell is longer than the limit of {} MiB", lines_->place(line), in_quotes(name_), limits::cell_bytes >> 20);
+    fail("{}, column {}: a cell is longer than the limit of {} MiB", lines_->place(line),
+         in_quotes(name_), limits::cell_bytes >> 20);
   }
   if (fault_.empty() && !is_missing_mark(cell)) {
     has_values_ = true;
@@ -62,14 +65,18 @@ void ColumnBuilder::add_number(std::string_view cell, Index line) {
   if (!number || mark_in_doubt_) {
     const std::optional<Number> other = parse_number(cell, mark_ == '.' ? ',' : '.');
     if (other && !number) {
-      return refuse(fmt::format("does not have the decimal mark '{}' of the other numbers; fix it or pass --decimal", mark_));
+      return refuse(fmt::format(
+          "does not have the decimal mark '{}' of the other numbers; fix it or pass --decimal",
+          mark_));
     }
     if (other && other->value != number->value) {
-      return refuse(fmt::format("could be {} or {}; pass --decimal point or --decimal comma", number->value, other->value));
+      return refuse(fmt::format("could be {} or {}; pass --decimal point or --decimal comma",
+                                number->value, other->value));
     }
     if (!number) {
       return refuse(named_ ? "is not a number; fix it or leave it empty"
-                           : fmt::format("is not a number; fix it or pass --categorical {}", in_quotes(name_)));
+                           : fmt::format("is not a number; fix it or pass --categorical {}",
+                                         in_quotes(name_)));
     }
   }
   if (number->value != 0 && unit_ != number->unit) {
@@ -88,7 +95,8 @@ void ColumnBuilder::add_text(std::string_view cell, Index line) {
   if (level == levels_.end()) {
     level_bytes_ += std::ssize(cell);
     if (!named_ && (std::ssize(levels_) == limits::levels || level_bytes_ > max_level_bytes)) {
-      return give_up(Column::Kind::too_varied, line, "there are too many different texts to be categories");
+      return give_up(Column::Kind::too_varied, line,
+                     "there are too many different texts to be categories");
     }
     level = levels_.emplace(cell, levels_.size()).first;
   }
@@ -117,8 +125,10 @@ Column ColumnBuilder::finish() && {
 }
 
 void require_table_size(const Lines& lines, Index rows, Index columns) {
-  if (columns > limits::columns) fail("{} has more than the limit of {} columns", lines.name(), limits::columns);
-  if (rows * columns > limits::cells) fail("{} has more than the limit of {} cells", lines.name(), limits::cells);
+  if (columns > limits::columns)
+    fail("{} has more than the limit of {} columns", lines.name(), limits::columns);
+  if (rows * columns > limits::cells)
+    fail("{} has more than the limit of {} cells", lines.name(), limits::cells);
 }
 
 Table finish_table(const Lines& lines, std::vector<ColumnBuilder> builders) {

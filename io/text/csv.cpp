@@ -12,7 +12,8 @@ namespace {
 using Cells = std::span<const std::string_view>;
 
 bool all_empty(Cells cells) {
-  return std::all_of(cells.begin(), cells.end(), [](std::string_view cell) { return cell.empty(); });
+  return std::all_of(cells.begin(), cells.end(),
+                     [](std::string_view cell) { return cell.empty(); });
 }
 
 /// Reads the next record into `parser`, and returns the line on which it starts.
@@ -24,19 +25,23 @@ std::optional<Index> next_record(Lines& lines, RecordParser& parser) {
     if (state == RecordParser::State::malformed || parser.bytes() > limits::row_bytes) break;
   }
   if (lines.number() < start) return std::nullopt;
-  fail("{}: a quote opens a cell but does not close it; close it, or write it twice within quotes", lines.place(start));
+  fail("{}: a quote opens a cell but does not close it; close it, or write it twice within quotes",
+       lines.place(start));
 }
 
 void require_regular(const Lines& lines, Index line, Cells cells, const CsvLayout& layout) {
   const std::size_t columns = layout.columns.size();
   if (cells.size() < layout.width) {
-    fail("{} has {} where {} are expected, so column {} has none; complete the row or delete it", lines.place(line),
-         counted(std::ssize(cells), "cell"), layout.width, in_quotes(layout.columns[cells.size()].name()));
+    fail("{} has {} where {} are expected, so column {} has none; complete the row or delete it",
+         lines.place(line), counted(std::ssize(cells), "cell"), layout.width,
+         in_quotes(layout.columns[cells.size()].name()));
   }
   if (cells.size() > columns && !all_empty(cells.subspan(columns))) {
-    fail("{} has {} cells where {} are expected, so it goes on past column {}; name every column, and put quotes "
-         "around a cell that holds the separator",
-         lines.place(line), cells.size(), columns, in_quotes(layout.columns.back().name()));
+    fail(
+        "{} has {} cells where {} are expected, so it goes on past column {}; name every column, "
+        "and put quotes "
+        "around a cell that holds the separator",
+        lines.place(line), cells.size(), columns, in_quotes(layout.columns.back().name()));
   }
 }
 
@@ -47,9 +52,10 @@ void require_no_total(const Lines& lines, Index line, const Table& table) {
     if (last < 1 || column.kind() != Column::Kind::text) continue;
     const std::string label = lowered(column.text(last));
     if (label != "total" && label != "totals" && label != "grand total") continue;
-    if (std::count(column.codes().begin(), column.codes().end(), column.codes()[last]) > 1) continue;
-    fail("{}, column {}: {} looks like a row of totals; delete it", lines.place(line), in_quotes(column.name()),
-         in_quotes(column.text(last)));
+    if (std::count(column.codes().begin(), column.codes().end(), column.codes()[last]) > 1)
+      continue;
+    fail("{}, column {}: {} looks like a row of totals; delete it", lines.place(line),
+         in_quotes(column.name()), in_quotes(column.text(last)));
   }
 }
 
@@ -60,7 +66,8 @@ Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> by
   std::vector<ColumnBuilder>& columns = layout.columns;
   const double expected_rows = 1.1 * static_cast<double>(bytes.value_or(0)) / layout.bytes_per_row;
   for (ColumnBuilder& column : columns) {
-    column.reserve(std::min(static_cast<Index>(expected_rows), limits::cells / std::ssize(columns)));
+    column.reserve(
+        std::min(static_cast<Index>(expected_rows), limits::cells / std::ssize(columns)));
   }
 
   RecordParser parser(layout.delimiter);
@@ -71,13 +78,15 @@ Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> by
     if (*line < layout.first_data_line || all_empty(cells)) continue;
     require_regular(lines, last_line = *line, cells, layout);
     require_table_size(lines, ++rows, std::ssize(columns));
-    for (std::size_t i = 0; i < columns.size(); ++i) columns[i].add(i < cells.size() ? cells[i] : "", *line);
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      columns[i].add(i < cells.size() ? cells[i] : "", *line);
   }
 
   std::vector<ColumnBuilder> kept;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const bool holds_a_place = options.header == false && i < layout.width;
-    if (layout.has_name[i] || holds_a_place || !columns[i].is_blank()) kept.push_back(std::move(columns[i]));
+    if (layout.has_name[i] || holds_a_place || !columns[i].is_blank())
+      kept.push_back(std::move(columns[i]));
   }
   Table table = finish_table(lines, std::move(kept));
   require_no_total(lines, last_line, table);

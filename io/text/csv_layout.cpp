@@ -43,13 +43,17 @@ Survey survey_column(Records rows, std::size_t column) {
     if (with_point != with_comma) ++(with_point ? survey.votes.point : survey.votes.comma);
   }
   if (numbers.empty() && words.empty()) return survey;
-  const auto variety = [](const auto& cells) { return std::set(cells.begin(), cells.end()).size(); };
-  const bool numeric = numbers.size() >= words.size() || variety(numbers) > std::max<std::size_t>(10, 3 * variety(words));
+  const auto variety = [](const auto& cells) {
+    return std::set(cells.begin(), cells.end()).size();
+  };
+  const bool numeric = numbers.size() >= words.size() ||
+                       variety(numbers) > std::max<std::size_t>(10, 3 * variety(words));
   return numeric ? Survey{Holds::numbers, survey.votes} : Survey{Holds::text};
 }
 
 std::size_t filled_cells(const SampledRecord& record) {
-  return std::count_if(record.cells.begin(), record.cells.end(), [](const std::string& cell) { return !cell.empty(); });
+  return std::count_if(record.cells.begin(), record.cells.end(),
+                       [](const std::string& cell) { return !cell.empty(); });
 }
 
 /// Drops the titles and notes above the table: rows that are much emptier than the fullest, or
@@ -61,15 +65,18 @@ Records without_titles(const CsvSample& sample) {
     if (record.cells.size() == sample.width) fullest = std::max(fullest, filled_cells(record));
   }
   const auto is_all_words = [&](const SampledRecord& record) {
-    return std::cmp_greater_equal(std::count_if(record.cells.begin(), record.cells.end(), is_word), fullest);
+    return std::cmp_greater_equal(std::count_if(record.cells.begin(), record.cells.end(), is_word),
+                                  fullest);
   };
   std::size_t first = 0;
   for (; first + 1 < records.size(); ++first) {
     const SampledRecord& record = records[first];
     const bool full_width = record.cells.size() == sample.width;
-    const bool has_unnamed_index = full_width && record.cells[0].empty() && filled_cells(record) + 1 == fullest;
+    const bool has_unnamed_index =
+        full_width && record.cells[0].empty() && filled_cells(record) + 1 == fullest;
     const bool sparse = 2 * filled_cells(record) <= fullest && !has_unnamed_index;
-    const bool above_header = filled_cells(record) + (full_width ? 1 : 0) < fullest && is_all_words(records[first + 1]);
+    const bool above_header =
+        filled_cells(record) + (full_width ? 1 : 0) < fullest && is_all_words(records[first + 1]);
     if (!sparse && !above_header && !(record.cells[0].starts_with('#') && !full_width)) break;
   }
   return records.subspan(first);
@@ -77,33 +84,45 @@ Records without_titles(const CsvSample& sample) {
 
 class Study {
  public:
-  Study(Lines& lines, const ReadOptions& options) : lines_(lines), options_(options), sample_(sample_csv(lines)) {
-    if (sample_.records.empty()) fail("{} holds no table: it is empty, or its first quote is never closed", lines.name());
+  Study(Lines& lines, const ReadOptions& options)
+      : lines_(lines), options_(options), sample_(sample_csv(lines)) {
+    if (sample_.records.empty())
+      fail("{} holds no table: it is empty, or its first quote is never closed", lines.name());
     require_table_size(lines, 0, static_cast<Index>(sample_.width));
     const bool has_header = options.header.value_or(true);
     rows_ = has_header ? without_titles(sample_) : Records(sample_.records);
     if (has_header) header_ = std::exchange(rows_, rows_.subspan(1)).data();
     const std::size_t width = header_ != nullptr ? header_->cells.size() : sample_.width;
     require_table_size(lines, 0, static_cast<Index>(width));
-    for (std::size_t column = 0; column < width; ++column) surveys_.push_back(survey_column(rows_, column));
+    for (std::size_t column = 0; column < width; ++column)
+      surveys_.push_back(survey_column(rows_, column));
   }
 
   CsvLayout layout() {
-    CsvLayout layout{.delimiter = sample_.delimiter, .first_data_line = sample_.records[0].line, .width = surveys_.size()};
-    layout.bytes_per_row = static_cast<double>(sample_.bytes) / static_cast<double>(sample_.records.size());
+    CsvLayout layout{.delimiter = sample_.delimiter,
+                     .first_data_line = sample_.records[0].line,
+                     .width = surveys_.size()};
+    layout.bytes_per_row =
+        static_cast<double>(sample_.bytes) / static_cast<double>(sample_.records.size());
     if (header_ != nullptr) {
       if (!options_.header && !header_is_expected()) require_header_unlike_data();
       require_no_row_of_units();
       layout.first_data_line = header_->line + 1;
       if (header_ != sample_.records.data()) {
-        layout.notices.push_back(fmt::format("{} is taken as the header; the text above it is skipped", lines_.place(header_->line)));
+        layout.notices.push_back(
+            fmt::format("{} is taken as the header; the text above it is skipped",
+                        lines_.place(header_->line)));
       }
     }
-    while (layout.width > 1 && surveys_[layout.width - 1].holds == Holds::unknown && name_of(layout.width - 1).empty()) --layout.width;
+    while (layout.width > 1 && surveys_[layout.width - 1].holds == Holds::unknown &&
+           name_of(layout.width - 1).empty())
+      --layout.width;
     MarkVotes all_votes;
-    for (const auto& [holds, votes] : surveys_) all_votes = {all_votes.point + votes.point, all_votes.comma + votes.comma};
+    for (const auto& [holds, votes] : surveys_)
+      all_votes = {all_votes.point + votes.point, all_votes.comma + votes.comma};
     for (std::size_t i = 0; i < surveys_.size(); ++i) {
-      const std::string stand_in = fmt::format("{}{}", header_ != nullptr ? "unnamed " : "x", i + 1);
+      const std::string stand_in =
+          fmt::format("{}{}", header_ != nullptr ? "unnamed " : "x", i + 1);
       const std::string name = name_of(i).empty() ? stand_in : std::string(name_of(i));
       layout.columns.emplace_back(lines_, name, surveys_[i].holds, options_);
       layout.has_name.push_back(!name_of(i).empty());
@@ -113,7 +132,9 @@ class Study {
   }
 
  private:
-  [[nodiscard]] std::string_view name_of(std::size_t column) const { return header_ != nullptr ? header_->cell(column) : ""; }
+  [[nodiscard]] std::string_view name_of(std::size_t column) const {
+    return header_ != nullptr ? header_->cell(column) : "";
+  }
 
   /// A column's own numbers decide, or else those of the others, or else the delimiter.
   void set_decimal_mark(ColumnBuilder& builder, MarkVotes own, MarkVotes all) const {
@@ -122,7 +143,8 @@ class Study {
     } else if (!own.empty() || (!all.empty() && all.point * all.comma == 0)) {
       builder.set_decimal_mark((own.empty() ? all : own).winner(), false);
     } else {
-      builder.set_decimal_mark(sample_.delimiter == ';' ? ',' : '.', sample_.delimiter != ',' || !all.empty());
+      builder.set_decimal_mark(sample_.delimiter == ';' ? ',' : '.',
+                               sample_.delimiter != ',' || !all.empty());
     }
   }
 
@@ -131,7 +153,8 @@ class Study {
     std::set<std::string> names;
     for (const std::string& cell : header_->cells) names.insert(lowered(cell));
     const auto is_there = [&](const std::string& name) { return names.contains(lowered(name)); };
-    return !options_.numeric.empty() && std::all_of(options_.numeric.begin(), options_.numeric.end(), is_there);
+    return !options_.numeric.empty() &&
+           std::all_of(options_.numeric.begin(), options_.numeric.end(), is_there);
   }
 
   void require_header_unlike_data() const {
@@ -151,20 +174,26 @@ class Study {
       }
     }
     if (numeric > 0 ? numeric_alike < numeric : 2 * text_alike <= text) return;
-    fail("{} looks like data, not column names: it starts {}; pass --no-header, or --header if these are names",
-         lines_.place(header_->line), list_in_quotes(header_->cells, 3));
+    fail(
+        "{} looks like data, not column names: it starts {}; pass --no-header, or --header if "
+        "these are names",
+        lines_.place(header_->line), list_in_quotes(header_->cells, 3));
   }
 
   /// Words under the header in two or more columns of numbers, and no number beside them.
   void require_no_row_of_units() const {
-    if (rows_.size() < 2 || std::any_of(rows_[0].cells.begin(), rows_[0].cells.end(), is_number)) return;
+    if (rows_.size() < 2 || std::any_of(rows_[0].cells.begin(), rows_[0].cells.end(), is_number))
+      return;
     std::vector<std::size_t> worded;
     for (std::size_t i = 0; i < surveys_.size(); ++i) {
       if (surveys_[i].holds == Holds::numbers && is_word(rows_[0].cell(i))) worded.push_back(i);
     }
     if (worded.size() < 2) return;
-    fail("{}, column {}: {} is not a number; if this is a row of units or a second header, delete it",
-         lines_.place(rows_[0].line), in_quotes(name_of(worded[0])), in_quotes(rows_[0].cell(worded[0])));
+    fail(
+        "{}, column {}: {} is not a number; if this is a row of units or a second header, delete "
+        "it",
+        lines_.place(rows_[0].line), in_quotes(name_of(worded[0])),
+        in_quotes(rows_[0].cell(worded[0])));
   }
 
   Lines& lines_;
@@ -177,6 +206,8 @@ class Study {
 
 }  // namespace
 
-CsvLayout study_csv(Lines& lines, const ReadOptions& options) { return Study(lines, options).layout(); }
+CsvLayout study_csv(Lines& lines, const ReadOptions& options) {
+  return Study(lines, options).layout();
+}
 
 }  // namespace weft

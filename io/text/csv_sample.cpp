@@ -37,8 +37,9 @@ CsvSample parse_sample(const std::vector<std::string>& lines, std::size_t skippe
 /// The share of rows that have the usual number of cells, if that is more than one.
 double regularity(const CsvSample& sample) {
   if (sample.width < 2) return 0;
-  const auto usual = std::count_if(sample.records.begin(), sample.records.end(),
-                                   [&](const SampledRecord& record) { return record.cells.size() == sample.width; });
+  const auto usual = std::count_if(
+      sample.records.begin(), sample.records.end(),
+      [&](const SampledRecord& record) { return record.cells.size() == sample.width; });
   return static_cast<double>(usual) / static_cast<double>(sample.records.size());
 }
 

@@ -9,7 +9,8 @@ namespace weft {
 namespace {
 
 std::size_t characters(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+  return std::count_if(text.begin(), text.end(),
+                       [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
 }
 
 }  // namespace
@@ -18,7 +19,8 @@ std::string aligned(const Grid& grid, std::size_t text_columns) {
   std::vector<std::size_t> widths;
   for (const auto& row : grid) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], characters(row[i]));
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], characters(row[i]));
   }
   std::string text;
   for (const auto& row : grid) {
@@ -32,6 +34,8 @@ std::string aligned(const Grid& grid, std::size_t text_columns) {
   return text;
 }
 
-std::string rounded(double number, int digits) { return fmt::format("{:.{}g}", number == 0 ? 0 : number, digits); }
+std::string rounded(double number, int digits) {
+  return fmt::format("{:.{}g}", number == 0 ? 0 : number, digits);
+}
 
 }  // namespace weft

@@ -45,7 +45,8 @@ std::optional<std::string_view> Lines::next() {
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   blank_run_ = line.empty() ? blank_run_ + 1 : 0;
   if (blank_run_ > limits::blank_lines_in_a_row) {
-    fail("{} has more than the limit of {} blank lines in a row", name(), limits::blank_lines_in_a_row);
+    fail("{} has more than the limit of {} blank lines in a row", name(),
+         limits::blank_lines_in_a_row);
   }
   return line;
 }
@@ -70,7 +71,8 @@ bool Lines::refill() {
   text_.resize(old_size + out_left);
   char* in = undecoded_.data();
   char* out = text_.data() + old_size;
-  const bool stopped = iconv(converter_.get(), &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
+  const bool stopped =
+      iconv(converter_.get(), &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
   const bool invalid = stopped && (errno == EILSEQ || got == 0);
   text_.resize(text_.size() - out_left);
   undecoded_.erase(0, undecoded_.size() - in_left);
@@ -79,9 +81,11 @@ bool Lines::refill() {
   const std::size_t zero = text_.find('\0', old_size);
   if (invalid || zero != std::string::npos) {
     const std::string_view good = std::string_view(text_).substr(0, zero);
-    fail("{} is not {} text; save it as CSV in UTF-8, or name its encoding, as in --encoding windows-1252 or "
-         "--encoding utf-16",
-         place(number_ + 1 + std::count(good.begin(), good.end(), '\n')), encoding_);
+    fail(
+        "{} is not {} text; save it as CSV in UTF-8, or name its encoding, as in --encoding "
+        "windows-1252 or "
+        "--encoding utf-16",
+        place(number_ + 1 + std::count(good.begin(), good.end(), '\n')), encoding_);
   }
   return true;
 }

@@ -29,7 +29,8 @@ bool RecordParser::parse(std::string_view text) {
   const auto on_record = [](int /*terminator*/, void* context) {
     static_cast<RecordParser*>(context)->state_ = State::complete;
   };
-  return csv_parse(parser_.get(), text.data(), text.size(), on_cell, on_record, this) == text.size();
+  return csv_parse(parser_.get(), text.data(), text.size(), on_cell, on_record, this) ==
+         text.size();
 }
 
 RecordParser::State RecordParser::feed(std::string_view line) {

@@ -23,7 +23,8 @@ class RecordParser {
   explicit RecordParser(char delimiter);
 
   State feed(std::string_view line);
-  /// The cells of the record just completed, valid until the next line is fed. A blank line has none.
+  /// The cells of the record just completed, valid until the next line is fed. A blank line has
+  /// none.
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
   /// The bytes fed since the record began.
   [[nodiscard]] Index bytes() const { return bytes_; }

@@ -45,7 +45,8 @@ std::string lowered(std::string_view text) {
 }
 
 bool equal_but_for_case(std::string_view a, std::string_view b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) { return lower(x) == lower(y); });
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](char x, char y) { return lower(x) == lower(y); });
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {
@@ -64,7 +65,8 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 
 std::string printable(std::string_view text) {
   std::string result(text);
-  std::replace_if(result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  std::replace_if(
+      result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   return result;
 }
 
@@ -74,8 +76,10 @@ std::string in_quotes(std::string_view text) {
 
 std::string list_in_quotes(const std::vector<std::string>& texts, std::size_t most) {
   std::vector<std::string> shown;
-  for (std::size_t i = 0; i < std::min(most, texts.size()); ++i) shown.push_back(in_quotes(texts[i]));
-  return joined(shown, ", ") + (texts.size() > most ? fmt::format(" and {} more", texts.size() - most) : "");
+  for (std::size_t i = 0; i < std::min(most, texts.size()); ++i)
+    shown.push_back(in_quotes(texts[i]));
+  return joined(shown, ", ") +
+         (texts.size() > most ? fmt::format(" and {} more", texts.size() - most) : "");
 }
 
 std::string counted(Index count, std::string_view noun) {

@@ -9,7 +9,8 @@ Value windows(const Value& x, int axis, Index size, const ConvolutionOptions& op
   return unfold(pad(x, axis, options.padding, options.padding), axis, size, options.stride);
 }
 
-Value pool(const char* name, Value x, Index size, Index stride, Value (*reduce)(const Value&, Axis, bool)) {
+Value pool(const char* name, Value x, Index size, Index stride,
+           Value (*reduce)(const Value&, Axis, bool)) {
   if (x.rank() < 3) fail("{}: {} needs an axis between the rows and the channels", name, x);
   for (int axis = 1; axis < x.rank() - 1; ++axis) {
     x = reduce(unfold(x, axis, size, stride == 0 ? size : stride), axis + 1, false);
@@ -19,22 +20,28 @@ Value pool(const char* name, Value x, Index size, Index stride, Value (*reduce)(
 
 }  // namespace
 
-Value conv1d(const Value& x, Index channels, Index size, const std::string& name, const ConvolutionOptions& options) {
+Value conv1d(const Value& x, Index channels, Index size, const std::string& name,
+             const ConvolutionOptions& options) {
   if (x.rank() != 3) fail("conv1d: {} is not [batch, length, channels]", x);
   const Value patches = windows(x, 1, size, options);
   return dense(reshape(patches, join(patches.shape().axes(0, 2), {-1})), channels,
                layer_name(x.graph(), name, "conv"), options.filters);
 }
 
-Value conv2d(const Value& x, Index channels, Index size, const std::string& name, const ConvolutionOptions& options) {
+Value conv2d(const Value& x, Index channels, Index size, const std::string& name,
+             const ConvolutionOptions& options) {
   if (x.rank() != 4) fail("conv2d: {} is not [batch, height, width, channels]", x);
   const Value patches = swap_axes(windows(windows(x, 2, size, options), 1, size, options), 2, 3);
   return dense(reshape(patches, join(patches.shape().axes(0, 3), {-1})), channels,
                layer_name(x.graph(), name, "conv"), options.filters);
 }
 
-Value max_pool(const Value& x, Index size, Index stride) { return pool("max_pool", x, size, stride, max); }
+Value max_pool(const Value& x, Index size, Index stride) {
+  return pool("max_pool", x, size, stride, max);
+}
 
-Value average_pool(const Value& x, Index size, Index stride) { return pool("average_pool", x, size, stride, mean); }
+Value average_pool(const Value& x, Index size, Index stride) {
+  return pool("average_pool", x, size, stride, mean);
+}
 
 }  // namespace weft

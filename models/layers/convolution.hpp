@@ -15,8 +15,10 @@ struct ConvolutionOptions {
 
 /// A Dense layer on every window of `size`, or of `size` by `size`. Its weight has a row for each
 /// position in the window and each channel, in that order.
-Value conv1d(const Value& x, Index channels, Index size, const std::string& name = "", const ConvolutionOptions& options = {});
-Value conv2d(const Value& x, Index channels, Index size, const std::string& name = "", const ConvolutionOptions& options = {});
+Value conv1d(const Value& x, Index channels, Index size, const std::string& name = "",
+             const ConvolutionOptions& options = {});
+Value conv2d(const Value& x, Index channels, Index size, const std::string& name = "",
+             const ConvolutionOptions& options = {});
 
 // Pools work along every axis between the first and the last. A stride of 0 means `size`.
 

@@ -5,13 +5,16 @@
 
 namespace weft {
 
-Dense::Dense(Graph graph, Index inputs, Index outputs, const std::string& name, const DenseOptions& options) {
+Dense::Dense(Graph graph, Index inputs, Index outputs, const std::string& name,
+             const DenseOptions& options) {
   const std::string stem = layer_name(graph, name, "dense");
   weight = graph.parameter(stem + ".weight", {inputs, outputs}, options.weight);
   if (options.bias) bias = graph.parameter(stem + ".bias", {outputs}, options.bias);
 }
 
-Value Dense::operator()(const Value& x) const { return bias ? matmul(x, weight) + bias : matmul(x, weight); }
+Value Dense::operator()(const Value& x) const {
+  return bias ? matmul(x, weight) + bias : matmul(x, weight);
+}
 
 Value dense(const Value& x, Index outputs, const std::string& name, const DenseOptions& options) {
   return Dense(x.graph(), feature_count("dense", x), outputs, name, options)(x);
@@ -20,7 +23,9 @@ Value dense(const Value& x, Index outputs, const std::string& name, const DenseO
 Value embedding(const Value& indices, Index count, Index size, const std::string& name) {
   Graph graph = indices.graph();
   const Initializer unit_length = init::normal(1 / std::sqrt(static_cast<double>(size)));
-  return gather(graph.parameter(layer_name(graph, name, "embedding") + ".weight", {count, size}, unit_length), indices);
+  return gather(
+      graph.parameter(layer_name(graph, name, "embedding") + ".weight", {count, size}, unit_length),
+      indices);
 }
 
 std::string layer_name(const Graph& graph, const std::string& name, const std::string& kind) {

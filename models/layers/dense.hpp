@@ -14,7 +14,8 @@ struct DenseOptions {
 
 /// x weight + bias along the last axis. Apply one Dense several times to share its parameters.
 struct Dense {
-  Dense(Graph graph, Index inputs, Index outputs, const std::string& name = "", const DenseOptions& options = {});
+  Dense(Graph graph, Index inputs, Index outputs, const std::string& name = "",
+        const DenseOptions& options = {});
 
   Value operator()(const Value& x) const;
 
@@ -23,7 +24,8 @@ struct Dense {
 };
 
 /// Applies a new Dense.
-Value dense(const Value& x, Index outputs, const std::string& name = "", const DenseOptions& options = {});
+Value dense(const Value& x, Index outputs, const std::string& name = "",
+            const DenseOptions& options = {});
 
 /// A trained vector of `size` for each i32 index from 0 to `count` - 1.
 Value embedding(const Value& indices, Index count, Index size, const std::string& name = "");

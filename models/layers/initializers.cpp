@@ -18,11 +18,15 @@ double inputs(const Shape& shape) { return static_cast<double>(shape.size()) / o
 }  // namespace
 
 Initializer constant(double value) {
-  return [=](const Shape& shape, Random& /*random*/) { return Tensor::full(shape, value, DType::f64); };
+  return [=](const Shape& shape, Random& /*random*/) {
+    return Tensor::full(shape, value, DType::f64);
+  };
 }
 
 Initializer uniform(double low, double high) {
-  return [=](const Shape& shape, Random& random) { return drawn(shape, [&] { return random.uniform(low, high); }); };
+  return [=](const Shape& shape, Random& random) {
+    return drawn(shape, [&] { return random.uniform(low, high); });
+  };
 }
 
 Initializer normal(double deviation, double mean) {
@@ -39,7 +43,9 @@ Initializer glorot() {
 }
 
 Initializer he() {
-  return [](const Shape& shape, Random& random) { return normal(std::sqrt(2 / inputs(shape)))(shape, random); };
+  return [](const Shape& shape, Random& random) {
+    return normal(std::sqrt(2 / inputs(shape)))(shape, random);
+  };
 }
 
 }  // namespace weft::init

@@ -32,7 +32,9 @@ std::vector<Value> unroll(const Value& x, Index units, const Cell& cell) {
 std::vector<Value> elman(const Value& x, Index units, const std::string& name) {
   const std::string stem = checked_name("elman", x, name);
   const Gate gate(x, units, stem);
-  return unroll(x, units, [&](const Value& input, const Value& h) { return tanh(gate.input(input) + gate.state(h)); });
+  return unroll(x, units, [&](const Value& input, const Value& h) {
+    return tanh(gate.input(input) + gate.state(h));
+  });
 }
 
 std::vector<Value> gru(const Value& x, Index units, const std::string& name) {

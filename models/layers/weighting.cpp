@@ -21,7 +21,8 @@ Tensor balanced_class_weights(const Tensor& labels, Index classes) {
     if (label < 0 || label >= classes) fail("label {} is not one of {} classes", label, classes);
     ++counts[label];
   }
-  const auto present = std::count_if(counts.begin(), counts.end(), [](double count) { return count > 0; });
+  const auto present =
+      std::count_if(counts.begin(), counts.end(), [](double count) { return count > 0; });
   const double share = static_cast<double>(labels.size()) / static_cast<double>(present);
   for (double& count : counts) count = count > 0 ? share / count : 0;
   return weights;

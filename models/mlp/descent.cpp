@@ -17,9 +17,14 @@ constexpr const char* plan_name = "planned_epochs";
 /// A network in a graph of its own, with its penalised mean loss.
 struct Objective {
   Objective(const NetworkBuilder& network, const Training& training, double l2)
-      : graph(DType::f32, training.seed), x(training.x(graph)), y(training.y(graph)), rows(network(x, y)), loss(mean(rows.loss)) {
+      : graph(DType::f32, training.seed),
+        x(training.x(graph)),
+        y(training.y(graph)),
+        rows(network(x, y)),
+        loss(mean(rows.loss)) {
     for (const Value& parameter : l2 > 0 ? parameters_of(loss) : std::vector<Value>()) {
-      if (parameter.rank() == 2) loss = loss + l2 / 2 / static_cast<double>(training.data.rows()) * sum(square(parameter));
+      if (parameter.rank() == 2)
+        loss = loss + l2 / 2 / static_cast<double>(training.data.rows()) * sum(square(parameter));
     }
   }
 
@@ -33,7 +38,10 @@ struct Objective {
 class Descent {
  public:
   Descent(const NetworkBuilder& network, const DescentOptions& options, const Training& training)
-      : network_(network), options_(options), training_(training), batch_(options.batch.value_or(64)),
+      : network_(network),
+        options_(options),
+        training_(training),
+        batch_(options.batch.value_or(64)),
         decays_(options.schedule != RateSchedule::constant) {}
 
   Learned run() {
@@ -41,40 +49,59 @@ class Descent {
     const Trained* earlier = training_.earlier;
     const bool resumes = earlier != nullptr && earlier->tensors.contains(plan_name);
     Index epochs = options_.epochs.value_or(usual_epochs());
-    if (!options_.epochs) epochs = resumes ? convert<std::int32_t>((*earlier)[plan_name].item()) : plan_by_trial();
+    if (!options_.epochs)
+      epochs = resumes ? convert<std::int32_t>((*earlier)[plan_name].item()) : plan_by_trial();
 
     const Objective objective(network_, training_, options_.l2.value_or(0));
-    const Program step = compile({objective.x, objective.y}, {objective.loss}, updates(objective, epochs, training_.data));
+    const Program step = compile({objective.x, objective.y}, {objective.loss},
+                                 updates(objective, epochs, training_.data));
     const bool stops_itself = !options_.epochs && !decays_ && !options_.goal;
     Summary summary = fit(step, {training_.data.x, training_.data.y},
-                          {.epochs = epochs, .batch_size = batch_, .seed = training_.seed, .tolerance = stops_itself ? 1e-5 : 0,
-                           .goal = options_.goal, .on_epoch = training_.control.on_epoch, .interrupt = training_.control.interrupt,
+                          {.epochs = epochs,
+                           .batch_size = batch_,
+                           .seed = training_.seed,
+                           .tolerance = stops_itself ? 1e-5 : 0,
+                           .goal = options_.goal,
+                           .on_epoch = training_.control.on_epoch,
+                           .interrupt = training_.control.interrupt,
                            .resume = resumes ? training_.resume(objective.graph) : Summary()});
-    if (!options_.epochs && summary.stop == Stop::limit) summary.stop = judge_ending(summary.history);
+    if (!options_.epochs && summary.stop == Stop::limit)
+      summary.stop = judge_ending(summary.history);
 
     Tensors tensors = read_variables(objective.graph);
-    if (summary.epochs() + summary.partial_steps > 0) tensors[plan_name] = Tensor::full({}, static_cast<double>(epochs), DType::i32);
+    if (summary.epochs() + summary.partial_steps > 0)
+      tensors[plan_name] = Tensor::full({}, static_cast<double>(epochs), DType::i32);
     return {std::move(tensors), std::move(summary)};
   }
 
  private:
-  [[nodiscard]] Index steps_per_epoch(const Dataset& data) const { return batch_ == 0 ? 1 : divide_up(data.rows(), batch_); }
+  [[nodiscard]] Index steps_per_epoch(const Dataset& data) const {
+    return batch_ == 0 ? 1 : divide_up(data.rows(), batch_);
+  }
 
   /// 60, but enough to make 2,000 steps and not many more than make 100,000. A constant rate gets
   /// ten times as long to settle.
   [[nodiscard]] Index usual_epochs() const {
     const Index steps = steps_per_epoch(training_.data);
-    const Index planned = std::clamp<Index>(60, divide_up(2000, steps), std::max<Index>(divide_up(100'000, steps), 5));
+    const Index planned = std::clamp<Index>(60, divide_up(2000, steps),
+                                            std::max<Index>(divide_up(100'000, steps), 5));
     return decays_ ? planned : 10 * planned;
   }
 
-  [[nodiscard]] Updates updates(const Objective& objective, Index epochs, const Dataset& data) const {
+  [[nodiscard]] Updates updates(const Objective& objective, Index epochs,
+                                const Dataset& data) const {
     const Schedule schedule = decays_ ? cosine_decay(epochs * steps_per_epoch(data)) : Schedule();
     switch (options_.optimizer) {
-      case Optimizer::sgd: return Sgd{options_.rate.value_or(0.05), schedule}.minimize(objective.loss);
-      case Optimizer::momentum: return Momentum{.rate = options_.rate.value_or(0.02), .schedule = schedule}.minimize(objective.loss);
+      case Optimizer::sgd:
+        return Sgd{options_.rate.value_or(0.05), schedule}.minimize(objective.loss);
+      case Optimizer::momentum:
+        return Momentum{.rate = options_.rate.value_or(0.02), .schedule = schedule}.minimize(
+            objective.loss);
       default:
-        return Adam{.rate = options_.rate.value_or(0.003), .weight_decay = options_.l2 ? 0 : 0.05, .schedule = schedule}.minimize(objective.loss);
+        return Adam{.rate = options_.rate.value_or(0.003),
+                    .weight_decay = options_.l2 ? 0 : 0.05,
+                    .schedule = schedule}
+            .minimize(objective.loss);
     }
   }
 
@@ -91,18 +118,25 @@ class Descent {
     const Dataset kept = data.select(std::span(order).subspan(order.size() / 5));
 
     const Objective trial(network_, training_, options_.l2.value_or(0));
-    const Program step = compile({trial.x, trial.y}, {mean(trial.rows.squared_error)}, updates(trial, usual, kept));
+    const Program step =
+        compile({trial.x, trial.y}, {mean(trial.rows.squared_error)}, updates(trial, usual, kept));
     const EpochCallback& on_epoch = training_.control.on_epoch;
     const Summary summary = fit(step, {kept.x, kept.y},
-                                {.epochs = usual, .batch_size = batch_, .seed = training_.seed, .held_out = {held_out.x, held_out.y},
-                                 .on_epoch = [&](Epoch epoch) {
-                                   epoch.phase = "trial";
-                                   if (on_epoch) on_epoch(epoch);
-                                 },
+                                {.epochs = usual,
+                                 .batch_size = batch_,
+                                 .seed = training_.seed,
+                                 .held_out = {held_out.x, held_out.y},
+                                 .on_epoch =
+                                     [&](Epoch epoch) {
+                                       epoch.phase = "trial";
+                                       if (on_epoch) on_epoch(epoch);
+                                     },
                                  .interrupt = training_.control.interrupt});
     const std::vector<double>& errors = summary.held_out_history;
     const auto best = std::min_element(errors.begin(), errors.end());
-    if (summary.stop == Stop::interrupted || errors.back() - *best < 0.03 * error_of_knowing_nothing(held_out)) return usual;
+    if (summary.stop == Stop::interrupted ||
+        errors.back() - *best < 0.03 * error_of_knowing_nothing(held_out))
+      return usual;
     return std::min(usual, 3 * (best - errors.begin() + 1) / 2 + 1);
   }
 
@@ -117,7 +151,8 @@ class Descent {
   [[nodiscard]] Stop judge_ending(const std::vector<double>& history) const {
     if (std::ssize(history) < usual_epochs()) return Stop::early;
     const double last_change = std::abs(history.back() - history.at(history.size() - 2));
-    return decays_ && !options_.goal && last_change <= 1e-2 * history.front() ? Stop::settled : Stop::limit;
+    return decays_ && !options_.goal && last_change <= 1e-2 * history.front() ? Stop::settled
+                                                                              : Stop::limit;
   }
 
   const NetworkBuilder& network_;
@@ -127,17 +162,22 @@ class Descent {
   bool decays_;
 };
 
-Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& options, const Training& training) {
-  for (const auto& [given, name] : {std::pair{bool(options.batch), "batch"}, {bool(options.rate), "rate"},
-                                    {bool(options.schedule), "schedule"}, {bool(options.goal), "goal"}}) {
+Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& options,
+                         const Training& training) {
+  for (const auto& [given, name] : {std::pair{bool(options.batch), "batch"},
+                                    {bool(options.rate), "rate"},
+                                    {bool(options.schedule), "schedule"},
+                                    {bool(options.goal), "goal"}}) {
     refuse_unused(given, name, "--optimizer lbfgs");
   }
   const Objective objective(network, training, options.l2.value_or(1));
   const Lbfgs lbfgs({objective.x, objective.y}, objective.loss);
-  Summary summary = lbfgs.fit({training.data.x, training.data.y},
-                              {.iterations = options.epochs.value_or(2000), .tolerance = options.epochs ? 0 : 1e-6,
-                               .on_epoch = training.control.on_epoch, .interrupt = training.control.interrupt,
-                               .resume = training.resume(objective.graph)});
+  Summary summary =
+      lbfgs.fit({training.data.x, training.data.y}, {.iterations = options.epochs.value_or(2000),
+                                                     .tolerance = options.epochs ? 0 : 1e-6,
+                                                     .on_epoch = training.control.on_epoch,
+                                                     .interrupt = training.control.interrupt,
+                                                     .resume = training.resume(objective.graph)});
   return {read_variables(objective.graph), std::move(summary)};
 }
 
@@ -153,7 +193,8 @@ std::vector<Setting> descent_settings(DescentOptions& options) {
           {"goal", options.goal, real_number(0)}};
 }
 
-Learned descend(const NetworkBuilder& network, const DescentOptions& options, const Training& training) {
+Learned descend(const NetworkBuilder& network, const DescentOptions& options,
+                const Training& training) {
   if (options.optimizer == Optimizer::lbfgs) return descend_by_lbfgs(network, options, training);
   return Descent(network, options, training).run();
 }

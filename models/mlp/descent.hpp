@@ -7,7 +7,8 @@ namespace weft {
 enum class Optimizer : std::uint8_t { sgd, momentum, adam, lbfgs };
 enum class RateSchedule : std::uint8_t { constant, cosine };
 
-/// How a network's loss is minimised. What is left empty is chosen to suit the optimiser and the data.
+/// How a network's loss is minimised. What is left empty is chosen to suit the optimiser and the
+/// data.
 struct DescentOptions {
   Optimizer optimizer = Optimizer::adam;
   /// Exactly this many are run. By default a trial on part of the rows chooses how many.
@@ -37,6 +38,7 @@ struct RowLosses {
 /// Builds a new network on the inputs x and y.
 using NetworkBuilder = std::function<RowLosses(const Value& x, const Value& y)>;
 
-Learned descend(const NetworkBuilder& network, const DescentOptions& options, const Training& training);
+Learned descend(const NetworkBuilder& network, const DescentOptions& options,
+                const Training& training);
 
 }  // namespace weft

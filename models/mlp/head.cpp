@@ -4,8 +4,11 @@
 namespace weft {
 
 Head::Head(const Schema& schema, std::optional<Loss> loss)
-    : outputs_(schema.outputs()), classes_(schema.has_labels() ? outputs_ : 0), squared_(loss == Loss::squared) {
-  if (classes_ == 0 && loss == Loss::cross_entropy) throw SettingError("--loss cross-entropy needs classes, but the target is numbers");
+    : outputs_(schema.outputs()),
+      classes_(schema.has_labels() ? outputs_ : 0),
+      squared_(loss == Loss::squared) {
+  if (classes_ == 0 && loss == Loss::cross_entropy)
+    throw SettingError("--loss cross-entropy needs classes, but the target is numbers");
 }
 
 /// Sigmoid outputs become probabilities by being divided by their sum.
@@ -22,7 +25,8 @@ RowLosses Head::losses(const Value& net, const Value& y) const {
   const Value target = one_hot(y, classes_);
   const Value error = sum(squared_error(softmax(logits(net)), target), 1);
   if (!squared_) return {cross_entropy(logits(net), y), error};
-  return {0.5 * sum(squared_error(sigmoid(net), slice(target, 1, classes_ - units(), classes_)), 1), error};
+  return {0.5 * sum(squared_error(sigmoid(net), slice(target, 1, classes_ - units(), classes_)), 1),
+          error};
 }
 
 Outputs Head::outputs(const Value& net) const {

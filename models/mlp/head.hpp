@@ -10,7 +10,8 @@ enum class Loss : std::uint8_t {
   squared,
 };
 
-/// The output units of a network for a schema: one for each target or class, or one for two classes.
+/// The output units of a network for a schema: one for each target or class, or one for two
+/// classes.
 class Head {
  public:
   /// Without a loss, it is cross-entropy for classes.

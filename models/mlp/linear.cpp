@@ -12,11 +12,13 @@ Value network(const Value& x, const Head& head) {
 
 }  // namespace
 
-Linear::Linear(const Options& options, DataOptions data) : Model(std::move(data), options.seed), options_(options) {}
+Linear::Linear(const Options& options, DataOptions data)
+    : Model(std::move(data), options.seed), options_(options) {}
 
 Learned Linear::train(const Training& training) const {
   const Head head(training.schema, {});
-  return descend([&](const Value& x, const Value& y) { return head.losses(network(x, head), y); }, options_.descent, training);
+  return descend([&](const Value& x, const Value& y) { return head.losses(network(x, head), y); },
+                 options_.descent, training);
 }
 
 Outputs Linear::build(const Trained& trained, const Value& x, const Value& /*y*/) const {
@@ -28,7 +30,9 @@ Outputs Linear::build(const Trained& trained, const Value& x, const Value& /*y*/
 
 std::vector<LinearFunction> Linear::coefficients() const { return output_functions(trained()); }
 
-std::string Linear::describe_learned(const Trained& trained) const { return describe_output_functions(trained); }
+std::string Linear::describe_learned(const Trained& trained) const {
+  return describe_output_functions(trained);
+}
 
 std::vector<LinearFunction> output_functions(const Trained& trained) {
   const Schema& schema = trained.schema;

@@ -18,13 +18,15 @@ class Linear final : public Model {
   explicit Linear(const Options& options = {}, DataOptions data = {});
 
   [[nodiscard]] std::string kind() const override { return "linear"; }
-  /// In the table's own units: each target, each class's logit, or the log-odds of the second of two.
+  /// In the table's own units: each target, each class's logit, or the log-odds of the second of
+  /// two.
   [[nodiscard]] std::vector<LinearFunction> coefficients() const;
 
  private:
   std::vector<Setting> own_settings() override { return descent_settings(options_.descent); }
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   Options options_;

@@ -36,7 +36,8 @@ class Mlp final : public Model {
  private:
   std::vector<Setting> own_settings() override;
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   [[nodiscard]] Value network(const Value& x, const Head& head) const;

@@ -18,7 +18,8 @@ constexpr float missing = std::numeric_limits<float>::quiet_NaN();
 
 class Encoder {
  public:
-  Encoder(Table table, Notices& notices) : table_(std::move(table)), notices_(notices), rows_(table_.rows()) {
+  Encoder(Table table, Notices& notices)
+      : table_(std::move(table)), notices_(notices), rows_(table_.rows()) {
     std::iota(rows_.begin(), rows_.end(), 0);
     for (Column& column : table_.columns) by_name_.emplace(column.name(), &column);
   }
@@ -32,16 +33,23 @@ class Encoder {
       const Column& column = column_for(field);
       std::erase_if(rows_, [&](Index row) { return column.is_missing(row); });
     }
-    if (rows() == 0) fail("{} has no row with a value for the target {}", table_.source, in_quotes(targets.at(0).name));
-    if (rows() < before) notices_.push_back(fmt::format("{}: left out {} without a target", table_.source, counted(before - rows(), "row")));
+    if (rows() == 0)
+      fail("{} has no row with a value for the target {}", table_.source,
+           in_quotes(targets.at(0).name));
+    if (rows() < before)
+      notices_.push_back(fmt::format("{}: left out {} without a target", table_.source,
+                                     counted(before - rows(), "row")));
   }
 
   /// A scaled number or a level for each row: NaN if it is missing, and -1 if it is unknown.
   std::vector<float> take(const Field& field) {
     Column& column = column_for(field);
-    std::vector<float> values = field.is_categorical() ? levels_of(field, column.as_text()) : numbers_of(field, column);
-    column = Column::unusable(column.name(), column.size(), Column::Kind::faulty,
-                              fmt::format("{} has only one column {}, but the model needs two that differ in case", table_.source, in_quotes(column.name())));
+    std::vector<float> values =
+        field.is_categorical() ? levels_of(field, column.as_text()) : numbers_of(field, column);
+    column = Column::unusable(
+        column.name(), column.size(), Column::Kind::faulty,
+        fmt::format("{} has only one column {}, but the model needs two that differ in case",
+                    table_.source, in_quotes(column.name())));
     return values;
   }
 
@@ -56,19 +64,25 @@ class Encoder {
     if (column.kind() == Column::Kind::text) {
       for (const std::string& level : column.levels()) {
         const std::optional<Number> number = parse_number(level);
-        if (!number) fail("{}, column {}: {} is not a number", table_.source, in_quotes(column.name()), in_quotes(level));
+        if (!number)
+          fail("{}, column {}: {} is not a number", table_.source, in_quotes(column.name()),
+               in_quotes(level));
         parsed.push_back(number->value);
       }
     }
-    const std::span<const double> numbers = column.kind() == Column::Kind::text ? parsed : column.numbers();
+    const std::span<const double> numbers =
+        column.kind() == Column::Kind::text ? parsed : column.numbers();
     std::vector<float> values(rows_.size(), missing);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const Index source = column.kind() == Column::Kind::text ? column.codes()[rows_[i]] : rows_[i];
+      const Index source =
+          column.kind() == Column::Kind::text ? column.codes()[rows_[i]] : rows_[i];
       if (source < 0 || std::isnan(numbers[source])) continue;
       const double scaled = field.scaled(numbers[source]);
       if (!(std::abs(scaled) <= max_scaled)) {
-        fail("{} row {}, column {}: {} is too large to compute with, beside the values that the scaling was made for",
-             table_.source, rows_[i] + 1, in_quotes(column.name()), numbers[source]);
+        fail(
+            "{} row {}, column {}: {} is too large to compute with, beside the values that the "
+            "scaling was made for",
+            table_.source, rows_[i] + 1, in_quotes(column.name()), numbers[source]);
       }
       values[i] = static_cast<float>(scaled);
     }
@@ -88,8 +102,9 @@ class Encoder {
       if (matches[code] < 0 && unknown++ == 0) example = column.levels()[code];
     }
     if (unknown > 0) {
-      notices_.push_back(fmt::format("{}, column {}: {} not seen in training, such as {}", table_.source,
-                                     in_quotes(column.name()), counted(unknown, "value"), in_quotes(example)));
+      notices_.push_back(fmt::format("{}, column {}: {} not seen in training, such as {}",
+                                     table_.source, in_quotes(column.name()),
+                                     counted(unknown, "value"), in_quotes(example)));
     }
     return values;
   }
@@ -106,7 +121,8 @@ void write_input(const Field& field, float value, float* to) {
     *to = std::isnan(value) ? static_cast<float>(field.scaled(field.mean)) : value;
     return;
   }
-  if (std::isnan(value)) value = field.levels.back().empty() ? static_cast<float>(field.levels.size() - 1) : -1;
+  if (std::isnan(value))
+    value = field.levels.back().empty() ? static_cast<float>(field.levels.size() - 1) : -1;
   if (field.levels.size() == 2) {
     *to = value < 0 ? static_cast<float>(field.mean) : value;
   } else if (value >= 0 && field.levels.size() > 2) {
@@ -117,7 +133,10 @@ void write_input(const Field& field, float value, float* to) {
 Tensor encode_inputs(const Schema& schema, Encoder& encoder) {
   const Index width = schema.width();
   if (encoder.rows() * width > max_encoded_elements) {
-    fail("{} rows of {} inputs are past the limit of 2^31 numbers; --ignore columns with many values", encoder.rows(), width);
+    fail(
+        "{} rows of {} inputs are past the limit of 2^31 numbers; --ignore columns with many "
+        "values",
+        encoder.rows(), width);
   }
   std::vector<std::vector<float>> columns;
   columns.reserve(schema.inputs.size());
@@ -125,22 +144,26 @@ Tensor encode_inputs(const Schema& schema, Encoder& encoder) {
   Tensor x = Tensor::zeros({encoder.rows(), width});
   float* to = x.elements<float>().data();
   for (Index row = 0; row < encoder.rows(); ++row) {
-    for (std::size_t i = 0; i < columns.size(); to += schema.inputs[i++].width()) write_input(schema.inputs[i], columns[i][row], to);
+    for (std::size_t i = 0; i < columns.size(); to += schema.inputs[i++].width())
+      write_input(schema.inputs[i], columns[i][row], to);
   }
   return x;
 }
 
 Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
   const bool numeric = schema.task == Task::regress;
-  Tensor y = numeric ? Tensor::zeros({encoder.rows(), schema.targets.size()}) : Tensor::zeros({encoder.rows()}, DType::i32);
+  Tensor y = numeric ? Tensor::zeros({encoder.rows(), schema.targets.size()})
+                     : Tensor::zeros({encoder.rows()}, DType::i32);
   for (std::size_t i = 0; i < schema.targets.size() && use != Targets::unused; ++i) {
     const Field& field = schema.targets[i];
-    const std::vector<float> values = encoder.has(field) ? encoder.take(field) : std::vector(encoder.rows(), missing);
+    const std::vector<float> values =
+        encoder.has(field) ? encoder.take(field) : std::vector(encoder.rows(), missing);
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (numeric) {
         y.elements<float>()[row * schema.targets.size() + i] = values[row];
       } else {
-        y.elements<std::int32_t>()[row] = std::isnan(values[row]) ? -1 : static_cast<std::int32_t>(values[row]);
+        y.elements<std::int32_t>()[row] =
+            std::isnan(values[row]) ? -1 : static_cast<std::int32_t>(values[row]);
       }
     }
   }
@@ -148,7 +171,8 @@ Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
 }
 
 Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers) {
-  Tensor part = Tensor::uninitialized({tensor.shape().with(0, std::ssize(numbers)), tensor.dtype()});
+  Tensor part =
+      Tensor::uninitialized({tensor.shape().with(0, std::ssize(numbers)), tensor.dtype()});
   const Index bytes = tensor.type().row_bytes();
   const Index rows = tensor.shape()[0];
   auto* to = static_cast<std::byte*>(part.data());
@@ -161,7 +185,9 @@ Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers) 
 
 }  // namespace
 
-Dataset Dataset::select(std::span<const std::int32_t> numbers) const { return {select_rows(x, numbers), select_rows(y, numbers)}; }
+Dataset Dataset::select(std::span<const std::int32_t> numbers) const {
+  return {select_rows(x, numbers), select_rows(y, numbers)};
+}
 
 Dataset encode(const Schema& schema, Table table, Targets targets, Notices& notices) {
   Encoder encoder(std::move(table), notices);

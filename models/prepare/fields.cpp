@@ -49,7 +49,8 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
   for_each([&](double x) { extent.add(x); });
   if (extent.count == 0) return {.name = column.name(), .mean = std::nan("")};
   if (std::max(-extent.low, extent.high) > 1e300) {
-    fail("column {} holds {}, which is too large to compute with", in_quotes(column.name()), extent.high > 1e300 ? extent.high : extent.low);
+    fail("column {} holds {}, which is too large to compute with", in_quotes(column.name()),
+         extent.high > 1e300 ? extent.high : extent.low);
   }
 
   // Two passes over values brought to [-1, 1], so that neither an offset nor a square does harm.
@@ -64,12 +65,14 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
   Field field{.name = column.name(), .mean = middle + reach * mean};
   if (scaling == Scaling::none) return field;
   field.centre = scaling == Scaling::range ? middle : field.mean;
-  field.factor = 1 / (scaling == Scaling::range ? reach : reach * std::sqrt(squares / extent.count));
+  field.factor =
+      1 / (scaling == Scaling::range ? reach : reach * std::sqrt(squares / extent.count));
   if (extent.is_constant()) field.factor = 0;
   return field;
 }
 
-Field categorical_field(const Column& column, const std::vector<bool>& used, bool missing_is_a_level) {
+Field categorical_field(const Column& column, const std::vector<bool>& used,
+                        bool missing_is_a_level) {
   const Column text = column.as_text();
   const std::span<const std::int32_t> codes = text.codes();
   std::vector<Index> counts(text.levels().size() + 1);
@@ -109,7 +112,8 @@ std::vector<std::int32_t> match_levels(const Field& field, const Column& column)
   std::vector<std::int32_t> matches;
   for (const std::string& level : column.levels()) {
     const auto same = exact.find(level);
-    matches.push_back(same != exact.end() ? same->second : loose.try_emplace(loose_form(level), -1).first->second);
+    matches.push_back(same != exact.end() ? same->second
+                                          : loose.try_emplace(loose_form(level), -1).first->second);
   }
   return matches;
 }

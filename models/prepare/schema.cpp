@@ -31,7 +31,8 @@ bool looks_like_classes(const Column& column) {
   const Index distinct = std::ssize(counts);
   if (distinct <= 2 || (distinct <= 20 && rows >= 3 * distinct)) return true;
   const double first = counts.begin()->first;
-  const bool consecutive = (first == 0 || first == 1) && counts.rbegin()->first - first + 1 == static_cast<double>(distinct);
+  const bool consecutive = (first == 0 || first == 1) &&
+                           counts.rbegin()->first - first + 1 == static_cast<double>(distinct);
   return consecutive && std::all_of(counts.begin(), counts.end(), [&](const auto& entry) {
            return entry.second >= std::max<Index>(5, rows / distinct / 2);
          });
@@ -40,10 +41,14 @@ bool looks_like_classes(const Column& column) {
 /// Whole numbers that never repeat, under a name such as "id", "customer_id" or "PassengerId".
 bool looks_like_row_numbers(const Column& column) {
   const std::string name = lowered(column.name());
-  const std::set<std::string> usual{"id", "index", "row", "no", "no.", "nr", "#", "rownames", "unnamed 1", "unnamed: 0"};
+  const std::set<std::string> usual{"id", "index", "row",      "no",        "no.",
+                                    "nr", "#",     "rownames", "unnamed 1", "unnamed: 0"};
   const bool named = usual.contains(name) || name.ends_with("_id") || name.ends_with(" id") ||
-                     column.name().ends_with("Id") || (column.name().ends_with("ID") && name[1] == column.name()[1]);
-  if (!named || column.size() < 3 || !std::all_of(column.numbers().begin(), column.numbers().end(), is_whole)) return false;
+                     column.name().ends_with("Id") ||
+                     (column.name().ends_with("ID") && name[1] == column.name()[1]);
+  if (!named || column.size() < 3 ||
+      !std::all_of(column.numbers().begin(), column.numbers().end(), is_whole))
+    return false;
   std::vector<double> sorted(column.numbers().begin(), column.numbers().end());
   std::sort(sorted.begin(), sorted.end());
   return std::adjacent_find(sorted.begin(), sorted.end()) == sorted.end();
@@ -56,13 +61,16 @@ void note_odd_levels(const Field& field, bool is_target, Notices& notices) {
   for (std::size_t i = 0; i < field.levels.size(); ++i) {
     const std::string& level = field.levels[i];
     if (is_target && field.counts[i] == 1) lonely.push_back(level);
-    const auto [twin, is_new] = seen.emplace(lowered(level.substr(0, level.find_last_not_of('.') + 1)), level);
+    const auto [twin, is_new] =
+        seen.emplace(lowered(level.substr(0, level.find_last_not_of('.') + 1)), level);
     if (is_new) continue;
     notices.push_back(fmt::format("column {} has both {} and {}, which count as different values",
-                                  in_quotes(field.name), in_quotes(twin->second), in_quotes(level)));
+                                  in_quotes(field.name), in_quotes(twin->second),
+                                  in_quotes(level)));
   }
   if (lonely.empty()) return;
-  notices.push_back(fmt::format("the target {} has only one row of {}", in_quotes(field.name), list_in_quotes(lonely)));
+  notices.push_back(fmt::format("the target {} has only one row of {}", in_quotes(field.name),
+                                list_in_quotes(lonely)));
 }
 
 class Inference {
@@ -73,25 +81,33 @@ class Inference {
     for (const std::string& name : options.ignore) skipped_.insert(&table[name]);
     for (const std::string& name : options.categorical) categorical_.insert(&table[name]);
     for (const std::string& name : options.target) targets_.push_back(&table[name]);
-    if (targets_.empty() && options.task != Task::cluster) targets_.push_back(&table.columns.back());
+    if (targets_.empty() && options.task != Task::cluster)
+      targets_.push_back(&table.columns.back());
     for (const Column* target : targets_) {
       if (skipped_.insert(target).second) continue;
-      fail("column {} is the target, so it cannot be ignored or named twice; name another with --target", in_quotes(target->name()));
+      fail(
+          "column {} is the target, so it cannot be ignored or named twice; name another with "
+          "--target",
+          in_quotes(target->name()));
     }
   }
 
   Schema schema() {
     Schema schema{.task = options_.task ? *options_.task : likely_task()};
     if (schema.task != Task::cluster) drop_rows_without_target();
-    if (schema.task != Task::regress && targets_.size() > 1) fail("only numbers can be several targets; name one column of classes");
-    for (const Column* target : targets_) schema.targets.push_back(target_field(*target, schema.task));
+    if (schema.task != Task::regress && targets_.size() > 1)
+      fail("only numbers can be several targets; name one column of classes");
+    for (const Column* target : targets_)
+      schema.targets.push_back(target_field(*target, schema.task));
     const std::size_t earlier_notices = notices_.size();
     for (const Column& column : table_.columns) {
       if (skipped_.contains(&column)) continue;
-      if (std::optional<Field> field = input_field(column)) schema.inputs.push_back(std::move(*field));
+      if (std::optional<Field> field = input_field(column))
+        schema.inputs.push_back(std::move(*field));
     }
     if (schema.inputs.empty()) {
-      fail("{} has no column to learn from{}", table_.source, notices_.size() > earlier_notices ? ": " + notices_.back() : " beside the target");
+      fail("{} has no column to learn from{}", table_.source,
+           notices_.size() > earlier_notices ? ": " + notices_.back() : " beside the target");
     }
     for (const Field& field : schema.targets) note_odd_levels(field, true, notices_);
     for (const Field& field : schema.inputs) note_odd_levels(field, false, notices_);
@@ -102,59 +118,78 @@ class Inference {
   [[nodiscard]] Task likely_task() const {
     if (targets_.size() > 1) return Task::regress;
     const Column& target = *targets_[0];
-    const bool classes = target.kind() == Column::Kind::text || categorical_.contains(&target) || looks_like_classes(target);
+    const bool classes = target.kind() == Column::Kind::text || categorical_.contains(&target) ||
+                         looks_like_classes(target);
     return classes ? Task::classify : Task::regress;
   }
 
   void drop_rows_without_target() {
     for (const Column* target : targets_) {
-      for (Index row = 0; row < target->size(); ++row) used_[row] = used_[row] && !target->is_missing(row);
+      for (Index row = 0; row < target->size(); ++row)
+        used_[row] = used_[row] && !target->is_missing(row);
     }
     if (std::find(used_.begin(), used_.end(), true) != used_.end()) return;
-    fail("{} has no row with a value for the target {}", table_.source, in_quotes(targets_[0]->name()));
+    fail("{} has no row with a value for the target {}", table_.source,
+         in_quotes(targets_[0]->name()));
   }
 
   [[nodiscard]] Field target_field(const Column& column, Task task) const {
     if (task == Task::regress) {
-      return numeric_field(column, used_, options_.scale == Scaling::none ? Scaling::none : Scaling::standard);
+      return numeric_field(column, used_,
+                           options_.scale == Scaling::none ? Scaling::none : Scaling::standard);
     }
     Field field = categorical_field(column, used_, false);
     const std::string name = in_quotes(column.name());
     if (field.levels.empty()) fail("the target {} has no values", name);
     if (field.levels.size() == 1 && task == Task::classify) {
-      fail("the target {} is {} in every row, so there is nothing to learn; name another with --target", name, in_quotes(field.levels[0]));
+      fail(
+          "the target {} is {} in every row, so there is nothing to learn; name another with "
+          "--target",
+          name, in_quotes(field.levels[0]));
     }
     if (field.levels.size() > max_classes) {
-      fail("the target {} has {} classes, past the limit of {}; name another with --target", name, field.levels.size(), max_classes);
+      fail("the target {} has {} classes, past the limit of {}; name another with --target", name,
+           field.levels.size(), max_classes);
     }
     return field;
   }
 
   std::optional<Field> input_field(const Column& column) {
     const auto leave_out = [&](std::string_view reason) {
-      notices_.push_back(fmt::format("column {} is left out: {}", in_quotes(column.name()), reason));
+      notices_.push_back(
+          fmt::format("column {} is left out: {}", in_quotes(column.name()), reason));
       return std::nullopt;
     };
     const bool named = categorical_.contains(&column);
-    if (column.kind() == Column::Kind::too_varied && !named) return leave_out("it looks like identifiers or free text");
+    if (column.kind() == Column::Kind::too_varied && !named)
+      return leave_out("it looks like identifiers or free text");
     if (column.kind() != Column::Kind::text && !named) {
       Field field = numeric_field(column, used_, options_.scale);
       if (std::isnan(field.mean)) return leave_out("it is empty");
-      if (looks_like_row_numbers(column)) return leave_out("it looks like an identifier; rename it to use it");
+      if (looks_like_row_numbers(column))
+        return leave_out("it looks like an identifier; rename it to use it");
       return field;
     }
     Field field = categorical_field(column, used_, true);
     const std::size_t levels = field.levels.size();
     if (levels == 0) return leave_out("it is empty");
     if (levels > max_named_levels && named) {
-      fail("column {} has {} different values, past the limit of {}", in_quotes(column.name()), levels, max_named_levels);
+      fail("column {} has {} different values, past the limit of {}", in_quotes(column.name()),
+           levels, max_named_levels);
     }
     if (named) return field;
-    const auto is_date = [](const std::string& level) { return level.empty() || looks_like_date(level); };
-    if (std::all_of(field.levels.begin(), field.levels.end(), is_date)) return leave_out("it holds dates");
-    const auto singles = static_cast<std::size_t>(std::count(field.counts.begin(), field.counts.end(), 1));
-    if (levels > max_levels || (levels > 20 && 4 * singles > 3 * levels) || (levels > 4 && singles == levels)) {
-      return leave_out(fmt::format("its {} different values look like identifiers or free text; --categorical keeps it", levels));
+    const auto is_date = [](const std::string& level) {
+      return level.empty() || looks_like_date(level);
+    };
+    if (std::all_of(field.levels.begin(), field.levels.end(), is_date))
+      return leave_out("it holds dates");
+    const auto singles =
+        static_cast<std::size_t>(std::count(field.counts.begin(), field.counts.end(), 1));
+    if (levels > max_levels || (levels > 20 && 4 * singles > 3 * levels) ||
+        (levels > 4 && singles == levels)) {
+      return leave_out(fmt::format(
+          "its {} different values look like identifiers or free text; --categorical keeps it",
+          levels));
     }
     return field;
   }
@@ -186,7 +221,8 @@ std::vector<Field> Schema::features() const {
   for (const Field& field : inputs) {
     if (!field.is_categorical()) all.push_back(field);
     for (std::size_t i = field.levels.size() == 2 ? 1 : 0; i < field.levels.size(); ++i) {
-      all.push_back({.name = field.name + "=" + (field.levels[i].empty() ? "?" : field.levels[i]), .mean = field.mean});
+      all.push_back({.name = field.name + "=" + (field.levels[i].empty() ? "?" : field.levels[i]),
+                     .mean = field.mean});
     }
   }
   return all;

@@ -28,7 +28,9 @@ struct Field {
   /// One input for a number or for two levels, or else one for each level.
   [[nodiscard]] Index width() const { return levels.size() > 2 ? std::ssize(levels) : 1; }
   [[nodiscard]] double scaled(double x) const { return factor == 0 ? 0 : (x - centre) * factor; }
-  [[nodiscard]] double unscaled(double z) const { return factor == 0 ? centre : z / factor + centre; }
+  [[nodiscard]] double unscaled(double z) const {
+    return factor == 0 ? centre : z / factor + centre;
+  }
 };
 
 /// How a table becomes a model's inputs and targets.
@@ -46,7 +48,9 @@ struct Schema {
   [[nodiscard]] bool has_labels() const { return !targets.empty() && targets[0].is_categorical(); }
   [[nodiscard]] const std::vector<std::string>& labels() const { return targets.at(0).levels; }
   /// The number of classes, or of numeric targets.
-  [[nodiscard]] Index outputs() const { return has_labels() ? std::ssize(labels()) : std::ssize(targets); }
+  [[nodiscard]] Index outputs() const {
+    return has_labels() ? std::ssize(labels()) : std::ssize(targets);
+  }
 };
 
 /// Which columns to learn from, and how to prepare them.

@@ -16,7 +16,8 @@ LinearFunction in_table_units(LinearFunction scaled, const Schema& schema, const
 
 LinearFunction column_of(const Tensor& weights, const Tensor& biases, Index output) {
   LinearFunction function{{}, biases.at(output)};
-  for (Index i = output; i < weights.size(); i += biases.size()) function.slopes.push_back(weights.at(i));
+  for (Index i = output; i < weights.size(); i += biases.size())
+    function.slopes.push_back(weights.at(i));
   return function;
 }
 
@@ -27,7 +28,8 @@ std::string coefficient_table(const Schema& schema, const std::vector<std::strin
   for (std::size_t i = 0; i < functions.size(); ++i) {
     grid[0].push_back(titles.at(i));
     grid[1].push_back(rounded(functions[i].intercept));
-    for (std::size_t j = 0; j < functions[i].slopes.size(); ++j) grid.at(j + 2).push_back(rounded(functions[i].slopes[j]));
+    for (std::size_t j = 0; j < functions[i].slopes.size(); ++j)
+      grid.at(j + 2).push_back(rounded(functions[i].slopes[j]));
   }
   return aligned(grid);
 }

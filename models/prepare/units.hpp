@@ -12,7 +12,8 @@ struct LinearFunction {
 
 /// Turns a function of scaled inputs into the same function of the table's own values. If `target`
 /// is given, the result is in its units too.
-LinearFunction in_table_units(LinearFunction scaled, const Schema& schema, const Field& target = {});
+LinearFunction in_table_units(LinearFunction scaled, const Schema& schema,
+                              const Field& target = {});
 
 /// Column `output` of weights [features, outputs] and biases [outputs].
 LinearFunction column_of(const Tensor& weights, const Tensor& biases, Index output);

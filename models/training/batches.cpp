@@ -13,10 +13,12 @@ namespace {
 Program over_row_numbers(const Program& program, const std::vector<Tensor>& data) {
   const std::vector<Value>& inputs = program.computation().inputs;
   Value numbers;
-  Computation gathered = rewrite(program.computation(), [&](const Value& old, const Inputs& images, Graph& target) {
+  Computation gathered = rewrite(program.computation(), [&](const Value& old, const Inputs& images,
+                                                            Graph& target) {
     if (old.node().kind != Node::Kind::input) return copy_node(old, images, target);
     const Tensor& tensor = data[std::find(inputs.begin(), inputs.end(), old) - inputs.begin()];
-    const Value all = target.append({.kind = Node::Kind::state, .type = tensor.type(), .name = old.label(), .data = tensor});
+    const Value all = target.append(
+        {.kind = Node::Kind::state, .type = tensor.type(), .name = old.label(), .data = tensor});
     if (!old.shape().batch_first()) return Value(all);
     if (!numbers) numbers = target.input("row numbers", {batch}, DType::i32);
     return unchecked_gather(all, numbers).named(old.label());
@@ -29,10 +31,12 @@ Program over_row_numbers(const Program& program, const std::vector<Tensor>& data
 
 Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index size) {
   const std::vector<Value>& inputs = program.computation().inputs;
-  const bool has_rows = std::any_of(inputs.begin(), inputs.end(), [](const Value& x) { return x.shape().batch_first(); });
+  const bool has_rows = std::any_of(inputs.begin(), inputs.end(),
+                                    [](const Value& x) { return x.shape().batch_first(); });
   rows_ = std::max<Index>(check_feeds(inputs, data), has_rows ? 0 : 1);
   if (rows_ == 0) fail("fit: there are no rows");
-  if (rows_ > std::numeric_limits<std::int32_t>::max()) fail("fit: {} rows are past the limit of 2^31", rows_);
+  if (rows_ > std::numeric_limits<std::int32_t>::max())
+    fail("fit: {} rows are past the limit of 2^31", rows_);
   if (size < 0) fail("fit: the batch size cannot be {}", size);
   size_ = size == 0 ? rows_ : std::min(size, rows_);
   steps_ = divide_up(rows_, size_);
@@ -56,11 +60,13 @@ void Batches::shuffle(Random random) {
 
 double Batches::run(Index step) {
   auto& [numbers, runner] = step + 1 < steps_ ? bound_.front() : bound_.back();
-  std::copy_n(order_.data() + step * size_, numbers.size(), static_cast<std::int32_t*>(numbers.data()));
+  std::copy_n(order_.data() + step * size_, numbers.size(),
+              static_cast<std::int32_t*>(numbers.data()));
   runner.run();
   if (runner.outputs().empty()) return 0;
   const Tensor& loss = runner.outputs().front();
-  const double mean = dispatch(loss.dtype(), [&]<class T>(T) -> double { return *static_cast<const T*>(loss.data()); });
+  const double mean = dispatch(
+      loss.dtype(), [&]<class T>(T) -> double { return *static_cast<const T*>(loss.data()); });
   return mean * static_cast<double>(steps_ == 1 ? rows_ : numbers.size());
 }
 

@@ -67,7 +67,8 @@ class Validation {
 
 void check_options(const Program& step, const FitOptions& options) {
   const std::vector<Value>& outputs = step.computation().outputs;
-  if (step.computation().updates.empty()) fail("fit: the program has no updates, so it cannot learn");
+  if (step.computation().updates.empty())
+    fail("fit: the program has no updates, so it cannot learn");
   if (!outputs.empty() && outputs[0].shape() != Shape{}) {
     fail("fit: the first output is the loss, but {} is not a scalar; take its mean", outputs[0]);
   }
@@ -94,7 +95,8 @@ void require_finite_parameters(const Program& step, Index epoch) {
 
 /// Runs what is left of the current epoch, and says whether it got to the end.
 bool finish_epoch(Batches& batches, const FitOptions& options, Summary& summary) {
-  if (options.shuffle) batches.shuffle(Random(options.seed).split("epochs").split(summary.history.size()));
+  if (options.shuffle)
+    batches.shuffle(Random(options.seed).split("epochs").split(summary.history.size()));
   {
     const KernelFloatMode mode;  // Set once, rather than at every step.
     while (summary.partial_steps < batches.steps() && std::isfinite(summary.partial_loss)) {
@@ -103,12 +105,14 @@ bool finish_epoch(Batches& batches, const FitOptions& options, Summary& summary)
     }
   }
   require_finite(summary.partial_loss, summary.epochs() + 1);
-  summary.history.push_back(std::exchange(summary.partial_loss, 0) / static_cast<double>(batches.rows()));
+  summary.history.push_back(std::exchange(summary.partial_loss, 0) /
+                            static_cast<double>(batches.rows()));
   summary.partial_steps = 0;
   return true;
 }
 
-Stop run_epochs(Batches& batches, Validation* validation, const FitOptions& options, Summary& summary) {
+Stop run_epochs(Batches& batches, Validation* validation, const FitOptions& options,
+                Summary& summary) {
   while (summary.epochs() < options.epochs) {
     if (!finish_epoch(batches, options, summary)) return Stop::interrupted;
     Epoch epoch{summary.epochs(), options.epochs, summary.loss()};

@@ -21,7 +21,8 @@ std::vector<Value> unflatten(const Value& flat, const std::vector<Value>& models
 
 Updates assign_flat(const std::vector<Value>& variables, const Value& flat) {
   Updates updates;
-  for (const Value& part : unflatten(flat, variables)) updates.push_back({variables[updates.size()], part});
+  for (const Value& part : unflatten(flat, variables))
+    updates.push_back({variables[updates.size()], part});
   return updates;
 }
 

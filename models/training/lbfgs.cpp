@@ -17,7 +17,8 @@ struct Pair {
   Value rho;
 };
 
-/// The two-loop recursion: the estimated inverse Hessian times `gradient`. The newest pair is first.
+/// The two-loop recursion: the estimated inverse Hessian times `gradient`. The newest pair is
+/// first.
 Value times_inverse_hessian(const std::vector<Pair>& pairs, const Value& gradient) {
   Value q = gradient;
   std::vector<Value> alphas;
@@ -27,7 +28,9 @@ Value times_inverse_hessian(const std::vector<Pair>& pairs, const Value& gradien
   }
   // With nothing to go on, the step has length 1 at most.
   const Pair& newest = pairs.front();
-  q = where(newest.rho, 1 / (newest.rho * dot(newest.y, newest.y)), 1 / maximum(sqrt(dot(q, q)), 1)) * q;
+  q = where(newest.rho, 1 / (newest.rho * dot(newest.y, newest.y)),
+            1 / maximum(sqrt(dot(q, q)), 1)) *
+      q;
   for (std::size_t i = pairs.size(); i-- > 0;) {
     const auto& [s, y, rho] = pairs[i];
     q = q + (alphas[i] - rho * dot(y, q)) * s;
@@ -49,7 +52,8 @@ std::optional<Point> search_line(const std::function<Point(double)>& at, Point s
   double step = 1;
   for (int trial = 0; trial < 30 && start.slope < 0; ++trial) {
     const Point point = at(step);
-    const bool falls = point.loss <= start.loss + 1e-4 * step * start.slope && point.loss < start.loss;
+    const bool falls =
+        point.loss <= start.loss + 1e-4 * step * start.slope && point.loss < start.loss;
     if (falls && point.slope >= 0.9 * start.slope) return point;
     (falls ? low : high) = step;
     if (!falls && low == 0 && start.loss + step * start.slope == start.loss) break;
@@ -65,11 +69,13 @@ struct Lbfgs::Programs {
   Program evaluate;
   /// Sets the weights to a given distance along the direction.
   Program move;
-  /// Starts a new line at the current weights and gives its slope; fed 0, it first forgets all pairs.
+  /// Starts a new line at the current weights and gives its slope; fed 0, it first forgets all
+  /// pairs.
   Program turn;
 };
 
-Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vector<Value>& weights, int memory) {
+Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vector<Value>& weights,
+             int memory) {
   if (memory < 1 || memory > 1000) fail("lbfgs: the memory must be from 1 to 1000, not {}", memory);
   const std::vector<Value> trained = weights.empty() ? parameters_of(loss) : weights;
   if (trained.empty()) fail("lbfgs: {} depends on no parameter", loss.label());
@@ -93,8 +99,8 @@ Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vec
   std::vector<Pair> pairs;
   Updates turn{{origin, here}, {origin_gradient, gradient}};
   for (int i = 0; i < memory; ++i) {
-    const Pair held{state(fmt::format("s{}", i), here.shape()), state(fmt::format("y{}", i), here.shape()),
-                    state(fmt::format("rho{}", i), {})};
+    const Pair held{state(fmt::format("s{}", i), here.shape()),
+                    state(fmt::format("y{}", i), here.shape()), state(fmt::format("rho{}", i), {})};
     turn += {{held.s, next.s}, {held.y, next.y}, {held.rho, next.rho}};
     pairs.push_back(std::exchange(next, {held.s, held.y, remembers * held.rho}));
   }
@@ -113,7 +119,9 @@ Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vec
 
 Summary Lbfgs::fit(const std::vector<Tensor>& data, const LbfgsOptions& options) const {
   const Stopwatch stopwatch;
-  const auto scalar = [&](double number) { return Tensor::full({}, number, programs_->move.computation().graph.dtype()); };
+  const auto scalar = [&](double number) {
+    return Tensor::full({}, number, programs_->move.computation().graph.dtype());
+  };
   Runner evaluate = programs_->evaluate.bind(data);
   const auto measure = [&] {
     evaluate.run();
@@ -123,13 +131,16 @@ Summary Lbfgs::fit(const std::vector<Tensor>& data, const LbfgsOptions& options)
     programs_->move({scalar(distance)});
     return measure();
   };
-  const auto turn = [&](bool remembers) { return programs_->turn({scalar(remembers ? 1 : 0)})[0].item(); };
+  const auto turn = [&](bool remembers) {
+    return programs_->turn({scalar(remembers ? 1 : 0)})[0].item();
+  };
 
   Summary summary = options.resume;
   double loss = measure().loss;
   require_finite(loss, summary.epochs() + 1);
   bool stuck = false;
-  for (summary.stop = Stop::limit; summary.stop == Stop::limit && summary.epochs() < options.iterations;) {
+  for (summary.stop = Stop::limit;
+       summary.stop == Stop::limit && summary.epochs() < options.iterations;) {
     if (is_raised(options.interrupt)) {
       summary.stop = Stop::interrupted;
       break;
@@ -145,7 +156,8 @@ Summary Lbfgs::fit(const std::vector<Tensor>& data, const LbfgsOptions& options)
     loss = found ? found->loss : loss;
     summary.history.push_back(loss);
     if (options.on_epoch) options.on_epoch({summary.epochs(), options.iterations, loss});
-    if ((stuck && options.tolerance > 0) || has_settled(summary.history, options.tolerance)) summary.stop = Stop::settled;
+    if ((stuck && options.tolerance > 0) || has_settled(summary.history, options.tolerance))
+      summary.stop = Stop::settled;
   }
   summary.seconds = stopwatch.seconds();
   return summary;

@@ -27,7 +27,8 @@ class Lbfgs {
         int memory = 10);
 
   /// `data` has a tensor for each input. It starts with an empty memory unless it resumes.
-  [[nodiscard]] Summary fit(const std::vector<Tensor>& data, const LbfgsOptions& options = {}) const;
+  [[nodiscard]] Summary fit(const std::vector<Tensor>& data,
+                            const LbfgsOptions& options = {}) const;
 
  private:
   struct Programs;

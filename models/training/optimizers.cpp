@@ -11,7 +11,8 @@ namespace {
 /// The variables of one use of an optimiser.
 class State {
  public:
-  State(const std::string& kind, const std::vector<Value>& weights, const std::vector<Value>& gradients)
+  State(const std::string& kind, const std::vector<Value>& weights,
+        const std::vector<Value>& gradients)
       : graph_(graph_of(kind, weights, gradients)), name_(graph_.unused_name(kind)) {}
 
   /// The rate of the current step.
@@ -32,7 +33,8 @@ class State {
   }
 
   void require_fraction(std::string_view setting, double value) const {
-    if (!(value >= 0 && value < 1)) fail("{}: {} must be from 0 up to 1, not {}", name_, setting, value);
+    if (!(value >= 0 && value < 1))
+      fail("{}: {} must be from 0 up to 1, not {}", name_, setting, value);
   }
 
  private:
@@ -45,7 +47,8 @@ class State {
     for (std::size_t i = 0; i < weights.size(); ++i) {
       if (!weights[i].node().is_variable()) fail("{}: {} is not a variable", kind, weights[i]);
       if (weights[i].type() == gradients[i].type()) continue;
-      fail("{}: {} is {}, but its gradient is {}", kind, weights[i].label(), weights[i].type(), gradients[i].type());
+      fail("{}: {} is {}, but its gradient is {}", kind, weights[i].label(), weights[i].type(),
+           gradients[i].type());
     }
     return weights[0].graph();
   }
@@ -58,7 +61,8 @@ class State {
 /// Parameters that no derivative reaches, such as those behind `stop_gradient`, do not even decay.
 template <class Optimizer>
 Updates descend(const Optimizer& optimizer, const Value& loss, std::vector<Value> weights) {
-  if (loss.shape() != Shape{}) fail("minimize: the loss {} is not a scalar; take its mean or sum", loss);
+  if (loss.shape() != Shape{})
+    fail("minimize: the loss {} is not a scalar; take its mean or sum", loss);
   std::vector<Value> gradients = vjp(loss, weights, ones_like(loss));
   for (std::size_t i = 0; i < weights.size(); ++i) {
     if (!gradients[i]) weights[i] = {};
@@ -81,7 +85,8 @@ Updates Sgd::update(const std::vector<Value>& weights, const std::vector<Value>&
   return updates;
 }
 
-Updates Momentum::update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const {
+Updates Momentum::update(const std::vector<Value>& weights,
+                         const std::vector<Value>& gradients) const {
   State state("momentum", weights, gradients);
   state.require_fraction("beta", beta);
   const Value eta = state.rate(rate, schedule);
@@ -113,7 +118,8 @@ Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>
     const Value next_m = beta1 * m + (1 - beta1) * g;
     const Value next_v = beta2 * v + (1 - beta2) * square(g);
     const Value decayed = weight_decay == 0 ? w : cast_like(1 - eta * weight_decay, w) * w;
-    const Value move = cast_like(stride, w) * (next_m / (sqrt(next_v) + cast_like(epsilon * root, w)));
+    const Value move =
+        cast_like(stride, w) * (next_m / (sqrt(next_v) + cast_like(epsilon * root, w)));
     updates += {{m, next_m}, {v, next_v}, {w, decayed - move}};
   }
   return updates;
@@ -146,7 +152,8 @@ std::vector<Value> clip_by_norm(std::vector<Value> gradients, double limit) {
     const Value own = cast(sum(square(gradient)), DType::f64);
     squares = squares ? squares + own : own;
   }
-  for (Value& gradient : gradients) gradient = cast_like(minimum(limit / sqrt(squares), 1), gradient) * gradient;
+  for (Value& gradient : gradients)
+    gradient = cast_like(minimum(limit / sqrt(squares), 1), gradient) * gradient;
   return gradients;
 }
 

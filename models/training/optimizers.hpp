@@ -17,7 +17,8 @@ struct Sgd {
 
   [[nodiscard]] Updates minimize(const Value& loss) const;
   [[nodiscard]] Updates minimize(const Value& loss, const std::vector<Value>& weights) const;
-  [[nodiscard]] Updates update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const;
+  [[nodiscard]] Updates update(const std::vector<Value>& weights,
+                               const std::vector<Value>& gradients) const;
 };
 
 /// Polyak (1964):  v <- beta v + dL/dw,  w <- w - rate v.
@@ -28,7 +29,8 @@ struct Momentum {
 
   [[nodiscard]] Updates minimize(const Value& loss) const;
   [[nodiscard]] Updates minimize(const Value& loss, const std::vector<Value>& weights) const;
-  [[nodiscard]] Updates update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const;
+  [[nodiscard]] Updates update(const std::vector<Value>& weights,
+                               const std::vector<Value>& gradients) const;
 };
 
 /// Kingma and Ba (2015), with the decoupled weight decay of Loshchilov and Hutter (2019):
@@ -47,7 +49,8 @@ struct Adam {
 
   [[nodiscard]] Updates minimize(const Value& loss) const;
   [[nodiscard]] Updates minimize(const Value& loss, const std::vector<Value>& weights) const;
-  [[nodiscard]] Updates update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const;
+  [[nodiscard]] Updates update(const std::vector<Value>& weights,
+                               const std::vector<Value>& gradients) const;
 };
 
 /// The parameters that `value` depends on, in the order of their creation.

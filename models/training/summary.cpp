@@ -27,9 +27,11 @@ std::string to_string(Stop stop) {
 }
 
 std::string to_string(const Summary& summary) {
-  constexpr std::array reasons{"settled", "reached the goal", "stopped early", "reached the epoch limit", "was interrupted"};
-  return fmt::format("{} after {} {} in {:.3g} s, at {:.6g}", reasons.at(static_cast<std::size_t>(summary.stop)),
-                     summary.epochs(), summary.epochs() == 1 ? "epoch" : "epochs", summary.seconds, summary.loss());
+  constexpr std::array reasons{"settled", "reached the goal", "stopped early",
+                               "reached the epoch limit", "was interrupted"};
+  return fmt::format("{} after {} {} in {:.3g} s, at {:.6g}",
+                     reasons.at(static_cast<std::size_t>(summary.stop)), summary.epochs(),
+                     summary.epochs() == 1 ? "epoch" : "epochs", summary.seconds, summary.loss());
 }
 
 }  // namespace weft

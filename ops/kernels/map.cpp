@@ -50,8 +50,8 @@ HWY_FLATTEN void map(const MapLayout& shared, void* const* pointers) {
   T* output = static_cast<T*>(pointers[0]);
   const Part<T> rest(columns % lanes<T>);
   for (Index row = 0; row < rows; ++row) {
-    map_row<T, Formula>(output + row * columns, columns, rest,
-                        Source<T, (repeated >> i & 1U) != 0>(inputs[i] + row * steps[i])...);
+    map_row<T, Formula>(output + row * columns, columns, rest, Source < T,
+                        (repeated >> i & 1U) != 0 > (inputs[i] + row * steps[i])...);
   }
 }
 
@@ -171,7 +171,8 @@ template <class T>
 void add_steps(std::vector<MapKernel>& list) {
   const Loops<T, 4> four(list);
   four.template some<pattern("svsv"), pattern("vvvv")>(
-      "add(multiply(_,_),multiply(_,_))", [](auto a, auto x, auto b, auto y) { return a * x + b * y; });
+      "add(multiply(_,_),multiply(_,_))",
+      [](auto a, auto x, auto b, auto y) { return a * x + b * y; });
   four.template some<pattern("svsv"), pattern("vvvv")>(
       "subtract(multiply(_,_),multiply(_,_))",
       [](auto a, auto x, auto b, auto y) { return a * x - b * y; });

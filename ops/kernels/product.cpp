@@ -87,7 +87,8 @@ HWY_INLINE void multiply_rows(const Panel<T>& panel, Index first_row = 0) {
   for (; first_row + rows <= panel.rows; first_row += rows) {
     multiply_tile<T, term, rows, vectors>(panel, first_row);
   }
-  if constexpr (rows > 1) multiply_rows<T, term, vectors, (rows > 4 ? 4 : rows / 2)>(panel, first_row);
+  if constexpr (rows > 1)
+    multiply_rows<T, term, vectors, (rows > 4 ? 4 : rows / 2)>(panel, first_row);
 }
 
 template <class T, Term term, Index vectors = tile_vectors>
@@ -146,7 +147,8 @@ void multiply_across(const ProductLayout& layout, Panel<T> panel, const T* b) {
     panel.b = packed.data();
     panel.b_step = panel_columns<T>;
     if (layout.b_transposed) {
-      pack_transposed(b + j * layout.depth, layout.depth, panel.depth, panel.columns, packed.data());
+      pack_transposed(b + j * layout.depth, layout.depth, panel.depth, panel.columns,
+                      packed.data());
     } else if (repays_packing) {
       pack(b + j, layout.columns, panel.depth, panel.columns, packed.data(), panel.b_step);
     } else {
@@ -231,8 +233,9 @@ void dot_with_each(const T* one, const T* others, Index count, Index depth, T* r
 template <class T, Term term>
 void multiply_few_rows(const ProductLayout& layout, const void* a, const void* b, void* c) {
   for (Index i = 0; i < layout.rows; ++i) {
-    dot_with_each<T, term>(static_cast<const T*>(a) + i * layout.a_row_step, static_cast<const T*>(b),
-                           layout.columns, layout.depth, static_cast<T*>(c) + i * layout.columns);
+    dot_with_each<T, term>(static_cast<const T*>(a) + i * layout.a_row_step,
+                           static_cast<const T*>(b), layout.columns, layout.depth,
+                           static_cast<T*>(c) + i * layout.columns);
   }
 }
 

@@ -18,7 +18,8 @@ struct ProductLayout {
 
 enum class Term : std::uint8_t { product, squared_difference };
 
-using ProductFunction = void (*)(const ProductLayout& layout, const void* a, const void* b, void* c);
+using ProductFunction = void (*)(const ProductLayout& layout, const void* a, const void* b,
+                                 void* c);
 
 /// The fastest loop for this layout on the current instruction set.
 ProductFunction product_function(const ProductLayout& layout, Term term, DType dtype);

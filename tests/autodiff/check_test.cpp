@@ -6,7 +6,9 @@ namespace weft::test {
 namespace {
 
 Value miscubed(const Value& x) {
-  return elementwise_op("miscubed", [](auto a) { return a * a * a; }, [](const Value& a, const Value&) { return 3.01 * square(a); })(x);
+  return elementwise_op(
+      "miscubed", [](auto a) { return a * a * a; },
+      [](const Value& a, const Value&) { return 3.01 * square(a); })(x);
 }
 
 TEST_CASE("check_gradient passes an f32 network to second order, and changes nothing") {
@@ -15,11 +17,14 @@ TEST_CASE("check_gradient passes an f32 network to second order, and changes not
   const Value y = g.input("y", {batch}, DType::i32);
   const Value loss = mean(cross_entropy(dense(dropout(tanh(dense(x, 5)), 0.3), 2), y));
   const Tensors before = read_variables(g);
-  const Report report = check_gradient(loss, g.parameters(), {{x, random_tensor({6, 3}, 1)}, {y, random_labels(6, 2, 2)}}, {.order = 2});
+  const Report report =
+      check_gradient(loss, g.parameters(),
+                     {{x, random_tensor({6, 3}, 1)}, {y, random_labels(6, 2, 2)}}, {.order = 2});
   check_ok(report);
   CHECK(report.findings.size() == 8);
   for (const auto& [name, tensor] : read_variables(g)) CHECK(identical(tensor, before.at(name)));
-  check_error([&] { check_gradient(loss, g.parameters(), {{x, random_tensor({6, 3}, 1)}}); }, {"input y", "not fed"});
+  check_error([&] { check_gradient(loss, g.parameters(), {{x, random_tensor({6, 3}, 1)}}); },
+              {"input y", "not fed"});
 }
 
 TEST_CASE("check_gradient names the faulty op, the worst entry and both values") {
@@ -51,7 +56,8 @@ TEST_CASE("a million weights are checked by projections, which find one wrong en
 TEST_CASE("a kink is told from a mistake") {
   const Value x = vector_in(Graph(), {0, 1, 1});
   CHECK(check_gradient(sum(relu(x)), {x}).findings[0].verdict == Verdict::kink);
-  CHECK(check_gradient(sum(gather(square(x), argmax(x))), {x}).findings[0].verdict == Verdict::kink);
+  CHECK(check_gradient(sum(gather(square(x), argmax(x))), {x}).findings[0].verdict ==
+        Verdict::kink);
   CHECK(!check_gradient(sum(relu(x) + miscubed(x)), {x}).ok());
   CHECK(!check_gradient(sum(sqrt(square(x))), {x}).ok());
   // Smooth, but autodiff's convention for each half gives 0 instead of 1.
@@ -80,14 +86,17 @@ TEST_CASE("check_derivation says in words what is off") {
   const Value loss = 0.5 * sum(square(o - 1)) / row_count(x) + sum(square(v));
   const Value right = matmul(transpose(x), o - 1) / row_count(x);
   const Feeds feeds{{x, random_tensor({7, 3}, 1)}};
-  const auto words = [&](const Value& claimed) { return to_string(check_derivation(loss, w, claimed, feeds)); };
+  const auto words = [&](const Value& claimed) {
+    return to_string(check_derivation(loss, w, claimed, feeds));
+  };
   check_ok(check_derivation(loss, w, right, feeds));
   check_contains(words(-right), {"WRONG", "wrong sign"});
   check_contains(words(2 * right), {"WRONG", "constant factor of 2"});
   check_contains(words(-7 * right), {"wrong sign", "number of rows"});
   check_contains(words(transpose(right)), {"WRONG", "transposed"});
   check_contains(words(right + 0.1), {"WRONG", "% off"});
-  check_contains(to_string(check_derivation(loss, v, 2 * transpose(v), feeds)), {"WRONG", "transposed"});
+  check_contains(to_string(check_derivation(loss, v, 2 * transpose(v), feeds)),
+                 {"WRONG", "transposed"});
 
   const auto in_plain_code = [&](double factor) {
     return [&v, factor](const Lookup& at) {
@@ -97,7 +106,8 @@ TEST_CASE("check_derivation says in words what is off") {
     };
   };
   check_ok(check_derivation(loss, v, in_plain_code(2), feeds));
-  check_contains(to_string(check_derivation(loss, v, in_plain_code(1), feeds)), {"constant factor of 0.5"});
+  check_contains(to_string(check_derivation(loss, v, in_plain_code(1), feeds)),
+                 {"constant factor of 0.5"});
 }
 
 TEST_CASE("an update is checked against its objective") {
@@ -110,7 +120,18 @@ TEST_CASE("an update is checked against its objective") {
   CHECK(numbers_of(w) == Numbers{1, 2});
 }
 
-enum class Flaw : std::uint8_t { none, skips, overruns, wrong_split, not_elementwise, wrong_slope, wrong_curvature, no_rule, fixed_rows, single_type };
+enum class Flaw : std::uint8_t {
+  none,
+  skips,
+  overruns,
+  wrong_split,
+  not_elementwise,
+  wrong_slope,
+  wrong_curvature,
+  no_rule,
+  fixed_rows,
+  single_type
+};
 
 /// x^2, with a choice of mistakes.
 struct Squarer final : CustomOp<Squarer> {
@@ -132,7 +153,8 @@ struct Squarer final : CustomOp<Squarer> {
   Value gradient(const Backward& at) const override {
     if (flaw == Flaw::no_rule) return Op::gradient(at);
     const Value& x = at.inputs[0];
-    if (flaw == Flaw::wrong_curvature) return at.adjoint * custom_gradient(2 * x, {x}, [](const Backward& b) { return b.adjoint; });
+    if (flaw == Flaw::wrong_curvature)
+      return at.adjoint * custom_gradient(2 * x, {x}, [](const Backward& b) { return b.adjoint; });
     return at.adjoint * x * (flaw == Flaw::wrong_slope ? 1 : 2);
   }
   Traits traits() const override { return {.elementwise = flaw == Flaw::not_elementwise}; }
@@ -142,27 +164,33 @@ struct Squarer final : CustomOp<Squarer> {
 };
 
 TEST_CASE("check_op finds each kind of mistake") {
-  const auto verdict = [](Flaw flaw) { return to_string(check_op(Squarer(flaw), {random_tensor({4, 3}, 1)})); };
+  const auto verdict = [](Flaw flaw) {
+    return to_string(check_op(Squarer(flaw), {random_tensor({4, 3}, 1)}));
+  };
   CHECK(verdict(Flaw::none).find("WRONG") == std::string::npos);
   check_contains(verdict(Flaw::skips), {"WRONG", "does not write entry [0, 0]"});
   check_contains(verdict(Flaw::overruns), {"WRONG", "writes outside"});
   check_contains(verdict(Flaw::wrong_split), {"WRONG", "split by rows"});
   check_contains(verdict(Flaw::not_elementwise), {"WRONG", "elementwise"});
   check_contains(verdict(Flaw::wrong_slope), {"WRONG the gradient", "rule of squarer"});
-  check_contains(verdict(Flaw::wrong_curvature), {"ok    the gradient", "WRONG the second derivative"});
+  check_contains(verdict(Flaw::wrong_curvature),
+                 {"ok    the gradient", "WRONG the second derivative"});
   check_contains(verdict(Flaw::no_rule), {"WRONG", "no gradient rule"});
   check_contains(verdict(Flaw::fixed_rows), {"WRONG the shape rule", "[batch, 3]"});
   check_contains(verdict(Flaw::single_type), {"WRONG", "f64"});
 }
 
 TEST_CASE("users' ops broadcast, and are tiled with their neighbours") {
-  const auto hypot = elementwise_op("hypot", [](auto a, auto b) { return std::hypot(a, b); },
-                                    [](const Value& a, const Value& b, const Value& h) { return std::array{a / h, b / h}; });
-  check_ok(check_op([&](const Inputs& in) { return hypot(in[0], in[1]); }, {random_tensor({5, 3}, 1), random_tensor({3}, 2)}));
+  const auto hypot = elementwise_op(
+      "hypot", [](auto a, auto b) { return std::hypot(a, b); },
+      [](const Value& a, const Value& b, const Value& h) { return std::array{a / h, b / h}; });
+  check_ok(check_op([&](const Inputs& in) { return hypot(in[0], in[1]); },
+                    {random_tensor({5, 3}, 1), random_tensor({3}, 2)}));
 
   Graph g;
   const Value x = g.input("x", {batch, 64});
-  const Program program = compile({x}, {dense(apply_op(Squarer(Flaw::none), {hypot(dense(x, 64), x)}), 4)});
+  const Program program =
+      compile({x}, {dense(apply_op(Squarer(Flaw::none), {hypot(dense(x, 64), x)}), 4)});
   const std::shared_ptr<const Plan> plan = program.plan(4096);
   CHECK(plan->groups.size() == 1);
   CHECK(plan->stages[0].shared);

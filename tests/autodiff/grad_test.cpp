@@ -24,7 +24,8 @@ TEST_CASE("a step of autodiff is a step of the hand-derived backpropagation rule
   const auto forward = [&](const std::string& layer, const Numbers& x) {
     Numbers o = old.at(layer + ".bias").to_vector<double>();
     for (Index k = 0; k < std::ssize(o); ++k) {
-      for (Index j = 0; j < std::ssize(x); ++j) o[k] += old.at(layer + ".weight").at(j * std::ssize(o) + k) * x[j];
+      for (Index j = 0; j < std::ssize(x); ++j)
+        o[k] += old.at(layer + ".weight").at(j * std::ssize(o) + k) * x[j];
       o[k] = 1 / (1 + std::exp(-o[k]));
     }
     return o;
@@ -32,7 +33,8 @@ TEST_CASE("a step of autodiff is a step of the hand-derived backpropagation rule
   const auto learn = [&](const std::string& layer, const Numbers& x, const Numbers& d) {
     for (std::size_t k = 0; k < d.size(); ++k) {
       next[layer + ".bias"][k] += eta * d[k];
-      for (std::size_t j = 0; j < x.size(); ++j) next[layer + ".weight"][j * d.size() + k] += eta * d[k] * x[j];
+      for (std::size_t j = 0; j < x.size(); ++j)
+        next[layer + ".weight"][j * d.size() + k] += eta * d[k] * x[j];
     }
   };
   for (Index row = 0; row < rows; ++row) {
@@ -41,16 +43,19 @@ TEST_CASE("a step of autodiff is a step of the hand-derived backpropagation rule
     const Numbers o_v = forward("v", o_s);
     Numbers d_v(outputs);
     Numbers d_s(hidden);
-    for (Index v = 0; v < outputs; ++v) d_v[v] = o_v[v] * (1 - o_v[v]) * (ys.at(row * outputs + v) - o_v[v]);
+    for (Index v = 0; v < outputs; ++v)
+      d_v[v] = o_v[v] * (1 - o_v[v]) * (ys.at(row * outputs + v) - o_v[v]);
     for (Index s = 0; s < hidden; ++s) {
-      for (Index v = 0; v < outputs; ++v) d_s[s] += o_s[s] * (1 - o_s[s]) * old.at("v.weight").at(s * outputs + v) * d_v[v];
+      for (Index v = 0; v < outputs; ++v)
+        d_s[s] += o_s[s] * (1 - o_s[s]) * old.at("v.weight").at(s * outputs + v) * d_v[v];
     }
     learn("v", o_s, d_v);
     learn("s", x, d_s);
   }
 
   compile({}, {}, Sgd{.rate = eta}.minimize(error))();
-  for (const auto& [name, expected] : next) CHECK(gap(g.read(g.variable(name)).to_vector<double>(), expected) < 1e-12);
+  for (const auto& [name, expected] : next)
+    CHECK(gap(g.read(g.variable(name)).to_vector<double>(), expected) < 1e-12);
 }
 
 TEST_CASE("gradients have gradients") {
@@ -72,11 +77,13 @@ TEST_CASE("a gradient by an inner node, and by one that does not matter") {
 TEST_CASE("stop_gradient and custom_gradient replace the rule, not the value") {
   const Value x = vector_in(Graph(), {-2, 3});
   CHECK(numbers_of(grad(sum(x * stop_gradient(x)), x)) == Numbers{-2, 3});
-  const Value straight = custom_gradient(sign(x), {x}, [](const Backward& at) { return at.adjoint; });
+  const Value straight =
+      custom_gradient(sign(x), {x}, [](const Backward& at) { return at.adjoint; });
   CHECK(numbers_of(straight) == Numbers{-1, 1});
   CHECK(numbers_of(grad(sum(straight * 5), x)) == Numbers{5, 5});
 
-  const Value power = custom_gradient(exp(stop_gradient(x)), {x}, [](const Backward& at) { return at.adjoint * at.output; });
+  const Value power = custom_gradient(exp(stop_gradient(x)), {x},
+                                      [](const Backward& at) { return at.adjoint * at.output; });
   CHECK(numbers_of(grad(sum(grad(sum(power), x)), x)) == numbers_of(exp(x)));
 }
 

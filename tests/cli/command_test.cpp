@@ -17,7 +17,8 @@ struct Workplace : Folder {
     return outcome.out;
   }
 
-  void check_fails(const std::string& line, int status, std::initializer_list<std::string_view> words) const {
+  void check_fails(const std::string& line, int status,
+                   std::initializer_list<std::string_view> words) const {
     const Outcome outcome = shell(*this, line);
     CHECK_MESSAGE(outcome.status == status, line);
     CHECK(outcome.out.empty());
@@ -26,7 +27,8 @@ struct Workplace : Folder {
 };
 
 TEST_CASE_FIXTURE(Workplace, "train, eval, predict and inspect") {
-  const auto json = nlohmann::json::parse(output_of("weft train train.csv --test test.csv --epochs 9 --json -o m"));
+  const auto json = nlohmann::json::parse(
+      output_of("weft train train.csv --test test.csv --epochs 9 --json -o m"));
   CHECK(json["model"] == "mlp");
   CHECK(json["task"] == "classify");
   CHECK(json["rows"] == 200);
@@ -35,8 +37,10 @@ TEST_CASE_FIXTURE(Workplace, "train, eval, predict and inspect") {
   CHECK(json["history"].size() == 9);
   CHECK(json["test"]["accuracy"] == 1);
   CHECK(nlohmann::json::parse(output_of("weft eval m test.csv --json"))["test"] == json["test"]);
-  check_contains(output_of("weft eval m - < test.csv"), {"balanced accuracy", "baseline", "confusion"});
-  check_contains(output_of("printf 'B,note,A\\n0,x,3\\n' | weft predict m -"), {"prediction,p_c0,p_c1,p_c2\nc0,"});
+  check_contains(output_of("weft eval m - < test.csv"),
+                 {"balanced accuracy", "baseline", "confusion"});
+  check_contains(output_of("printf 'B,note,A\\n0,x,3\\n' | weft predict m -"),
+                 {"prediction,p_c0,p_c1,p_c2\nc0,"});
   check_contains(output_of("weft inspect m"), {"--epochs 9", "2-128-128-3"});
   check_contains(output_of("weft train --help"), {"Examples:", "--hidden"});
 }
@@ -49,7 +53,8 @@ TEST_CASE_FIXTURE(Workplace, "bad usage ends with 2, and bad data with 1") {
   check_fails("weft train train.csv --model linear --rate 1", 2, {"does not use --rate"});
   check_fails("weft train absent.csv", 1, {"absent.csv"});
   check_fails("weft predict train.csv test.csv", 1, {"not a safetensors file"});
-  check_fails("weft train train.csv --optimizer sgd --rate 1e9 -o m", 1, {"epoch 1", "lower the rate"});
+  check_fails("weft train train.csv --optimizer sgd --rate 1e9 -o m", 1,
+              {"epoch 1", "lower the rate"});
   check_fails("weft inspect m", 1, {"cannot open m"});
 }
 
@@ -57,12 +62,16 @@ TEST_CASE_FIXTURE(Workplace, "an output that is also an input is refused") {
   const std::string before = contents_of(path("train.csv"));
   check_fails("ln -s train.csv link && weft train train.csv -o link", 2, {"also an input"});
   check_fails("weft train - -o train.csv < train.csv", 2, {"also an input"});
-  check_fails("weft train train.csv --model linear -o m >/dev/null && weft predict m test.csv -o ./m", 2, {"also an input"});
+  check_fails(
+      "weft train train.csv --model linear -o m >/dev/null && weft predict m test.csv -o ./m", 2,
+      {"also an input"});
   CHECK(contents_of(path("train.csv")) == before);
 }
 
 TEST_CASE_FIXTURE(Workplace, "a write that fails is reported, and leaves the old model whole") {
-  check_fails("weft train train.csv --model linear -o m >/dev/null && weft predict m test.csv >/dev/full", 1, {"standard output"});
+  check_fails(
+      "weft train train.csv --model linear -o m >/dev/null && weft predict m test.csv >/dev/full",
+      1, {"standard output"});
   const std::string before = contents_of(path("m"));
   const Index files_before = files();
   check_fails("ulimit -f 20 && weft train train.csv --epochs 1 -o m", 1, {"cannot write m"});
@@ -72,12 +81,17 @@ TEST_CASE_FIXTURE(Workplace, "a write that fails is reported, and leaves the old
 
 TEST_CASE_FIXTURE(Workplace, "Ctrl-C saves a model that resumes to the same bytes") {
   const std::string options = "train.csv --hidden 4 --schedule constant --json";
-  const Outcome stopped = shell(*this, "timeout --foreground --preserve-status -s INT 1 weft train " + options + " --epochs 1000000000 --batch 1 -o m");
+  const Outcome stopped =
+      shell(*this, "timeout --foreground --preserve-status -s INT 1 weft train " + options +
+                       " --epochs 1000000000 --batch 1 -o m");
   CHECK(stopped.status == 0);
   check_contains(stopped.err, {"interrupted", "--resume m"});
   const int total = nlohmann::json::parse(stopped.out)["epochs"].get<int>() + 2;
-  check_contains(output_of(fmt::format("weft train train.csv --resume m --epochs {} -o m", total)), {"limit"});
-  check_contains(output_of(fmt::format("weft train {} --epochs {} --batch 1 -o whole", options, total)), {"limit"});
+  check_contains(output_of(fmt::format("weft train train.csv --resume m --epochs {} -o m", total)),
+                 {"limit"});
+  check_contains(
+      output_of(fmt::format("weft train {} --epochs {} --batch 1 -o whole", options, total)),
+      {"limit"});
   CHECK(contents_of(path("m")) == contents_of(path("whole")));
 }
 

@@ -12,7 +12,8 @@ TEST_CASE("a wrong shape or type is refused as the node is made") {
   const Value x = g.input("x", {batch, 19});
   const Value labels = g.input("labels", {batch}, DType::i32);
   const Value w = g.parameter("hidden.weight", {20, 32}, init::zeros());
-  check_error([&] { matmul(x, w); }, {"matmul", "x [batch, 19]", "hidden.weight [20, 32]", "19 and 20 differ"});
+  check_error([&] { matmul(x, w); },
+              {"matmul", "x [batch, 19]", "hidden.weight [20, 32]", "19 and 20 differ"});
   check_error([&] { x + w; }, {"add", "x [batch, 19]", "cannot broadcast"});
   check_error([&] { sum(x, 1) * labels; }, {"multiply", "labels", "i32", "cast"});
   check_error([&] { exp(labels); }, {"exp", "labels", "float"});
@@ -63,7 +64,8 @@ TEST_CASE("a step that throws changes no variable") {
     const Value y = g.input("y", {batch}, DType::i32);
     const Value counter = g.state("counter", Tensor::zeros({}));
     const Value loss = mean(cross_entropy(dense(relu(dense(x, 64)), 3), y));
-    const Program step = compile({x, y}, {loss}, Updates{{counter, counter + 1}} + Adam{}.minimize(loss));
+    const Program step =
+        compile({x, y}, {loss}, Updates{{counter, counter + 1}} + Adam{}.minimize(loss));
     const Tensor features = random_tensor({rows, 64}, 1);
     Tensor labels = random_labels(rows, 3, 2);
     step({features, labels});
@@ -89,7 +91,8 @@ TEST_CASE("kernels report what they cannot compute") {
   check_error([&] { numbers_of(solve(zeros, zeros)); }, {"solve", "singular"});
   check_error([&] { numbers_of(cholesky(zeros)); }, {"cholesky", "positive definite"});
   check_error([&] { numbers_of(cast(1 / zeros, DType::i32)); }, {"inf", "i32", "cast"});
-  check_error([&] { numbers_of(gather(zeros, g.constant(-1, DType::i32))); }, {"gather", "index -1"});
+  check_error([&] { numbers_of(gather(zeros, g.constant(-1, DType::i32))); },
+              {"gather", "index -1"});
 }
 
 }  // namespace

@@ -6,14 +6,17 @@
 namespace weft::test {
 namespace {
 
-Index kernel_count(const Program& program, Index rows) { return std::ssize(program.plan(rows)->kernels); }
+Index kernel_count(const Program& program, Index rows) {
+  return std::ssize(program.plan(rows)->kernels);
+}
 
 TEST_CASE("tensors copy, view, convert and print") {
   std::vector<float> memory{1, 2, 3, 4};
   const Tensor view = Tensor::view(memory.data(), {2, 2});
   const Tensor copy = Tensor::from(memory, {2, 2});
   memory[3] = 4.5;
-  CHECK(fmt::format("{} {}", view, copy.cast(DType::i32).rows(1, 2)) == "[[1, 2], [3, 4.5]] [[3, 4]]");
+  CHECK(fmt::format("{} {}", view, copy.cast(DType::i32).rows(1, 2)) ==
+        "[[1, 2], [3, 4.5]] [[3, 4]]");
   check_error([&] { Tensor::from(memory, {3}); }, {"needs 3 elements"});
   check_error([&] { static_cast<void>(view.item()); }, {"not one number"});
 }
@@ -94,7 +97,8 @@ TEST_CASE("a run can stop at the first node that makes a NaN") {
   const Value w = vector_in(g, {1});
   const Value loss = sum(exp(log(x * w).named("logs")));
   const Program step = compile({x}, {loss}, Sgd{}.minimize(loss), {.stop_at_nan = true});
-  check_error([&] { step({Tensor::from({1.F, -1.F}, {2})}); }, {"log made NaN", "element 1", "logs"});
+  check_error([&] { step({Tensor::from({1.F, -1.F}, {2})}); },
+              {"log made NaN", "element 1", "logs"});
   check_error([&] { step({Tensor::from({NAN}, {1})}); }, {"x [1] holds NaN"});
   CHECK(g.read(w).item() == 1);
   CHECK(step({Tensor::from({1.F}, {1})})[0].item() == 1);
@@ -107,7 +111,8 @@ TEST_CASE("a plan can be printed, drawn and timed") {
   const Program step = compile({x}, {loss}, Sgd{}.minimize(loss));
   check_contains(to_string(*step.plan(256)), {"stage 1, in parallel", "matmul", "layer.weight"});
   check_contains(to_dot(*step.plan(256)), {"cluster_stage1", "matmul"});
-  check_contains(to_dot({loss}, grad(loss, g.parameters())), {R"(a \"quoted\" name)", "#fbe0c3", "->"});
+  check_contains(to_dot({loss}, grad(loss, g.parameters())),
+                 {R"(a \"quoted\" name)", "#fbe0c3", "->"});
 
   const Tensor before = g.read(g.variable("layer.weight"));
   const Profile times = profile(step, {random_tensor({256, 256}, 1)}, 2);

@@ -15,7 +15,8 @@ std::string dump(const Table& table) {
   for (Index row = -1; row < table.rows(); ++row, text += "/") {
     for (const Column& column : table.columns) {
       const bool is_text = row >= 0 && column.kind() == Column::Kind::text;
-      text += row < 0 ? column.name() + "|" : fmt::format("{0}{1}{0}|", is_text ? "'" : "", column.text(row));
+      text += row < 0 ? column.name() + "|"
+                      : fmt::format("{0}{1}{0}|", is_text ? "'" : "", column.text(row));
     }
   }
   return text;
@@ -40,15 +41,20 @@ TEST_CASE("a file as people save it reads like a clean one") {
       "a,b,c\n1234.5,-2,x y,\n0.25,,z,\n",
       "Results, spring\n\na,b,c\n1234.5,-2,x y\n0.25,,z\n",
       "Results,,\n,,\na,b,c\n$1234.5,(2),x y\n$0.25,,z\n",
-      "% note\n@RELATION r\n@attribute a real\n@attribute b integer\n@attribute 'c' {z, 'x y'}\n@data\n1234.5,-2,'x y'\n{0 0.25, 1 ?}\n",
+      "% note\n@RELATION r\n@attribute a real\n@attribute b integer\n@attribute 'c' {z, 'x "
+      "y'}\n@data\n1234.5,-2,'x y'\n{0 0.25, 1 ?}\n",
   };
   for (const std::string& file : files) CHECK_MESSAGE(dump(table_from(file)) == clean, file);
 }
 
 TEST_CASE("quotes, encodings, gzip and options") {
-  CHECK(dump(table_from("a,b\n\"x,\"\"y\"\"\nz\",5\" pipe\n")) == "a|b|/'x,\"y\"\nz'|'5\" pipe'|/");
-  CHECK(dump(table_from("a,b\n1,caf\xE9\n", {.encoding = "windows-1252"})) == "a|b|/1|'caf\u00E9'|/");
-  CHECK(dump(table_from("\xFF\xFE" "a\0\n\0" "1\0"s, {.encoding = "utf-16"})) == "a|/1|/");
+  CHECK(dump(table_from("a\n\"x,\"\"y\"\"\nz\"\n5\" pipe\n")) == "a|/'x,\"y\"\nz'|/'5\" pipe'|/");
+  CHECK(dump(table_from("a,b\n1,caf\xE9\n", {.encoding = "windows-1252"})) ==
+        "a|b|/1|'caf\u00E9'|/");
+  CHECK(dump(table_from("\xFF\xFE"
+                        "a\0\n\0"
+                        "1\0"s,
+                        {.encoding = "utf-16"})) == "a|/1|/");
   CHECK(dump(table_from("1,x\n", {.header = false})) == "x1|x2|/1|'x'|/");
   CHECK(dump(table_from("0,1\n5,6\n", {.header = true})) == "0|1|/5|6|/");
   CHECK(dump(table_from("zip,p\n007,12.5%\n", {.categorical = {"ZIP"}})) == "zip|p|/'007'|0.125|/");
@@ -67,7 +73,8 @@ TEST_CASE("an ambiguous file gets a message with the line, the column and the re
   check_refused("1,2,x\n3,4,y\n", {"line 1", "--no-header"});
   check_refused("y,n\nn,n\ny,y\n", {"line 1", "--no-header"});
   check_refused("a,b\nkg,m\n1,2\n3,4\n", {"line 2", "column \"a\"", "units"});
-  check_refused("a,income\n1,5\n2,12k\n3,7\n", {"line 3", "column \"income\"", "\"12k\"", "--categorical"});
+  check_refused("a,income\n1,5\n2,12k\n3,7\n",
+                {"line 3", "column \"income\"", "\"12k\"", "--categorical"});
   check_refused("a,b,c\n1,2,3\n4,5\n6,7,8\n", {"line 3", "column \"c\"", "complete the row"});
   check_refused("a,b\n1,2\n3,4,5\n6,7\n", {"line 3", "3 cells"});
   check_refused("a;b\n1.234;x\n", {"line 2", "1234 or 1.234", "--decimal"});
@@ -103,23 +110,29 @@ TEST_CASE("input past a limit is refused") {
 
 TEST_CASE("text that a spreadsheet would run stays text") {
   const Folder folder;
-  write_csv(folder.path("out.csv"), {{Column::of_text("=name", {"=1+1", "-1", "@x", "+a,b", "a;=b", "-2+3"})}});
-  CHECK(contents_of(folder.path("out.csv")) == "'=name\n'=1+1\n-1\n'@x\n\"'+a,b\"\n\"a;=b\"\n'-2+3\n");
+  write_csv(folder.path("out.csv"),
+            {{Column::of_text("=name", {"=1+1", "-1", "@x", "+a,b", "a;=b", "-2+3"})}});
+  CHECK(contents_of(folder.path("out.csv")) ==
+        "'=name\n'=1+1\n-1\n'@x\n\"'+a,b\"\n\"a;=b\"\n'-2+3\n");
 }
 
 TEST_CASE("IDX and .npy") {
   const Folder folder;
-  const std::string images = folder.write("images", "\0\0\x08\x03\0\0\0\x02\0\0\0\x01\0\0\0\x02\x01\x02\x03\xFF"s);
+  const std::string images =
+      folder.write("images", "\0\0\x08\x03\0\0\0\x02\0\0\0\x01\0\0\0\x02\x01\x02\x03\xFF"s);
   const std::string labels = folder.write("labels", "\0\0\x0B\x01\0\0\0\x02\x01\0\xFF\xFF"s);
   CHECK(dump(read_table(images, {.labels = labels})) == "x1|x2|label|/1|2|256|/3|255|-1|/");
-  check_error([&] { read_array(folder.write("short", contents_of(images).substr(0, 18))); }, {"cut short"});
+  check_error([&] { read_array(folder.write("short", contents_of(images).substr(0, 18))); },
+              {"cut short"});
 
-  for (const Tensor& tensor : {random_tensor({2, 3}, 1), random_tensor({}, 2, DType::f64), random_labels(5, 9, 3)}) {
+  for (const Tensor& tensor :
+       {random_tensor({2, 3}, 1), random_tensor({}, 2, DType::f64), random_labels(5, 9, 3)}) {
     write_npy(folder.path("a.npy"), tensor);
     CHECK(identical(read_array(folder.path("a.npy")), tensor));
   }
   const std::string header = "{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3), }\n";
-  const std::string by_columns = "\x93NUMPY\x01\0"s + static_cast<char>(header.size()) + '\0' + header + "\1\4\2\5\3\6";
+  const std::string by_columns =
+      "\x93NUMPY\x01\0"s + static_cast<char>(header.size()) + '\0' + header + "\1\4\2\5\3\6";
   CHECK(to_string(read_array(folder.write("f.npy", by_columns))) == "[[1, 2, 3], [4, 5, 6]]");
 }
 
@@ -137,7 +150,8 @@ TEST_CASE("a graph's variables save and load by name, all or none") {
   load_variables(same, folder.path("weights"));
   CHECK(identical(first_layer(same), first_layer(saved)));
   const Graph other = network(2, 5);
-  check_error([&] { load_variables(other, folder.path("weights")); }, {"b.weight", "[3, 5]", "[3, 4]"});
+  check_error([&] { load_variables(other, folder.path("weights")); },
+              {"b.weight", "[3, 5]", "[3, 4]"});
   CHECK(!identical(first_layer(other), first_layer(saved)));
 }
 
@@ -147,7 +161,8 @@ TEST_CASE("a file that is not committed leaves the old one whole") {
   OutputFile(path).write("new");
   CHECK(contents_of(path) == "old");
   CHECK(folder.files() == 1);
-  check_error([&] { write_file(folder.path("no/such/folder"), ""); }, {"cannot write", "no/such/folder"});
+  check_error([&] { write_file(folder.path("no/such/folder"), ""); },
+              {"cannot write", "no/such/folder"});
 }
 
 }  // namespace

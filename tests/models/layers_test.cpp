@@ -26,7 +26,8 @@ TEST_CASE("a 2-D convolution is the sum over its window") {
 TEST_CASE("1-D convolution and pooling") {
   Graph g;
   const Value x = reshape(vector_in(g, {1, 5, 2, 4}), {1, 4, 1});
-  CHECK(numbers_of(conv1d(x, 1, 2, "", {.filters = {.weight = init::constant(1)}})) == Numbers{6, 7, 6});
+  CHECK(numbers_of(conv1d(x, 1, 2, "", {.filters = {.weight = init::constant(1)}})) ==
+        Numbers{6, 7, 6});
   CHECK(numbers_of(max_pool(x, 2)) == Numbers{5, 4});
   CHECK(numbers_of(average_pool(x, 2, 1)) == Numbers{3, 3.5, 3});
   CHECK(numbers_of(max_pool(reshape(x, {1, 2, 2, 1}), 2)) == Numbers{5});
@@ -38,7 +39,9 @@ TEST_CASE("recurrent cells follow their equations") {
   const Value x = reshape(vector_in(g, xs), {1, 3, 1});
   const Value simple = elman(x, 1, "e").back();
   const Value gated = gru(x, 1, "g").back();
-  const auto w = [&](const std::string& name) { return g.read(g.variable(name + ".weight")).item(); };
+  const auto w = [&](const std::string& name) {
+    return g.read(g.variable(name + ".weight")).item();
+  };
   const auto logistic = [](double z) { return 1 / (1 + std::exp(-z)); };
   double e = 0;
   double h = 0;
@@ -56,8 +59,10 @@ TEST_CASE("a network of every layer has the right gradients") {
   const Value words = g.input("words", {batch, 6}, DType::i32);
   const Value sequence = max_pool(conv1d(layer_norm(embedding(words, 5, 3)), 4, 3), 2);
   const Dense shared(g, 2, 2);
-  const Value loss = sum(square(shared(gru(sequence, 2).back()) - 2 * shared(elman(sequence, 2).back())));
-  check_ok(check_gradient(loss, g.parameters(), {{words, random_labels(18, 5, 1).reshaped({3, 6})}}));
+  const Value loss =
+      sum(square(shared(gru(sequence, 2).back()) - 2 * shared(elman(sequence, 2).back())));
+  check_ok(
+      check_gradient(loss, g.parameters(), {{words, random_labels(18, 5, 1).reshaped({3, 6})}}));
 }
 
 TEST_CASE("layer_norm standardises each row") {
@@ -69,7 +74,8 @@ TEST_CASE("dropout acts only in a program that trains") {
   const Value w = g.parameter("w", Tensor::full({100'000}, 1));
   const Value dropped = dropout(w, 0.25);
   CHECK(numbers_of(dropped) == Numbers(100'000, 1));
-  const Program step = compile({}, {mean(equal(dropped, 0)), mean(dropped)}, Sgd{.rate = 0}.minimize(sum(dropped)));
+  const Program step =
+      compile({}, {mean(equal(dropped, 0)), mean(dropped)}, Sgd{.rate = 0}.minimize(sum(dropped)));
   const std::vector<Tensor> first = step();
   CHECK(gap({first[0].item(), first[1].item()}, {0.25, 1}) < 0.01);
   CHECK(step()[0].item() != first[0].item());
@@ -77,8 +83,10 @@ TEST_CASE("dropout acts only in a program that trains") {
 
 TEST_CASE("row and class weights") {
   Graph g;
-  CHECK(numbers_of(weighted_mean(vector_in(g, {1, 5, INFINITY}), vector_in(g, {3, 1, 0}))) == Numbers{2});
-  CHECK(gap(balanced_class_weights(Tensor::from({0, 0, 0, 2}, {4}), 3).to_vector<double>(), {2.0 / 3, 0, 2}) < 1e-15);
+  CHECK(numbers_of(weighted_mean(vector_in(g, {1, 5, INFINITY}), vector_in(g, {3, 1, 0}))) ==
+        Numbers{2});
+  CHECK(gap(balanced_class_weights(Tensor::from({0, 0, 0, 2}, {4}), 3).to_vector<double>(),
+            {2.0 / 3, 0, 2}) < 1e-15);
 }
 
 }  // namespace

@@ -76,9 +76,11 @@ TEST_CASE("an interrupted model resumes from its file to the bytes of an unbroke
 
       InterruptFlag flag = false;
       const std::unique_ptr<Model> broken = make(kind, settings);
-      const FitControl control{[&](const Epoch& epoch) { flag = flag || epoch.number == 2; }, &flag};
+      const FitControl control{[&](const Epoch& epoch) { flag = flag || epoch.number == 2; },
+                               &flag};
       CHECK(broken->fit(table, control).summary.stop == Stop::interrupted);
-      const std::unique_ptr<Model> resumed = Model::load(Folder().write("model", bytes_of(*broken)));
+      const std::unique_ptr<Model> resumed =
+          Model::load(Folder().write("model", bytes_of(*broken)));
       resumed->resume(table);
       CHECK(bytes_of(*resumed) == bytes_of(*unbroken));
     }
@@ -102,7 +104,9 @@ TEST_CASE("damaged, foreign and newer files are refused") {
   model->fit(blobs(30, 2, 1));
   const std::string good = bytes_of(*model);
   const Folder folder;
-  const auto load = [&](const std::string& bytes) { return [&folder, bytes] { Model::load(folder.write("model", bytes)); }; };
+  const auto load = [&](const std::string& bytes) {
+    return [&folder, bytes] { Model::load(folder.write("model", bytes)); };
+  };
   for (std::size_t position = 0; position < good.size(); position += 13) {
     std::string flipped = good;
     flipped[position] ^= 4;
@@ -131,18 +135,21 @@ TEST_CASE("scores match a count by hand") {
   Linear model;
   model.fit(table_from("x,y\n-2,a\n-1,a\n-1.5,a\n1,b\n2,b\n"));
   const Scores scores = model.evaluate(table_from("x,y\n-9,a\n-9,a\n-9,a\n-9,b\n9,b\n9,new\n"));
-  CHECK(gap({scores["accuracy"], scores["balanced_accuracy"], scores.baseline.value_or(0)}, {4.0 / 6, 0.5, 0.5}) < 1e-12);
+  CHECK(gap({scores["accuracy"], scores["balanced_accuracy"], scores.baseline.value_or(0)},
+            {4.0 / 6, 0.5, 0.5}) < 1e-12);
   CHECK(scores.confusion == std::vector<std::vector<Index>>{{3, 0}, {1, 1}});
   CHECK(scores.notices.size() == 1);
 }
 
 TEST_CASE("linear regression gives its coefficients in the table's units") {
   Linear model({.descent = {.optimizer = Optimizer::lbfgs, .l2 = 0}}, {.target = {"y", "z"}});
-  const FitReport report = model.fit(table_from("a,b,y,z\n1,10,-5,1\n2,30,-23,2\n3,20,-11,3\n5,50,-37,5\n"));
+  const FitReport report =
+      model.fit(table_from("a,b,y,z\n1,10,-5,1\n2,30,-23,2\n3,20,-11,3\n5,50,-37,5\n"));
   const LinearFunction y = model.coefficients()[0];
   CHECK(gap({y.intercept, y.slopes[0], y.slopes[1]}, {3, 2, -1}) < 1e-3);
   CHECK(report.train["rmse"] < 1e-3);
-  CHECK(model.predict(table_from("b,a\n0,4\n"))["prediction_z"].numbers()[0] == doctest::Approx(4).epsilon(1e-3));
+  CHECK(model.predict(table_from("b,a\n0,4\n"))["prediction_z"].numbers()[0] ==
+        doctest::Approx(4).epsilon(1e-3));
 }
 
 TEST_CASE("the default MLP learns the shipped table, and cuts training short on noise") {
@@ -151,7 +158,8 @@ TEST_CASE("the default MLP learns the shipped table, and cuts training short on 
   const Table test = read_table(shipped("segment-test"));
   CHECK(model.evaluate(test)["accuracy"] > 0.96);
   CHECK(model.probabilities(test).shape() == Shape{810, 7});
-  CHECK(model.fit(to_table(random_tensor({400, 20}, 1), random_labels(400, 2, 2))).summary.stop == Stop::early);
+  CHECK(model.fit(to_table(random_tensor({400, 20}, 1), random_labels(400, 2, 2))).summary.stop ==
+        Stop::early);
 }
 
 TEST_CASE("textbook backpropagation learns XOR with one output") {

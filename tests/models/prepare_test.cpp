@@ -7,9 +7,13 @@ namespace {
 
 struct Prepared {
   explicit Prepared(std::string_view text, const DataOptions& options = {})
-      : table(table_from(text)), schema(infer_schema(table, options, notices)), data(encode(schema, table, Targets::required, notices)) {}
+      : table(table_from(text)),
+        schema(infer_schema(table, options, notices)),
+        data(encode(schema, table, Targets::required, notices)) {}
 
-  Numbers inputs_of(std::string_view text) { return encode(schema, table_from(text), Targets::unused, notices).x.to_vector<double>(); }
+  Numbers inputs_of(std::string_view text) {
+    return encode(schema, table_from(text), Targets::unused, notices).x.to_vector<double>();
+  }
   [[nodiscard]] std::string said() const { return fmt::format("{}", fmt::join(notices, "\n")); }
 
   Table table;
@@ -20,14 +24,17 @@ struct Prepared {
 
 TEST_CASE("numbers are scaled, and categories become inputs of 0 and 1") {
   const std::string text = "size,colour,sex,y\n1,red,f,a\n3,blue,m,b\n?,green,f,a\n";
-  CHECK(Prepared(text).data.x.to_vector<double>() == Numbers{-1, 0, 0, 1, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 0});
+  CHECK(Prepared(text).data.x.to_vector<double>() ==
+        Numbers{-1, 0, 0, 1, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 0});
   CHECK(Prepared(text, {.scale = Scaling::none}).data.x.at(10) == 2);
-  CHECK(Prepared("x,y\n0,a\n1,b\n4,a\n", {.scale = Scaling::range}).data.x.to_vector<double>() == Numbers{-1, -0.5, 1});
+  CHECK(Prepared("x,y\n0,a\n1,b\n4,a\n", {.scale = Scaling::range}).data.x.to_vector<double>() ==
+        Numbers{-1, -0.5, 1});
   CHECK(Prepared("vote,y\nyes,a\nno,b\n,a\n").schema.features().back().name == "vote=?");
 }
 
 TEST_CASE("timestamps keep their precision") {
-  CHECK(Prepared("time,y\n1700000000000001,a\n1700000000000003,b\n").data.x.to_vector<double>() == Numbers{-1, 1});
+  CHECK(Prepared("time,y\n1700000000000001,a\n1700000000000003,b\n").data.x.to_vector<double>() ==
+        Numbers{-1, 1});
 }
 
 TEST_CASE("the task follows from the target") {
@@ -36,7 +43,8 @@ TEST_CASE("the task follows from the target") {
   CHECK(Prepared("x,y\n1,0\n2,1\n3,1\n", {.task = Task::regress}).schema.task == Task::regress);
   CHECK(Prepared("x,y\n1,10\n2,9\n").schema.labels() == std::vector<std::string>{"9", "10"});
   check_error([] { Prepared("x,y\n1,a\n2,a\n"); }, {"\"y\"", "nothing to learn"});
-  check_error([] { Prepared("x,y\n1,a\n2,b\n", {.target = {"z"}}); }, {"no column \"z\"", "\"x\", \"y\""});
+  check_error([] { Prepared("x,y\n1,a\n2,b\n", {.target = {"z"}}); },
+              {"no column \"z\"", "\"x\", \"y\""});
 }
 
 TEST_CASE("rows without a target are left out of everything, and counted") {
@@ -47,7 +55,8 @@ TEST_CASE("rows without a target are left out of everything, and counted") {
 
 TEST_CASE("identifiers, dates and free text are left out, with a notice") {
   std::string text = "id,name,day,x,y\n";
-  for (int i = 0; i < 30; ++i) text += fmt::format("{0},name {0},2024-01-0{1},{1},{2}\n", i, 1 + i % 3, i % 2);
+  for (int i = 0; i < 30; ++i)
+    text += fmt::format("{0},name {0},2024-01-0{1},{1},{2}\n", i, 1 + i % 3, i % 2);
   const Prepared prepared(text);
   CHECK(prepared.schema.width() == 1);
   check_contains(prepared.said(), {"\"id\" is left out", "\"name\" is left out", "holds dates"});
@@ -57,7 +66,8 @@ TEST_CASE("identifiers, dates and free text are left out, with a notice") {
 TEST_CASE("values keep their case, and an unseen one matches only if it is unambiguous") {
   Prepared prepared("c,y\nRed,a\nAB,b\nab,a\n");
   check_contains(prepared.said(), {"both \"AB\" and \"ab\""});
-  CHECK(prepared.inputs_of("extra,C\n1,RED\n2,ab\n3,Ab\n4,pink\n") == Numbers{0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0});
+  CHECK(prepared.inputs_of("extra,C\n1,RED\n2,ab\n3,Ab\n4,pink\n") ==
+        Numbers{0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0});
   check_contains(prepared.said(), {"2 values not seen in training", "\"Ab\""});
 }
 

@@ -15,7 +15,9 @@ struct Problem {
         loss(mean(cross_entropy(dense(dropout(relu(dense(x, 2 * width)), drop), 10), y))),
         data{random_tensor({rows, width}, 1), random_labels(rows, 10, 2)} {}
 
-  [[nodiscard]] Program step(const Adam& adam = {}) const { return compile({x, y}, {loss}, adam.minimize(loss)); }
+  [[nodiscard]] Program step(const Adam& adam = {}) const {
+    return compile({x, y}, {loss}, adam.minimize(loss));
+  }
 
   Graph graph;
   Value x;
@@ -26,7 +28,9 @@ struct Problem {
 
 bool same_variables(const Graph& a, const Graph& b) {
   const Tensors theirs = read_variables(b);
-  return std::ranges::all_of(read_variables(a), [&](const auto& entry) { return identical(entry.second, theirs.at(entry.first)); });
+  return std::ranges::all_of(read_variables(a), [&](const auto& entry) {
+    return identical(entry.second, theirs.at(entry.first));
+  });
 }
 
 TEST_CASE("trained weights are bit-identical on 1, 2, 3 and 8 threads") {
@@ -51,7 +55,9 @@ TEST_CASE("a step inside fit allocates nothing") {
     const Problem problem(1000, 128, 0.1);
     std::array<Index, 4> counts{};
     fit(problem.step({.schedule = cosine_decay(100)}), problem.data,
-        {.epochs = 4, .batch_size = batch_size, .on_epoch = [&](const Epoch& epoch) { counts.at(epoch.number - 1) = allocations(); }});
+        {.epochs = 4, .batch_size = batch_size, .on_epoch = [&](const Epoch& epoch) {
+           counts.at(epoch.number - 1) = allocations();
+         }});
     CHECK(counts[0] > 0);
     CHECK(counts[3] == counts[0]);
   }
@@ -72,25 +78,34 @@ Numbers path_of(const Optimizer& optimizer) {
 
 Numbers path_by_hand(const std::function<double(double w, double g, double t)>& next) {
   Numbers path;
-  for (double w = 1.5; path.size() < 5; path.push_back(w)) w = next(w, w * w * w, static_cast<double>(path.size() + 1));
+  for (double w = 1.5; path.size() < 5; path.push_back(w))
+    w = next(w, w * w * w, static_cast<double>(path.size() + 1));
   return path;
 }
 
 TEST_CASE("each optimiser follows its equation") {
-  CHECK(gap(path_of(Sgd{0.1, inverse_time_decay(2)}), path_by_hand([](double w, double g, double t) { return w - 0.1 / (1 + (t - 1) / 2) * g; })) < 1e-14);
+  CHECK(
+      gap(path_of(Sgd{0.1, inverse_time_decay(2)}), path_by_hand([](double w, double g, double t) {
+            return w - 0.1 / (1 + (t - 1) / 2) * g;
+          })) < 1e-14);
   double v = 0;
-  CHECK(gap(path_of(Momentum{0.1, 0.8}), path_by_hand([&](double w, double g, double) { return w - 0.1 * (v = 0.8 * v + g); })) < 1e-14);
+  CHECK(gap(path_of(Momentum{0.1, 0.8}), path_by_hand([&](double w, double g, double) {
+              return w - 0.1 * (v = 0.8 * v + g);
+            })) < 1e-14);
   double m = v = 0;
   const Numbers adam = path_by_hand([&](double w, double g, double t) {
     m = 0.9 * m + 0.1 * g;
     v = 0.999 * v + 0.001 * g * g;
-    return (1 - 0.1 * 0.2) * w - 0.1 * m / (1 - std::pow(0.9, t)) / (std::sqrt(v / (1 - std::pow(0.999, t))) + 0.01);
+    return (1 - 0.1 * 0.2) * w -
+           0.1 * m / (1 - std::pow(0.9, t)) / (std::sqrt(v / (1 - std::pow(0.999, t))) + 0.01);
   });
   CHECK(gap(path_of(Adam{.rate = 0.1, .epsilon = 0.01, .weight_decay = 0.2}), adam) < 1e-13);
 }
 
 TEST_CASE("schedules") {
-  const auto at = [](const Schedule& schedule) { return numbers_of(schedule(vector_in(Graph(DType::f64), {0, 5, 10, 25}))); };
+  const auto at = [](const Schedule& schedule) {
+    return numbers_of(schedule(vector_in(Graph(DType::f64), {0, 5, 10, 25})));
+  };
   CHECK(gap(at(cosine_decay(10, 0.2)), {1, 0.6, 0.2, 0.2}) < 1e-14);
   CHECK(gap(at(linear_decay(20)), {1, 0.75, 0.5, 0}) < 1e-14);
   CHECK(gap(at(exponential_decay(5, 0.5)), {1, 0.5, 0.25, 1.0 / 32}) < 1e-14);
@@ -117,7 +132,10 @@ TEST_CASE("an epoch visits each row once, in a new order") {
   const Program step = compile({x}, {mean(x)}, {{total, total + sum(x)}, {last, sum(x)}});
   const Tensor rows = Tensor::from({1., 2., 4., 8., 16., 32., 64.}, {7});
   std::set<double> endings;
-  const Summary summary = fit(step, {rows}, {.epochs = 8, .batch_size = 3, .on_epoch = [&](const Epoch&) { endings.insert(g.read(last).item()); }});
+  const Summary summary =
+      fit(step, {rows}, {.epochs = 8, .batch_size = 3, .on_epoch = [&](const Epoch&) {
+                           endings.insert(g.read(last).item());
+                         }});
   CHECK(g.read(total).item() == 8 * 127);
   CHECK(gap(summary.history, Numbers(8, 127.0 / 7)) < 1e-14);
   CHECK(endings.size() > 2);
@@ -141,10 +159,12 @@ TEST_CASE("fit says why it stopped") {
 TEST_CASE("early stopping restores the best weights") {
   const Problem problem(60, 16);
   const std::vector<Tensor> held_out{random_tensor({60, 16}, 3), random_labels(60, 10, 4)};
-  const Summary summary = fit(problem.step({.rate = 0.01}), problem.data, {.held_out = held_out, .patience = 4});
+  const Summary summary =
+      fit(problem.step({.rate = 0.01}), problem.data, {.held_out = held_out, .patience = 4});
   CHECK(summary.stop == Stop::early);
   CHECK(summary.epochs() == summary.best_epoch + 4);
-  CHECK(compile({problem.x, problem.y}, {problem.loss})(held_out)[0].item() == std::ranges::min(summary.held_out_history));
+  CHECK(compile({problem.x, problem.y}, {problem.loss})(held_out)[0].item() ==
+        std::ranges::min(summary.held_out_history));
 }
 
 TEST_CASE("a run that is interrupted within an epoch resumes to the same bits") {
@@ -158,8 +178,10 @@ TEST_CASE("a run that is interrupted within an epoch resumes to the same bits") 
     flag = flag || ++steps == 10 * (128 / sizeof x);
     return x;
   };
-  const Value watched = elementwise_op("raise", raise, [](const Value&, const Value&) { return Value(); })(broken.loss);
-  const Program step = compile({broken.x, broken.y}, {broken.loss, watched}, Adam{}.minimize(broken.loss));
+  const Value watched = elementwise_op(
+      "raise", raise, [](const Value&, const Value&) { return Value(); })(broken.loss);
+  const Program step =
+      compile({broken.x, broken.y}, {broken.loss, watched}, Adam{}.minimize(broken.loss));
   const Summary first = fit(step, broken.data, {.epochs = 3, .interrupt = &flag});
   CHECK(first.stop == Stop::interrupted);
   CHECK(first.partial_steps == 3);
@@ -170,7 +192,8 @@ TEST_CASE("a run that is interrupted within an epoch resumes to the same bits") 
 TEST_CASE("a loss that is no longer finite is an error that names the epoch") {
   const Value w = vector_in(Graph(), {10});
   const Value loss = sum(square(square(w)));
-  check_error([&] { fit(compile({}, {loss}, Sgd{.rate = 1}.minimize(loss)), {}); }, {"epoch 3", "lower the rate"});
+  check_error([&] { fit(compile({}, {loss}, Sgd{.rate = 1}.minimize(loss)), {}); },
+              {"epoch 3", "lower the rate"});
 }
 
 TEST_CASE("L-BFGS finds the floor of Rosenbrock's valley, and admits a limit") {

@@ -37,14 +37,17 @@ Program program_for(const OpCase& op, const std::vector<Tensor>& tensors, DType 
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     using enum Sample;
     const Sample sample = op.samples[i];
-    const bool has_rows = sample != row && sample != weights && sample != prototypes && sample != definite;
+    const bool has_rows =
+        sample != row && sample != weights && sample != prototypes && sample != definite;
     const Shape& shape = tensors[i].shape();
-    inputs.push_back(graph.input("input", has_rows ? shape.with(0, batch) : shape, tensors[i].dtype()));
+    inputs.push_back(
+        graph.input("input", has_rows ? shape.with(0, batch) : shape, tensors[i].dtype()));
     if (sample != labels) floats.push_back(inputs.back());
   }
   std::vector<Value> outputs{op.apply(inputs)};
   if (is_float(outputs[0].dtype())) {
-    for (const Value& gradient : grad(mean(square(outputs[0])), floats)) outputs.push_back(gradient);
+    for (const Value& gradient : grad(mean(square(outputs[0])), floats))
+      outputs.push_back(gradient);
   }
   return compile(inputs, outputs);
 }
@@ -61,15 +64,18 @@ void check_case(const OpCase& op, Index n, Index m) {
         const std::vector<Tensor> compiled = program(tensors);
         const std::vector<Tensor> interpreted = interpret(program, tensors);
         CHECK(gap(compiled[0].to_vector<double>(), expected) <= tolerance);
-        for (std::size_t i = 0; i < compiled.size(); ++i) CHECK(gap(compiled[i], interpreted[i]) <= tolerance);
+        for (std::size_t i = 0; i < compiled.size(); ++i)
+          CHECK(gap(compiled[i], interpreted[i]) <= tolerance);
       });
     }
   }
 }
 
-TEST_CASE("every op gives its reference values, compiled and interpreted, on every instruction set") {
+TEST_CASE(
+    "every op gives its reference values, compiled and interpreted, on every instruction set") {
   // Sizes around each vector width, and large enough for tiles, panels and sums over tiles.
-  const std::vector<std::pair<Index, Index>> sizes{{1, 1}, {1, 26}, {3, 5}, {7, 16}, {13, 33}, {67, 131}, {2111, 7}};
+  const std::vector<std::pair<Index, Index>> sizes{{1, 1},   {1, 26},   {3, 5},   {7, 16},
+                                                   {13, 33}, {67, 131}, {2111, 7}};
   for (const OpCase& op : op_cases()) {
     for (const auto& [n, m] : sizes) check_case(op, n, m);
   }

@@ -18,7 +18,8 @@ struct Function {
 /// Both signs of many magnitudes, and the numbers where math functions turn.
 Numbers whole_line() {
   Numbers points{0, -1, NAN, INFINITY, -INFINITY, 88.5, 89, -87, 180, 709.5, 710, -708};
-  for (int step = -1200; step < 1200; ++step) points.insert(points.end(), {std::pow(1.07, step), -std::pow(1.07, step)});
+  for (int step = -1200; step < 1200; ++step)
+    points.insert(points.end(), {std::pow(1.07, step), -std::pow(1.07, step)});
   return points;
 }
 
@@ -29,11 +30,15 @@ void check_on_whole_line(const Function& function, DType dtype, double units_in_
   const bool single = dtype == DType::f32;
   const bool periodic = std::string_view("sin cos").find(function.name) != std::string_view::npos;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const double exact = single ? static_cast<float>(function.exact(points[i])) : function.exact(points[i]);
+    const double exact =
+        single ? static_cast<float>(function.exact(points[i])) : function.exact(points[i]);
     if (results[i] == exact || (std::isnan(results[i]) && std::isnan(exact))) continue;
     const double size = periodic && std::abs(points[i]) > 1 ? 1 : std::abs(exact);
-    const double allowed = units_in_last_place * (single ? 0x1p-23 : 0x1p-52) * size + (single ? 2e-38 : 4e-308);
-    CHECK_MESSAGE(std::abs(results[i] - exact) <= allowed, fmt::format("{}({}) in {} is {}, not {}", function.name, points[i], dtype, results[i], exact));
+    const double allowed =
+        units_in_last_place * (single ? 0x1p-23 : 0x1p-52) * size + (single ? 2e-38 : 4e-308);
+    CHECK_MESSAGE(std::abs(results[i] - exact) <= allowed,
+                  fmt::format("{}({}) in {} is {}, not {}", function.name, points[i], dtype,
+                              results[i], exact));
   }
 }
 
@@ -41,12 +46,20 @@ double exact_sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
 TEST_CASE("math functions hold on the whole line, and keep NaN") {
   const std::vector<Function> functions{
-      {"exp", exp, std::exp}, {"expm1", expm1, std::expm1}, {"log", log, std::log}, {"log1p", log1p, std::log1p},
-      {"sqrt", sqrt, std::sqrt}, {"tanh", tanh, std::tanh}, {"sin", sin, std::sin}, {"cos", cos, std::cos},
-      {"floor", floor, std::floor}, {"sigmoid", sigmoid, exact_sigmoid},
+      {"exp", exp, std::exp},
+      {"expm1", expm1, std::expm1},
+      {"log", log, std::log},
+      {"log1p", log1p, std::log1p},
+      {"sqrt", sqrt, std::sqrt},
+      {"tanh", tanh, std::tanh},
+      {"sin", sin, std::sin},
+      {"cos", cos, std::cos},
+      {"floor", floor, std::floor},
+      {"sigmoid", sigmoid, exact_sigmoid},
       {"softplus", softplus, [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }},
       {"relu", relu, [](double x) { return x < 0 ? 0 : x; }},
-      {"maximum", [](const Value& x) { return maximum(x, 0) + minimum(0, x); }, [](double x) { return x; }}};
+      {"maximum", [](const Value& x) { return maximum(x, 0) + minimum(0, x); },
+       [](double x) { return x; }}};
   for (const std::string& instructions : instruction_sets()) {
     INFO(instructions);
     with_instruction_set(instructions, [&] {
@@ -60,10 +73,26 @@ TEST_CASE("math functions hold on the whole line, and keep NaN") {
 TEST_CASE("the functions for users' ops hold on the whole line too") {
   static const auto no_slope = [](const Value&, const Value&) { return Value(); };
   const std::vector<Function> functions{
-      {"exp", [](const Value& x) { return elementwise_op("f", [](auto a) { return scalar::exp(a); }, no_slope)(x); }, std::exp},
-      {"expm1", [](const Value& x) { return elementwise_op("f", [](auto a) { return scalar::expm1(a); }, no_slope)(x); }, std::expm1},
-      {"tanh", [](const Value& x) { return elementwise_op("f", [](auto a) { return scalar::tanh(a); }, no_slope)(x); }, std::tanh},
-      {"sigmoid", [](const Value& x) { return elementwise_op("f", [](auto a) { return scalar::sigmoid(a); }, no_slope)(x); }, exact_sigmoid}};
+      {"exp",
+       [](const Value& x) {
+         return elementwise_op("f", [](auto a) { return scalar::exp(a); }, no_slope)(x);
+       },
+       std::exp},
+      {"expm1",
+       [](const Value& x) {
+         return elementwise_op("f", [](auto a) { return scalar::expm1(a); }, no_slope)(x);
+       },
+       std::expm1},
+      {"tanh",
+       [](const Value& x) {
+         return elementwise_op("f", [](auto a) { return scalar::tanh(a); }, no_slope)(x);
+       },
+       std::tanh},
+      {"sigmoid",
+       [](const Value& x) {
+         return elementwise_op("f", [](auto a) { return scalar::sigmoid(a); }, no_slope)(x);
+       },
+       exact_sigmoid}};
   for (const std::string& instructions : instruction_sets()) {
     with_instruction_set(instructions, [&] {
       for (const Function& function : functions) {
@@ -86,7 +115,8 @@ TEST_CASE("extremes find a NaN wherever it is") {
 
 /// Builds a formula's text op by op, taking each blank from `operands`.
 Value spelled_out(std::string_view& text, Inputs& operands) {
-  const std::string name(text.substr(0, text.find_first_of("(_", text[0] == '_' ? 0 : text.find('('))));
+  const std::string name(
+      text.substr(0, text.find_first_of("(_", text[0] == '_' ? 0 : text.find('('))));
   text.remove_prefix(name.size() + 1);
   if (name.empty()) {
     Value next = operands.front();
@@ -110,11 +140,13 @@ TEST_CASE("every fused loop gives the bits of its parts") {
         Inputs operands;
         for (unsigned i = 0; i < std::ranges::count(kernel.formula, '_'); ++i) {
           const Shape shape{3, (kernel.repeated >> i & 1U) != 0 ? 1 : 21};
-          operands.push_back(g.state(g.unused_name("x"), random_tensor(shape, i, kernel.dtype, 0.1, 2)));
+          operands.push_back(
+              g.state(g.unused_name("x"), random_tensor(shape, i, kernel.dtype, 0.1, 2)));
         }
         const Value fused = apply_op(Formula(kernel.formula, nullptr), operands);
         std::string_view text = kernel.formula;
-        const std::vector<Tensor> both = interpret(compile({}, {fused, spelled_out(text, operands)}), {});
+        const std::vector<Tensor> both =
+            interpret(compile({}, {fused, spelled_out(text, operands)}), {});
         CHECK_MESSAGE(identical(both[0], both[1]), kernel.formula);
       }
     });
@@ -126,7 +158,8 @@ TEST_CASE("random ops depend on the seed and the step, and on nothing else") {
     Graph g(DType::f32, seed);
     const Value noise = random_normal(g, {400, 500});
     const Value unused = g.state("unused", Tensor::zeros({}));
-    const Program program = compile({}, {noise, mean(noise), variance(noise)}, {{unused, unused + 1}});
+    const Program program =
+        compile({}, {noise, mean(noise), variance(noise)}, {{unused, unused + 1}});
     std::vector<Tensor> first;
     with_threads(threads, [&] { first = program(); });
     CHECK(std::abs(first[1].item()) < 0.01);

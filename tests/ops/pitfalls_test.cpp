@@ -15,10 +15,16 @@ Numbers slopes(const Numbers& at, const std::function<Value(const Value&)>& f) {
 }
 
 TEST_CASE("the side of a where that is not taken adds nothing to the gradient") {
-  CHECK(slopes({0, 4}, [](const Value& x) { return where(x > 1, sqrt(x), x / 2); }) == Numbers{0.5, 0.25});
-  CHECK(slopes({0, 4}, [](const Value& x) { return where(x > 1, 2 * reshape(expand_dims(sqrt(x), 0), {2}), 0); }) == Numbers{0, 0.5});
-  CHECK(slopes({0, 1}, [](const Value& x) { return where(expand_dims(x, 0) * x.graph().constant(Tensor::full({3, 1}, 1)), log(x), 0); }) == Numbers{0, 3});
-  CHECK(slopes({0, 4}, [](const Value& x) { return grad(sum(where(x > 1, sqrt(x), x)), x); }) == Numbers{0, -1.0 / 32});
+  CHECK(slopes({0, 4}, [](const Value& x) { return where(x > 1, sqrt(x), x / 2); }) ==
+        Numbers{0.5, 0.25});
+  CHECK(slopes({0, 4}, [](const Value& x) {
+          return where(x > 1, 2 * reshape(expand_dims(sqrt(x), 0), {2}), 0);
+        }) == Numbers{0, 0.5});
+  CHECK(slopes({0, 1}, [](const Value& x) {
+          return where(expand_dims(x, 0) * x.graph().constant(Tensor::full({3, 1}, 1)), log(x), 0);
+        }) == Numbers{0, 3});
+  CHECK(slopes({0, 4}, [](const Value& x) { return grad(sum(where(x > 1, sqrt(x), x)), x); }) ==
+        Numbers{0, -1.0 / 32});
 }
 
 TEST_CASE("zero times infinity is not silently called zero") {
@@ -44,7 +50,8 @@ TEST_CASE("pow and softplus have the right slopes at 0") {
   for (const auto& [p, slope] : {std::pair{0.0, 0.0}, {1, 1}, {2, 0}}) {
     const double exponent = p;
     CHECK(slopes({0}, [&](const Value& x) { return pow(x, exponent); }) == Numbers{slope});
-    CHECK(slopes({0}, [&](const Value& x) { return pow(x, vector_in(x.graph(), {exponent})); }) == Numbers{slope});
+    CHECK(slopes({0}, [&](const Value& x) { return pow(x, vector_in(x.graph(), {exponent})); }) ==
+          Numbers{slope});
   }
   CHECK(slopes({0}, softplus) == Numbers{0.5});
 }
@@ -64,12 +71,16 @@ TEST_CASE("prod has its derivatives at a zero") {
 }
 
 TEST_CASE("the gradients of a repeated index add up") {
-  CHECK(slopes({1, 2}, [](const Value& x) { return gather(x, x.graph().constant(Tensor::from({1, 1, 0}, {3}))); }) == Numbers{1, 2});
+  CHECK(slopes({1, 2}, [](const Value& x) {
+          return gather(x, x.graph().constant(Tensor::from({1, 1, 0}, {3})));
+        }) == Numbers{1, 2});
 }
 
 TEST_CASE("ties share the gradient equally, however they are spelled") {
   CHECK(slopes({2, 2, 1}, [](const Value& x) { return max(x); }) == Numbers{0.5, 0.5, 0});
-  CHECK(slopes({2, 2}, [](const Value& x) { return maximum(slice(x, 0, 0, 1), slice(x, 0, 1, 2)); }) == Numbers{0.5, 0.5});
+  CHECK(slopes({2, 2}, [](const Value& x) {
+          return maximum(slice(x, 0, 0, 1), slice(x, 0, 1, 2));
+        }) == Numbers{0.5, 0.5});
   CHECK(numbers_of(argmax(vector_in(Graph(), {1, 2, 2}))) == Numbers{1});
 }
 
@@ -77,7 +88,8 @@ TEST_CASE("a loss between [n, 1] and [n] is a shape error") {
   Graph g;
   const Value prediction = g.input("prediction", {batch, 1});
   const Value target = g.input("target", {batch});
-  check_error([&] { squared_error(prediction, target); }, {"prediction [batch, 1]", "target [batch]", "reshape"});
+  check_error([&] { squared_error(prediction, target); },
+              {"prediction [batch, 1]", "target [batch]", "reshape"});
   check_error([&] { binary_cross_entropy(prediction, target); }, {"differ in shape"});
 }
 
@@ -85,7 +97,8 @@ TEST_CASE("distances and variances far from the origin keep their precision") {
   Graph g;
   for (const Index rows : {1, 50}) {
     const Value x = g.state(g.unused_name("x"), Tensor::full({rows, 1}, 10000));
-    CHECK(numbers_of(squared_distance(x, g.constant(Tensor::full({3, 1}, 10001)))) == Numbers(3 * rows, 1));
+    CHECK(numbers_of(squared_distance(x, g.constant(Tensor::full({3, 1}, 10001)))) ==
+          Numbers(3 * rows, 1));
   }
   CHECK(numbers_of(variance(vector_in(g, {10000, 10001}))) == Numbers{0.25});
 }
@@ -102,7 +115,8 @@ TEST_CASE("the mean of 4 million tenths is a tenth along any axis") {
 
 TEST_CASE("a column that is constant up to rounding scales to 0") {
   Notices notices;
-  const Table table{{Column::of_numbers("x", {0.3, 0.1 + 0.2, 0.3}), Column::of_numbers("y", {0.5, 1.5, 2.5})}};
+  const Table table{
+      {Column::of_numbers("x", {0.3, 0.1 + 0.2, 0.3}), Column::of_numbers("y", {0.5, 1.5, 2.5})}};
   const Dataset data = encode(infer_schema(table, {}, notices), table, Targets::required, notices);
   CHECK(data.x.to_vector<double>() == Numbers{0, 0, 0});
 }
