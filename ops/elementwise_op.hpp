@@ -29,7 +29,8 @@ void map_elements(const Function& function, Index count, void* const* pointers) 
     std::array<std::array<T, block>, sizeof...(i)> inputs;
     (std::copy_n(static_cast<const T*>(pointers[i + 1]) + first, Index{size}, inputs[i].begin()),
      ...);
-    (std::fill(inputs[i].begin() + size, inputs[i].end(), inputs[i][0]), ...);
+    (std::fill(inputs[i].begin() + size, inputs[i].end(), *static_cast<const T*>(pointers[i + 1])),
+     ...);
     std::array<T, block> results;
     for (Index j = 0; j < block; ++j) results[j] = static_cast<T>(function(inputs[i][j]...));
     std::copy_n(results.begin(), Index{size}, static_cast<T*>(pointers[0]) + first);
