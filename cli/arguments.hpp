@@ -13,6 +13,8 @@ struct Arguments {
   std::string test_labels;
   /// The file to use, or to resume.
   std::string model_file;
+  std::string start;
+  std::string rules_file;
   std::string output;
   std::string kind;
   Settings settings;

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 #include "results.hpp"
 
 namespace weft::cli {
@@ -27,6 +29,9 @@ std::string as_json(const Results& results) {
             {"epochs", trained.summary.epochs()},
             {"stop", to_string(trained.summary.stop)}};
   if (schema.has_labels()) json["classes"] = schema.labels();
+  for (const auto& [name, value] : results.model.facts()) {
+    json[name] = value == std::trunc(value) && std::abs(value) < 1e15 ? Json(static_cast<Index>(value)) : Json(value);
+  }
   if (results.fit) json["fit_seconds"] = results.fit->summary.seconds;
   if (results.fit || !results.test) json["history"] = trained.summary.history;
   if (results.fit) json["train"] = json_of(results.fit->train);

@@ -11,6 +11,11 @@ namespace {
 /// A wider matrix would not fit a terminal.
 constexpr std::size_t most_classes_in_full = 30;
 
+std::string as_words(std::string name) {
+  std::replace(name.begin(), name.end(), '_', ' ');
+  return name;
+}
+
 std::string shown(const std::string& metric, std::optional<double> value) {
   if (!value) return "";
   return metric.ends_with("accuracy") ? fmt::format("{:.2f}%", 100 * *value)
@@ -31,9 +36,7 @@ std::string metric_table(const std::vector<std::pair<std::string, const Scores*>
   Grid grid{{""}, {"rows"}};
   const Scores& first = *parts[0].second;
   for (const auto& [metric, value] : first.metrics) {
-    std::string title = metric;
-    std::replace(title.begin(), title.end(), '_', ' ');
-    grid.push_back({title});
+    grid.push_back({as_words(metric)});
     for (const auto& [name, scores] : parts)
       grid.back().push_back(shown(metric, scores->find(metric)));
   }
@@ -91,6 +94,7 @@ std::string as_text(const Results& results) {
   if (parts.empty()) return results.model.describe();
   std::string text = headline(results.model);
   if (results.fit) text += fmt::format("training {}\n", results.fit->summary);
+  for (const auto& [fact, value] : results.model.facts()) text += fmt::format("{}: {}\n", as_words(fact), rounded(value, 7));
   text += "\n" + metric_table(parts);
   const auto& [name, scores] = parts.back();
   if (!scores->confusion.empty())

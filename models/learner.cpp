@@ -1,3 +1,4 @@
+#include <weft/graph/memory.hpp>
 #include <weft/models/learner.hpp>
 
 namespace weft {
@@ -12,11 +13,24 @@ Summary Training::resume(const Graph& graph) const {
   if (earlier == nullptr) return {};
   write_variables(graph, earlier->tensors);
   Summary summary = earlier->summary;
-  if (earlier->rows != data.rows()) {  // A place within an epoch means nothing on other rows.
+  if (earlier->rows != data.rows()) {  // Where it stood means nothing on other rows.
+    summary.stop = Stop::limit;
     summary.partial_steps = 0;
     summary.partial_loss = 0;
   }
   return summary;
+}
+
+Summary Training::fit(const Graph& graph, const Program& step, FitOptions options) const {
+  options.seed = seed;
+  options.on_epoch = control.on_epoch;
+  options.interrupt = control.interrupt;
+  options.resume = resume(graph);
+  return weft::fit(step, {data.x, data.y}, options);
+}
+
+Index Training::steps(Index epochs, Index batch_size) const {
+  return epochs * (batch_size == 0 ? 1 : divide_up(data.rows(), batch_size));
 }
 
 void require_model_size(double numbers, std::string_view remedy) {

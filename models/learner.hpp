@@ -5,7 +5,7 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/models/prepare/encode.hpp>
 #include <weft/models/settings.hpp>
-#include <weft/models/training/summary.hpp>
+#include <weft/models/training/fit.hpp>
 
 namespace weft {
 
@@ -40,13 +40,17 @@ struct Training {
 
   /// New inputs of a graph, for `data.x` and `data.y`.
   [[nodiscard]] Value x(Graph graph) const {
-    return graph.input("x", data.x.shape().with(0, batch));
+    return graph.input("x", data.x.shape().with(0, batch), DType::f32);
   }
   [[nodiscard]] Value y(Graph graph) const {
     return graph.input("y", data.y.shape().with(0, batch), data.y.dtype());
   }
   /// Puts the earlier run's variables into `graph`, and returns its summary; or an empty summary.
   [[nodiscard]] Summary resume(const Graph& graph) const;
+  /// Resumes `graph`, and runs a program of x and y on the data, with this seed and control.
+  [[nodiscard]] Summary fit(const Graph& graph, const Program& step, FitOptions options) const;
+  /// The steps in some epochs. A `batch_size` of 0 is all rows.
+  [[nodiscard]] Index steps(Index epochs, Index batch_size) const;
 };
 
 struct Learned {

@@ -46,6 +46,9 @@ class Model {
   /// What the model is and what it has learned, for people.
   [[nodiscard]] std::string describe() const;
 
+  /// Numbers that describe what was learned, such as an SVM's "support_vectors".
+  [[nodiscard]] virtual std::map<std::string, double> facts() const { return {}; }
+
   void save(const std::string& path) const;
   /// Takes the contents of a file that a model of this kind saved.
   void restore(const std::string& path);

@@ -6,6 +6,7 @@
 #include <weft/ops/reshape.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 namespace weft {
 namespace {
@@ -206,6 +207,12 @@ Value scatter_add(const Value& table, const Value& indices, const Value& rows) {
          rows);
   }
   return apply_op(ScatterAdd(), {table, checked, broadcast_to(rows, shape)});
+}
+
+Value identity_matrix(Graph graph, Index size, DType dtype) {
+  Tensor positions = Tensor::uninitialized({{size}, DType::i32});
+  std::iota(positions.elements<std::int32_t>().begin(), positions.elements<std::int32_t>().end(), 0);
+  return apply_op(OneHot(size, dtype), {graph.constant(positions)});
 }
 
 Value one_hot(const Value& indices, Index count) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/value.hpp>
+#include <weft/graph/graph.hpp>
 
 namespace weft {
 
@@ -14,6 +14,8 @@ Value scatter_add(const Value& table, const Value& indices, const Value& rows);
 /// A new last axis of `count` zeros, with a 1 at each index.
 Value one_hot(const Value& indices, Index count);
 Value one_hot(const Value& indices, Index count, DType dtype);
+
+Value identity_matrix(Graph graph, Index size, DType dtype);
 
 /// `indices`, once it is known that all are from 0 to `count` - 1. The error starts with `user`.
 Value checked_indices(std::string user, const Value& indices, Index count);

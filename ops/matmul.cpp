@@ -123,18 +123,17 @@ struct Product final : BuiltinOp {
   }
 
   Value simplify(const Site& site) const override {
-    if (term != Term::product) return {};
     const Value& a = site.inputs[0];
     const Value& b = site.inputs[1];
     const ProductLayout sizes = layout({{a.type(), b.type()}, site.type});
-    if (sizes.depth == 1 && stacked == 0) {
+    if (sizes.depth == 1 && stacked == 0 && term == Term::product) {
       return reshape(reshape(a, {sizes.rows, 1}) * reshape(b, {sizes.columns}), site.type.shape);
     }
     if (const Value source = before_matrix_transpose(b); source && form != Form::transposed_a) {
-      return product(form == Form::plain ? Form::transposed_b : Form::plain, a, source);
+      return apply_op(Product(form == Form::plain ? Form::transposed_b : Form::plain, stacked, term), {a, source});
     }
     if (const Value source = before_matrix_transpose(a);
-        source && form != Form::transposed_b && a.rank() == stacked + 2) {
+        source && term == Term::product && form != Form::transposed_b && a.rank() == stacked + 2) {
       return product(form == Form::plain ? Form::transposed_a : Form::plain, source, b);
     }
     // A small result over very many rows is summed tile by tile, so that they need not be stored.

@@ -35,4 +35,11 @@ void parallel_for(int count, const std::function<void(int)>& work) {
   tbb::parallel_for(0, count, std::cref(work), tbb::static_partitioner(), context);
 }
 
+void parallel_for_uneven(int count, const std::function<void(int)>& work) {
+  // A thread that waits within one job must not start another, and hold the memory of both.
+  const auto alone = [&](int i) { tbb::this_task_arena::isolate([&] { work(i); }); };
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  tbb::parallel_for(0, count, alone, tbb::simple_partitioner(), context);
+}
+
 }  // namespace weft

@@ -15,4 +15,7 @@ void with_threads(int threads, const std::function<void()>& work);
 /// thread that had it last time. All of Weft's parallelism goes through this function.
 void parallel_for(int count, const std::function<void(int)>& work);
 
+/// The same for jobs of unequal length: each is a task of its own.
+void parallel_for_uneven(int count, const std::function<void(int)>& work);
+
 }  // namespace weft

@@ -170,6 +170,8 @@ Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
   return y;
 }
 
+}  // namespace
+
 Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers) {
   Tensor part =
       Tensor::uninitialized({tensor.shape().with(0, std::ssize(numbers)), tensor.dtype()});
@@ -183,7 +185,15 @@ Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers) 
   return part;
 }
 
-}  // namespace
+std::vector<std::vector<std::int32_t>> rows_by_class(const Tensor& labels, Index classes) {
+  std::vector<std::vector<std::int32_t>> members(classes);
+  std::int32_t row = 0;
+  for (const std::int32_t label : labels.elements<std::int32_t>()) {
+    if (label >= 0) members.at(label).push_back(row);
+    ++row;
+  }
+  return members;
+}
 
 Dataset Dataset::select(std::span<const std::int32_t> numbers) const {
   return {select_rows(x, numbers), select_rows(y, numbers)};

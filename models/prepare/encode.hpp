@@ -16,6 +16,12 @@ struct Dataset {
   [[nodiscard]] Dataset select(std::span<const std::int32_t> numbers) const;
 };
 
+/// A copy of some rows.
+Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers);
+
+/// The numbers of the rows with each of `classes` labels. A label of -1 is in none.
+std::vector<std::vector<std::int32_t>> rows_by_class(const Tensor& labels, Index classes);
+
 enum class Targets : std::uint8_t {
   unused,
   optional,  ///< Every row stays, and a target that is missing is -1 or NaN.

@@ -22,4 +22,10 @@ LinearFunction column_of(const Tensor& weights, const Tensor& biases, Index outp
 std::string coefficient_table(const Schema& schema, const std::vector<std::string>& titles,
                               const std::vector<LinearFunction>& functions);
 
+/// Points [count, features] of scaled inputs, as f64 in the table's own units.
+Tensor points_in_table_units(const Tensor& points, const Schema& schema);
+
+/// A table with a numbered row for each of some points, and a note on each.
+std::string point_table(const Schema& schema, const Tensor& points, const std::vector<std::string>& notes);
+
 }  // namespace weft

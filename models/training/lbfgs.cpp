@@ -136,6 +136,7 @@ Summary Lbfgs::fit(const std::vector<Tensor>& data, const LbfgsOptions& options)
   };
 
   Summary summary = options.resume;
+  if (summary.stop == Stop::settled && options.tolerance > 0) return summary;
   double loss = measure().loss;
   require_finite(loss, summary.epochs() + 1);
   bool stuck = false;

@@ -182,7 +182,7 @@ void add_steps(std::vector<MapKernel>& list) {
   four.template some<pattern("vssv")>(
       "subtract(_,multiply(_,multiply(_,_)))",
       [](auto w, auto rate, auto a, auto b) { return w - rate * (a * b); });
-  four.template some<pattern("vsvv")>(
+  four.template some<pattern("vsvv"), pattern("vvsv")>(
       "add(_,multiply(_,subtract(_,_)))",
       [](auto w, auto rate, auto a, auto b) { return w + rate * (a - b); });
 

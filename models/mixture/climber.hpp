@@ -1,0 +1,35 @@
+#pragma once
+
+#include <weft/graph/program.hpp>
+
+namespace weft {
+
+/// Takes steps that never lower a scalar objective: each is halved until it does not.
+class Climber {
+ public:
+  /// Newton's step, from at most `iterations` of conjugate gradients on Hessian-vector products.
+  /// They stop where the objective is not concave.
+  static Climber by_newton(const std::vector<Value>& inputs, const Value& objective, const std::vector<Value>& weights, int iterations);
+  /// The gradient by each weight times its entry of `rates`.
+  static Climber by_gradient(const std::vector<Value>& inputs, const Value& objective, const std::vector<Value>& weights,
+                             const std::vector<Value>& rates);
+
+  /// A function that takes one step on these tensors, as they are when it is called.
+  [[nodiscard]] std::function<void()> bind(const std::vector<Tensor>& feeds) const;
+
+ private:
+  Climber(Program start, std::optional<Program> refine, Program move, Program measure, int iterations);
+
+  /// Gives the objective and sets a first direction.
+  Program start_;
+  /// Improves the direction, and says whether to go on.
+  std::optional<Program> refine_;
+  Program move_;
+  Program measure_;
+  int iterations_;
+};
+
+/// A program that makes just these updates, with dropout off and no standing updates.
+Program exact_program(const std::vector<Value>& inputs, const std::vector<Value>& outputs, const Updates& updates);
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+#include <weft/models/mixture/mixture.hpp>
+#include <weft/ops/ops.hpp>
+
+#include <numbers>
+
+namespace weft {
+
+Value Mixture::log_joint() const {
+  if (log_densities.rank() != 2 || !log_densities.shape().batch_first() || gate_logits.rank() == 0 ||
+      gate_logits.shape()[-1] != log_densities.shape()[1] || gate_logits.rank() > 2) {
+    fail("a mixture needs log-densities of [batch, experts] and a gate over as many, not {} and {}", log_densities, gate_logits);
+  }
+  return log_softmax(gate_logits) + log_densities;
+}
+
+Value Mixture::log_likelihood() const { return logsumexp(log_joint(), 1); }
+
+Value Mixture::posterior() const { return softmax(log_joint()); }
+
+Value Mixture::objective() const {
+  const Value total = precise_sum(log_likelihood());
+  return penalty ? total - cast_like(penalty, total) : total;
+}
+
+Value nested_gate(const Value& branches, const Value& leaves) {
+  return reshape(expand_dims(log_softmax(branches), -1) + log_softmax(leaves), {leaves.shape()[0], -1});
+}
+
+Value normal_log_density(const Value& y, const Value& mean, const Value& variance) {
+  return -0.5 / variance * square(y - mean) - 0.5 * log(2 * std::numbers::pi * variance);
+}
+
+Value precise_sum(const Value& x) { return sum(cast(x, DType::f64)); }
+
+}  // namespace weft

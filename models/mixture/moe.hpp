@@ -1,0 +1,52 @@
+#pragma once
+
+#include <weft/models/model.hpp>
+#include <weft/models/prepare/units.hpp>
+
+namespace weft {
+
+enum class MoeFit : std::uint8_t {
+  em,       ///< EM with a Newton M-step, accelerated.
+  em_step,  ///< EM with one gradient step in a cycle.
+  ascent,   ///< Steepest ascent after each row.
+  lbfgs,
+};
+
+struct MoeOptions {
+  /// The fan-out at each level of gates.
+  std::vector<Index> experts{4};
+  MoeFit fit = MoeFit::em;
+  Index restarts = 4;
+  /// Exactly this many cycles are run. By default it stops once they gain little.
+  std::optional<Index> epochs{};
+  /// For `em_step`, 1 by default; for `ascent`, 0.02.
+  std::optional<double> rate{};
+  /// Subtracts l2 / 2 |w|^2 for the experts, and ten times that for the gates, biases included.
+  double l2 = 0.1;
+  std::uint64_t seed = 0;
+};
+
+/// A mixture of linear experts: softmax ones for classes, and Gaussian ones for numbers.
+class Moe final : public Model {
+ public:
+  using Options = MoeOptions;
+  explicit Moe(Options options = {}, DataOptions data = {});
+
+  [[nodiscard]] std::string kind() const override { return "moe"; }
+  /// "bic".
+  [[nodiscard]] std::map<std::string, double> facts() const override;
+  /// Each expert's part of the training rows.
+  [[nodiscard]] std::vector<double> shares() const { return trained()["shares"].to_vector<double>(); }
+  /// An expert's logit for each class, or its mean for each target, in the table's own units.
+  [[nodiscard]] std::vector<LinearFunction> coefficients(Index expert) const;
+
+ private:
+  std::vector<Setting> own_settings() override;
+  [[nodiscard]] Learned train(const Training& training) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
+
+  Options options_;
+};
+
+}  // namespace weft

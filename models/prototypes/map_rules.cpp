@@ -1,0 +1,47 @@
+#include <weft/graph/program.hpp>
+#include <weft/models/prototypes/competitive.hpp>
+#include <weft/models/prototypes/map_rules.hpp>
+#include <weft/ops/ops.hpp>
+
+#include <numbers>
+
+namespace weft {
+
+Tensor MapGrid::positions(DType dtype) const {
+  const bool hex = lattice == Lattice::hex;
+  std::vector<double> places;
+  for (Index row = 0; row < rows; ++row) {
+    for (Index column = 0; column < columns; ++column) {
+      places.push_back(static_cast<double>(column) + (hex && row % 2 == 1 ? 0.5 : 0));
+      places.push_back(static_cast<double>(row) * (hex ? std::numbers::sqrt3 / 2 : 1));
+    }
+  }
+  return Tensor::from(places, {units(), 2}).cast(dtype);
+}
+
+Value MapRule::strengths(const Value& positions) const {
+  Graph graph = positions.graph();
+  const Value by_coordinate = graph.constant(compile({}, {transpose(graph.constant(grid.positions(positions.dtype())))})()[0]);
+  const Value squares = squared_distance(positions, transpose(by_coordinate));
+  const Value bell = exp(squares * (-0.5 / square(radius)));
+  switch (neighborhood) {
+    case Neighborhood::gaussian: return bell;
+    case Neighborhood::bubble: return squares < square(radius) + 1e-3;  // Hexagonal distances are rounded.
+    case Neighborhood::mexican_hat: return (1 - squares / square(radius)) * bell;
+    default: return squares < 0.5;
+  }
+}
+
+Value MapRule::after_row(const Value& w, const Value& x, const Operand& rate) const {
+  const Value place = gather(w.graph().constant(grid.positions(w.dtype())), winners(x, transpose(w)));
+  return w + rate * strengths(place) * (expand_dims(x, 1) - w);
+}
+
+Value MapRule::after_batch(const Value& w, const Value& x) const {
+  if (neighborhood == Neighborhood::mexican_hat) fail("a batch map cannot have a Mexican hat, whose weights are not all positive");
+  const Catchment caught(x, w, winners(x, w));
+  const Value h = strengths(w.graph().constant(grid.positions(w.dtype())));
+  return means_or(matmul(h, caught.sums), matmul(h, caught.counts), w);
+}
+
+}  // namespace weft

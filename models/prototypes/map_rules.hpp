@@ -1,0 +1,46 @@
+#pragma once
+
+// Kohonen's self-organising map (1982), as graph updates.
+
+#include <weft/ops/operand.hpp>
+
+namespace weft {
+
+enum class Lattice : std::uint8_t { square, hex };
+
+/// With r the distance on the grid, in radii.
+enum class Neighborhood : std::uint8_t {
+  gaussian,     ///< exp(-r^2 / 2).
+  bubble,       ///< 1 up to r = 1.
+  mexican_hat,  ///< (1 - r^2) exp(-r^2 / 2), which repels beyond r = 1.
+  winner,       ///< 1 at r = 0.
+};
+
+/// Units are numbered row by row.
+struct MapGrid {
+  Index rows = 10;
+  Index columns = 10;
+  Lattice lattice = Lattice::square;
+
+  [[nodiscard]] Index units() const { return rows * columns; }
+  /// [units, 2]: across and down, with the nearest units 1 apart. Odd hexagonal rows are shifted right.
+  [[nodiscard]] Tensor positions(DType dtype = DType::f32) const;
+  /// Units nearer than the root of this are neighbours: 8 on a square grid, and 6 on a hexagonal one.
+  static constexpr double neighbor_bound = 2.5;
+};
+
+struct MapRule {
+  MapGrid grid;
+  Neighborhood neighborhood;
+  Value radius;
+
+  /// h(c, k) for units at `positions` [..., 2] against all units.
+  [[nodiscard]] Value strengths(const Value& positions) const;
+  /// For a row x [features]:  w_k <- w_k + rate h(c, k) (x - w_k). Here w is [features, units], so
+  /// that the loops run along the units.
+  [[nodiscard]] Value after_row(const Value& w, const Value& x, const Operand& rate) const;
+  /// For all rows, and w [units, features]:  w_k <- sum h(c, k) x / sum h(c, k).
+  [[nodiscard]] Value after_batch(const Value& w, const Value& x) const;
+};
+
+}  // namespace weft

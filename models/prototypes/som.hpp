@@ -1,0 +1,61 @@
+#pragma once
+
+#include <weft/models/model.hpp>
+#include <weft/models/prototypes/map_rules.hpp>
+
+namespace weft {
+
+enum class SomFit : std::uint8_t { batch, online };
+enum class SomStart : std::uint8_t { pca, random };
+
+struct SomOptions {
+  /// Rows, then columns.
+  std::vector<Index> grid{10, 10};
+  Lattice lattice = Lattice::square;
+  Neighborhood neighborhood = Neighborhood::gaussian;
+  /// Batch by default, but online for a Mexican hat.
+  std::optional<SomFit> fit{};
+  SomStart init = SomStart::pca;
+  Index epochs = 50;
+  /// Online, it falls from this in a straight line; 0.1 by default.
+  std::optional<double> rate{};
+  /// It shrinks from this by a constant factor; a third of the longer side by default.
+  std::optional<double> radius{};
+  std::uint64_t seed = 0;
+};
+
+/// A self-organising map.
+class Som final : public Model {
+ public:
+  using Options = SomOptions;
+  explicit Som(Options options = {}, DataOptions data = {});
+
+  [[nodiscard]] std::string kind() const override { return "som"; }
+  [[nodiscard]] MapGrid grid() const;
+  /// [units, features], in the table's own units.
+  [[nodiscard]] Tensor prototypes() const;
+
+  // These are [rows, columns].
+  /// Each unit's mean distance to its neighbours, in scaled inputs.
+  [[nodiscard]] Tensor u_matrix() const;
+  /// The training rows that each unit wins.
+  [[nodiscard]] Tensor hits() const;
+  /// One feature of the prototypes.
+  [[nodiscard]] Tensor component_plane(Index feature) const;
+  /// Each unit's position in `schema().labels()`, or -1 if it won no labelled row.
+  [[nodiscard]] Tensor unit_labels() const;
+
+ private:
+  std::vector<Setting> own_settings() override;
+  [[nodiscard]] std::vector<Task> tasks() const override { return {Task::cluster}; }
+  [[nodiscard]] Learned train(const Training& training) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
+
+  [[nodiscard]] Tensor first_prototypes(const Training& training) const;
+  [[nodiscard]] Tensor on_grid(const Tensor& per_unit) const;
+
+  Options options_;
+};
+
+}  // namespace weft
