@@ -32,15 +32,20 @@ constexpr std::array setting_helps{
     SettingHelp{"mlp and linear", "loss", "NAME", "cross-entropy or squared"},
     SettingHelp{"mlp and linear", "schedule", "NAME", "cosine (the default) or constant"},
     SettingHelp{"mlp and linear", "goal", "X", "Stop once the mean loss is this or less"},
-    SettingHelp{"Training", "init", "NAME", "glorot or small (mlp), kmeans++ or random (kmeans, gmm), pca or random (som)"},
-    SettingHelp{"Training", "fit", "HOW", "em, em-step, ascent or lbfgs (moe); batch or online (som)"},
-    SettingHelp{"moe, gmm and kmeans", "experts", "N,N", "How many experts (4); 2,3 is a hierarchy"},
+    SettingHelp{"Training", "init", "NAME",
+                "glorot or small (mlp), kmeans++ or random (kmeans, gmm), pca or random (som)"},
+    SettingHelp{"Training", "fit", "HOW",
+                "em, em-step, ascent or lbfgs (moe); batch or online (som)"},
+    SettingHelp{"moe, gmm and kmeans", "experts", "N,N",
+                "How many experts (4); 2,3 is a hierarchy"},
     SettingHelp{"moe, gmm and kmeans", "clusters", "N", "How many clusters (8)"},
     SettingHelp{"moe, gmm and kmeans", "covariance", "NAME", "full or diagonal"},
-    SettingHelp{"moe, gmm and kmeans", "restarts", "N", "Train this many times and keep the best (4)"},
+    SettingHelp{"moe, gmm and kmeans", "restarts", "N",
+                "Train this many times and keep the best (4)"},
     SettingHelp{"som", "grid", "RxC", "Rows and columns (10x10)"},
     SettingHelp{"som", "lattice", "NAME", "square (the default) or hex"},
-    SettingHelp{"som", "neighborhood", "NAME", "gaussian (the default), bubble, mexican-hat or winner"},
+    SettingHelp{"som", "neighborhood", "NAME",
+                "gaussian (the default), bubble, mexican-hat or winner"},
     SettingHelp{"som", "radius", "X", "The neighbourhood's first radius"},
     SettingHelp{"lvq", "prototypes", "N", "For each class (4)"},
     SettingHelp{"lvq", "rule", "NAME", "lvq1, olvq1, lvq2.1, lvq3, glvq or gmlvq (the default)"},
@@ -49,7 +54,8 @@ constexpr std::array setting_helps{
     SettingHelp{"svm", "gamma", "G", "For poly and rbf (1 / (features x variance))"},
     SettingHelp{"svm", "degree", "K", "For poly (3)"},
     SettingHelp{"svm", "offset", "C", "For poly (0)"},
-    SettingHelp{"svm", "class-weights", "LIST", "balanced, or factors on the cost such as bad=5,good=1"},
+    SettingHelp{"svm", "class-weights", "LIST",
+                "balanced, or factors on the cost such as bad=5,good=1"},
     SettingHelp{"svm", "iterations", "N", "The most for each pair of classes"},
     SettingHelp{"svm", "cache", "MB", "For kernel rows (200)"},
     SettingHelp{"rosenblatt", "units", "N", "Fixed random units (20000)"},
@@ -166,7 +172,10 @@ void add_commands(CLI::App& app, Arguments& to) {
       ->group("Reading");
   add_columns(train, to);
   add_settings(train, to);
-  train.add_option("--start", to.start, "Start from the units of a trained som")->option_text("MODEL")->excludes("--resume")->group("lvq");
+  train.add_option("--start", to.start, "Start from the units of a trained som")
+      ->option_text("MODEL")
+      ->excludes("--resume")
+      ->group("lvq");
 
   CLI::App& predict = add_command(app, to, "predict", "Write a model's predictions as CSV",
                                   "  weft predict loans.weft new.csv -o answers.csv");

@@ -62,7 +62,8 @@ std::unique_ptr<Model> model_to_resume(const Arguments& arguments) {
 }
 
 std::unique_ptr<Model> new_model(const Arguments& arguments) {
-  std::unique_ptr<Model> model = Model::make(arguments.kind.empty() ? "mlp" : arguments.kind, arguments.settings, arguments.columns);
+  std::unique_ptr<Model> model = Model::make(arguments.kind.empty() ? "mlp" : arguments.kind,
+                                             arguments.settings, arguments.columns);
   if (!arguments.start.empty()) {
     auto* lvq = dynamic_cast<Lvq*>(model.get());
     refuse_unused(lvq == nullptr, "start", "the model " + model->kind());
@@ -76,11 +77,10 @@ void train(const Arguments& arguments) {
     throw SettingError("a model cannot go to standard output; name a file");
   if (arguments.data == "-" && arguments.test == "-")
     throw SettingError("only one table can come from standard input");
-  check_output(arguments.output,
-               {arguments.data, arguments.test, arguments.read.labels, arguments.test_labels, arguments.start, arguments.rules_file});
+  check_output(arguments.output, {arguments.data, arguments.test, arguments.read.labels,
+                                  arguments.test_labels, arguments.start, arguments.rules_file});
   const bool resumes = !arguments.model_file.empty();
-  const std::unique_ptr<Model> model =
-      resumes ? model_to_resume(arguments) : new_model(arguments);
+  const std::unique_ptr<Model> model = resumes ? model_to_resume(arguments) : new_model(arguments);
   if (!arguments.test.empty() && arguments.test != "-" &&
       !std::filesystem::exists(arguments.test)) {
     fail("cannot open {}: there is no such file", arguments.test);

@@ -30,7 +30,9 @@ std::string as_json(const Results& results) {
             {"stop", to_string(trained.summary.stop)}};
   if (schema.has_labels()) json["classes"] = schema.labels();
   for (const auto& [name, value] : results.model.facts()) {
-    json[name] = value == std::trunc(value) && std::abs(value) < 1e15 ? Json(static_cast<Index>(value)) : Json(value);
+    json[name] = value == std::trunc(value) && std::abs(value) < 1e15
+                     ? Json(static_cast<Index>(value))
+                     : Json(value);
   }
   if (results.fit) json["fit_seconds"] = results.fit->summary.seconds;
   if (results.fit || !results.test) json["history"] = trained.summary.history;

@@ -94,7 +94,8 @@ std::string as_text(const Results& results) {
   if (parts.empty()) return results.model.describe();
   std::string text = headline(results.model);
   if (results.fit) text += fmt::format("training {}\n", results.fit->summary);
-  for (const auto& [fact, value] : results.model.facts()) text += fmt::format("{}: {}\n", as_words(fact), rounded(value, 7));
+  for (const auto& [fact, value] : results.model.facts())
+    text += fmt::format("{}: {}\n", as_words(fact), rounded(value, 7));
   text += "\n" + metric_table(parts);
   const auto& [name, scores] = parts.back();
   if (!scores->confusion.empty())

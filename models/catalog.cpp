@@ -12,7 +12,10 @@ std::unique_ptr<Model> make_default(DataOptions data) {
   return std::make_unique<Learner>(typename Learner::Options{}, std::move(data));
 }
 
-std::vector<Maker> makers() { return {make_default<Mlp>, make_default<Linear>, make_default<Moe>, make_default<Gmm>, make_default<Som>, make_default<KMeans>, make_default<Lvq>}; }
+std::vector<Maker> makers() {
+  return {make_default<Mlp>, make_default<Linear>, make_default<Moe>, make_default<Gmm>,
+          make_default<Som>, make_default<KMeans>, make_default<Lvq>};
+}
 
 }  // namespace
 

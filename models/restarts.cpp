@@ -16,7 +16,10 @@ void store(const Attempt& attempt, const std::string& prefix, Tensors& tensors) 
   for (const auto& [name, tensor] : attempt.tensors) tensors[prefix + name] = tensor;
   const Summary& summary = attempt.summary;
   tensors[prefix + "history"] = Tensor::from(summary.history, {summary.history.size()});
-  tensors[prefix + "place"] = Tensor::from({summary.stop == Stop::settled ? 1.0 : 0.0, static_cast<double>(summary.partial_steps), summary.partial_loss}, {3});
+  tensors[prefix + "place"] =
+      Tensor::from({summary.stop == Stop::settled ? 1.0 : 0.0,
+                    static_cast<double>(summary.partial_steps), summary.partial_loss},
+                   {3});
 }
 
 Trained recall(const Trained& all, const std::string& prefix) {
@@ -34,14 +37,18 @@ Trained recall(const Trained& all, const std::string& prefix) {
 
 }  // namespace
 
-Learned best_of_restarts(Index count, const Training& training, const std::function<Attempt(const Training&)>& attempt) {
+Learned best_of_restarts(Index count, const Training& training,
+                         const std::function<Attempt(const Training&)>& attempt) {
   std::vector<Attempt> attempts(count);
   const auto run = [&](int i) {
-    const FitControl control{i == 0 || training.data.rows() > many_rows ? training.control.on_epoch : EpochCallback(), training.control.interrupt};
-    const Trained earlier = training.earlier != nullptr ? recall(*training.earlier, prefix_of(i)) : Trained();
+    const FitControl control{
+        i == 0 || training.data.rows() > many_rows ? training.control.on_epoch : EpochCallback(),
+        training.control.interrupt};
+    const Trained earlier =
+        training.earlier != nullptr ? recall(*training.earlier, prefix_of(i)) : Trained();
     Notices notices;
-    attempts[i] = attempt({training.data, training.schema, Random(training.seed).split(i).bits(), control,
-                           training.earlier != nullptr ? &earlier : nullptr, notices});
+    attempts[i] = attempt({training.data, training.schema, Random(training.seed).split(i).bits(),
+                           control, training.earlier != nullptr ? &earlier : nullptr, notices});
     attempts[i].notices = std::move(notices);
   };
   if (training.data.rows() > many_rows) {

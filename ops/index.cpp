@@ -211,7 +211,8 @@ Value scatter_add(const Value& table, const Value& indices, const Value& rows) {
 
 Value identity_matrix(Graph graph, Index size, DType dtype) {
   Tensor positions = Tensor::uninitialized({{size}, DType::i32});
-  std::iota(positions.elements<std::int32_t>().begin(), positions.elements<std::int32_t>().end(), 0);
+  std::iota(positions.elements<std::int32_t>().begin(), positions.elements<std::int32_t>().end(),
+            0);
   return apply_op(OneHot(size, dtype), {graph.constant(positions)});
 }
 

@@ -130,7 +130,9 @@ struct Product final : BuiltinOp {
       return reshape(reshape(a, {sizes.rows, 1}) * reshape(b, {sizes.columns}), site.type.shape);
     }
     if (const Value source = before_matrix_transpose(b); source && form != Form::transposed_a) {
-      return apply_op(Product(form == Form::plain ? Form::transposed_b : Form::plain, stacked, term), {a, source});
+      return apply_op(
+          Product(form == Form::plain ? Form::transposed_b : Form::plain, stacked, term),
+          {a, source});
     }
     if (const Value source = before_matrix_transpose(a);
         source && term == Term::product && form != Form::transposed_b && a.rank() == stacked + 2) {

@@ -14,13 +14,21 @@ constexpr int max_halvings = 20;
 /// Where a step starts, and which way it goes.
 struct Line {
   explicit Line(std::vector<Value> trained)
-      : weights(std::move(trained)), graph(weights.at(0).graph()), name(graph.unused_name("climber")), here(flatten(weights)),
-        origin(vector("origin")), direction(vector("direction")) {}
+      : weights(std::move(trained)),
+        graph(weights.at(0).graph()),
+        name(graph.unused_name("climber")),
+        here(flatten(weights)),
+        origin(vector("origin")),
+        direction(vector("direction")) {}
 
-  Value vector(const std::string& role) { return graph.state(name + "." + role, Tensor::zeros(here.shape(), here.dtype())); }
+  Value vector(const std::string& role) {
+    return graph.state(name + "." + role, Tensor::zeros(here.shape(), here.dtype()));
+  }
   Program move() {
     const Value share = graph.input("share", {}, DType::f64);
-    return exact_program({share}, {}, assign_flat(weights, where(share, origin + cast_like(share, origin) * direction, origin)));
+    return exact_program(
+        {share}, {},
+        assign_flat(weights, where(share, origin + cast_like(share, origin) * direction, origin)));
   }
 
   std::vector<Value> weights;
@@ -33,22 +41,33 @@ struct Line {
 
 }  // namespace
 
-Program exact_program(const std::vector<Value>& inputs, const std::vector<Value>& outputs, const Updates& updates) {
+Program exact_program(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
+                      const Updates& updates) {
   Computation computation = make_computation(inputs, outputs, updates);
   computation.updates = updates;
   return Program(computation, {.training = false});
 }
 
-Climber::Climber(Program start, std::optional<Program> refine, Program move, Program measure, int iterations)
-    : start_(std::move(start)), refine_(std::move(refine)), move_(std::move(move)), measure_(std::move(measure)), iterations_(iterations) {}
+Climber::Climber(Program start, std::optional<Program> refine, Program move, Program measure,
+                 int iterations)
+    : start_(std::move(start)),
+      refine_(std::move(refine)),
+      move_(std::move(move)),
+      measure_(std::move(measure)),
+      iterations_(iterations) {}
 
-Climber Climber::by_newton(const std::vector<Value>& inputs, const Value& objective, const std::vector<Value>& weights, int iterations) {
+Climber Climber::by_newton(const std::vector<Value>& inputs, const Value& objective,
+                           const std::vector<Value>& weights, int iterations) {
   Line line(weights);
   const Value gradient = flatten(grad(objective, weights));
   const Value first = line.vector("gradient");
   const Value residual = line.vector("residual");
   const Value search = line.vector("search");
-  const Updates start{{line.origin, line.here}, {line.direction, zeros_like(first)}, {first, gradient}, {residual, gradient}, {search, gradient}};
+  const Updates start{{line.origin, line.here},
+                      {line.direction, zeros_like(first)},
+                      {first, gradient},
+                      {residual, gradient},
+                      {search, gradient}};
 
   // One iteration on -H direction = gradient (Hestenes and Stiefel 1952).
   const Value bent = -flatten(hvp(objective, weights, unflatten(search, weights)));
@@ -58,22 +77,25 @@ Climber Climber::by_newton(const std::vector<Value>& inputs, const Value& object
   const Value length = keep(size / curvature, concave);
   const Value next = residual - length * bent;
   // If the very first direction is not concave, it is followed for a length of 1.
-  const Value fallback = keep(1 / sqrt(size), (size > 0) * equal(dot(line.direction, line.direction), 0));
+  const Value fallback =
+      keep(1 / sqrt(size), (size > 0) * equal(dot(line.direction, line.direction), 0));
   const Updates refine{{line.direction, line.direction + where(concave, length, fallback) * search},
                        {residual, next},
                        {search, next + keep(dot(next, next) / size, concave) * search}};
   const Value goes_on = concave * (dot(next, next) > 0.01 * dot(first, first));
-  return {exact_program(inputs, {objective}, start), exact_program(inputs, {goes_on}, refine), line.move(),
-          exact_program(inputs, {objective}, {}), iterations};
+  return {exact_program(inputs, {objective}, start), exact_program(inputs, {goes_on}, refine),
+          line.move(), exact_program(inputs, {objective}, {}), iterations};
 }
 
-Climber Climber::by_gradient(const std::vector<Value>& inputs, const Value& objective, const std::vector<Value>& weights,
-                             const std::vector<Value>& rates) {
+Climber Climber::by_gradient(const std::vector<Value>& inputs, const Value& objective,
+                             const std::vector<Value>& weights, const std::vector<Value>& rates) {
   Line line(weights);
   std::vector<Value> steps = grad(objective, weights);
-  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = cast_like(rates.at(i), steps[i]) * steps[i];
-  return {exact_program(inputs, {objective}, {{line.origin, line.here}, {line.direction, flatten(steps)}}), std::nullopt,
-          line.move(), exact_program(inputs, {objective}, {}), 0};
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    steps[i] = cast_like(rates.at(i), steps[i]) * steps[i];
+  return {exact_program(inputs, {objective},
+                        {{line.origin, line.here}, {line.direction, flatten(steps)}}),
+          std::nullopt, line.move(), exact_program(inputs, {objective}, {}), 0};
 }
 
 std::function<void()> Climber::bind(const std::vector<Tensor>& feeds) const {
@@ -85,8 +107,9 @@ std::function<void()> Climber::bind(const std::vector<Tensor>& feeds) const {
     Runner measure;
   };
   const Tensor share = Tensor::zeros({}, DType::f64);
-  const auto runners = std::make_shared<Runners>(Runners{share, start_.bind(feeds), refine_ ? std::optional(refine_->bind(feeds)) : std::nullopt,
-                                                         move_.bind({share}), measure_.bind(feeds)});
+  const auto runners = std::make_shared<Runners>(Runners{
+      share, start_.bind(feeds), refine_ ? std::optional(refine_->bind(feeds)) : std::nullopt,
+      move_.bind({share}), measure_.bind(feeds)});
   return [runners, iterations = iterations_] {
     const auto result_of = [](Runner& runner) {
       runner.run();

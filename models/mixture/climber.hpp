@@ -9,16 +9,18 @@ class Climber {
  public:
   /// Newton's step, from at most `iterations` of conjugate gradients on Hessian-vector products.
   /// They stop where the objective is not concave.
-  static Climber by_newton(const std::vector<Value>& inputs, const Value& objective, const std::vector<Value>& weights, int iterations);
+  static Climber by_newton(const std::vector<Value>& inputs, const Value& objective,
+                           const std::vector<Value>& weights, int iterations);
   /// The gradient by each weight times its entry of `rates`.
-  static Climber by_gradient(const std::vector<Value>& inputs, const Value& objective, const std::vector<Value>& weights,
-                             const std::vector<Value>& rates);
+  static Climber by_gradient(const std::vector<Value>& inputs, const Value& objective,
+                             const std::vector<Value>& weights, const std::vector<Value>& rates);
 
   /// A function that takes one step on these tensors, as they are when it is called.
   [[nodiscard]] std::function<void()> bind(const std::vector<Tensor>& feeds) const;
 
  private:
-  Climber(Program start, std::optional<Program> refine, Program move, Program measure, int iterations);
+  Climber(Program start, std::optional<Program> refine, Program move, Program measure,
+          int iterations);
 
   /// Gives the objective and sets a first direction.
   Program start_;
@@ -30,6 +32,7 @@ class Climber {
 };
 
 /// A program that makes just these updates, with dropout off and no standing updates.
-Program exact_program(const std::vector<Value>& inputs, const std::vector<Value>& outputs, const Updates& updates);
+Program exact_program(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
+                      const Updates& updates);
 
 }  // namespace weft

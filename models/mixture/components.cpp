@@ -7,9 +7,11 @@
 
 namespace weft {
 
-Value typed_parameter(const Value& like, const std::string& name, const Shape& shape, const Initializer& initializer) {
+Value typed_parameter(const Value& like, const std::string& name, const Shape& shape,
+                      const Initializer& initializer) {
   Graph graph = like.graph();
-  require_model_size(static_cast<double>(shape.size()), "ask for fewer components, or --ignore some columns");
+  require_model_size(static_cast<double>(shape.size()),
+                     "ask for fewer components, or --ignore some columns");
   Random random = graph.random(name);
   return graph.parameter(name, initializer(shape, random).cast(like.dtype()));
 }
@@ -22,16 +24,21 @@ Tensor column_variances(const Tensor& matrix) {
   return compile({x}, {where(spread > 1e-30, spread, 1)})({matrix})[0];
 }
 
-Attempt conclude(const Training& training, const std::vector<Value>& inputs, const Mixture& mixture, Summary summary, std::string_view noun) {
+Attempt conclude(const Training& training, const std::vector<Value>& inputs, const Mixture& mixture,
+                 Summary summary, std::string_view noun) {
   const Value owned = sum(mixture.posterior(), 0);
   const Value dropped = (owned < 0.5) * (owned < max(owned));
   const std::vector<Tensor> results =
-      compile(inputs, {mixture.objective(), precise_sum(mixture.log_likelihood()), owned / row_count(inputs[0]), dropped})({training.data.x, training.data.y});
+      compile(inputs, {mixture.objective(), precise_sum(mixture.log_likelihood()),
+                       owned / row_count(inputs[0]), dropped})({training.data.x, training.data.y});
   Attempt attempt{read_variables(owned.graph()), std::move(summary), results[0].item()};
-  attempt.tensors.insert({{"log_likelihood", results[1]}, {"shares", results[2]}, {"dropped", results[3].cast(DType::i32)}});
+  attempt.tensors.insert({{"log_likelihood", results[1]},
+                          {"shares", results[2]},
+                          {"dropped", results[3].cast(DType::i32)}});
   const std::vector<double> flags = results[3].to_vector<double>();
   if (const Index count = std::ranges::count(flags, 1); count > 0) {
-    training.notices.push_back(fmt::format("dropped {} of {} for owning no rows", count, counted(std::ssize(flags), noun)));
+    training.notices.push_back(fmt::format("dropped {} of {} for owning no rows", count,
+                                           counted(std::ssize(flags), noun)));
   }
   return attempt;
 }

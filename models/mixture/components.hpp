@@ -8,14 +8,16 @@
 namespace weft {
 
 /// A parameter of a given float type, whatever the graph's is.
-Value typed_parameter(const Value& like, const std::string& name, const Shape& shape, const Initializer& initializer);
+Value typed_parameter(const Value& like, const std::string& name, const Shape& shape,
+                      const Initializer& initializer);
 
 /// The variance of each column of a matrix, as f64, with 1 for a constant column.
 Tensor column_variances(const Tensor& matrix);
 
 /// The variables of a fitted mixture, with "shares" of the rows, its "log_likelihood", and which
 /// components are "dropped" for owning no row. The merit is its objective.
-Attempt conclude(const Training& training, const std::vector<Value>& inputs, const Mixture& mixture, Summary summary, std::string_view noun);
+Attempt conclude(const Training& training, const std::vector<Value>& inputs, const Mixture& mixture,
+                 Summary summary, std::string_view noun);
 
 /// The logits, with those of dropped components out of reach.
 Value without_dropped(const Value& gate_logits, const Trained& trained);

@@ -14,7 +14,8 @@ namespace {
 constexpr int conjugate_gradient_iterations = 10;
 
 /// Q, less the terms that do not depend on `weights`.
-Value expected_objective(const Mixture& mixture, const Value& h, const std::vector<Value>& weights) {
+Value expected_objective(const Mixture& mixture, const Value& h,
+                         const std::vector<Value>& weights) {
   const auto matters = [&](const Value& term) {
     const std::vector<bool> reads = ancestor_mask(h.graph(), {term});
     return std::ranges::any_of(weights, [&](const Value& weight) { return reads[weight.id()]; });
@@ -28,10 +29,12 @@ Value expected_objective(const Mixture& mixture, const Value& h, const std::vect
   return mixture.penalty ? q - cast_like(mixture.penalty, q) : q;
 }
 
-Climber climber_for(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design, const std::vector<Value>& weights) {
+Climber climber_for(const std::vector<Value>& inputs, const Mixture& mixture,
+                    const EmDesign& design, const std::vector<Value>& weights) {
   const Value& h = inputs.back();
   const Value q = expected_objective(mixture, h, weights);
-  if (design.m_step == MStep::newton) return Climber::by_newton(inputs, q, weights, conjugate_gradient_iterations);
+  if (design.m_step == MStep::newton)
+    return Climber::by_newton(inputs, q, weights, conjugate_gradient_iterations);
   std::vector<Value> rates;
   for (const Value& weight : weights) {
     const Value rows = design.rows_behind ? design.rows_behind(weight, h) : Value();
@@ -40,13 +43,16 @@ Climber climber_for(const std::vector<Value>& inputs, const Mixture& mixture, co
   return Climber::by_gradient(inputs, q, weights, rates);
 }
 
-/// SQUAREM. From the parameters before and after two cycles, it leaps along the parabola through them.
+/// SQUAREM. From the parameters before and after two cycles, it leaps along the parabola through
+/// them.
 struct Extrapolation {
   static Extrapolation of(const std::vector<Value>& weights) {
     Graph graph = weights[0].graph();
     const Value here = flatten(weights);
     const std::string name = graph.unused_name("squarem");
-    const auto vector = [&](const char* role) { return graph.state(name + role, Tensor::zeros(here.shape(), here.dtype())); };
+    const auto vector = [&](const char* role) {
+      return graph.state(name + role, Tensor::zeros(here.shape(), here.dtype()));
+    };
     const Value first = vector(".first");
     const Value second = vector(".second");
     const Value third = vector(".third");
@@ -56,7 +62,10 @@ struct Extrapolation {
     const Value reach = sqrt(dot(r, r) / maximum(dot(v, v), 1e-30));
     const Value alpha = 1 + cast_like(boldness, here) * (clip(reach, 1, 64) - 1);
     return {exact_program({}, {}, {{first, second}, {second, third}, {third, here}}),
-            exact_program({boldness}, {}, assign_flat(weights, where(boldness, first + 2 * alpha * r + square(alpha) * v, third)))};
+            exact_program(
+                {boldness}, {},
+                assign_flat(weights,
+                            where(boldness, first + 2 * alpha * r + square(alpha) * v, third)))};
   }
 
   Program remember;
@@ -86,8 +95,10 @@ Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign&
   if (design.m_step == MStep::newton) programs.extrapolation = Extrapolation::of(weights);
 
   std::vector<Value> with_h = inputs;
-  with_h.push_back(objective.graph().input("posterior", mixture.log_densities.shape(), mixture.log_densities.dtype()));
-  for (const Updates& updates : design.closed_form ? design.closed_form(with_h.back()) : std::vector<Updates>()) {
+  with_h.push_back(objective.graph().input("posterior", mixture.log_densities.shape(),
+                                           mixture.log_densities.dtype()));
+  for (const Updates& updates :
+       design.closed_form ? design.closed_form(with_h.back()) : std::vector<Updates>()) {
     programs.closed_form.push_back(exact_program(with_h, {}, updates));
     for (const Update& update : updates) std::erase(weights, update.variable);
   }

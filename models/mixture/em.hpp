@@ -8,10 +8,12 @@ namespace weft {
 
 enum class MStep : std::uint8_t {
   newton,    ///< One Newton step, with cycles extrapolated by SQUAREM (Varadhan and Roland 2008).
-  gradient,  ///< The textbook form: one step of `rate` times the gradient, divided by a number of rows.
+  gradient,  ///< The textbook form: one step of `rate` times the gradient, divided by a number of
+             ///< rows.
 };
 
-/// How Q = sum h (ln a + ln p) - penalty is raised while the posterior h, [batch, experts], is fixed.
+/// How Q = sum h (ln a + ln p) - penalty is raised while the posterior h, [batch, experts], is
+/// fixed.
 struct EmDesign {
   MStep m_step = MStep::newton;
   /// Updates that raise Q in closed form, to be made one list after another. The parameters that

@@ -19,22 +19,29 @@ constexpr double variance_floor = 1e-6;
 /// normal. Any R will do, which keeps extrapolation safe.
 struct Gaussians {
   Gaussians(const Value& inputs, Index clusters, bool has_full_covariance)
-      : full(has_full_covariance), count(clusters), width(inputs.shape()[1]), x(cast(inputs, DType::f64)),
+      : full(has_full_covariance),
+        count(clusters),
+        width(inputs.shape()[1]),
+        x(cast(inputs, DType::f64)),
         logits(typed_parameter(x, "logits", {count}, init::zeros())),
         means(typed_parameter(x, "means", {count, width}, init::zeros())),
-        roots(typed_parameter(x, "precision_roots", full ? Shape{count, width, width} : Shape{count, width}, init::zeros())),
+        roots(typed_parameter(x, "precision_roots",
+                              full ? Shape{count, width, width} : Shape{count, width},
+                              init::zeros())),
         offsets(expand_dims(x, 1) - means) {}
 
   /// [batch, clusters, features].
   [[nodiscard]] Value whitened() const {
     if (!full) return offsets * roots;
     const Value turned = matmul(x, reshape(swap_axes(roots, 0, 1), {width, -1}));
-    return reshape(turned, {batch, count, width}) - squeeze(matmul(expand_dims(means, 1), roots), 1);
+    return reshape(turned, {batch, count, width}) -
+           squeeze(matmul(expand_dims(means, 1), roots), 1);
   }
 
   [[nodiscard]] Value log_densities() const {
     const Value log_volume = full ? logdet(roots) : sum(log(abs(roots)), 1);
-    return -0.5 * sum(square(whitened()), 2) + (log_volume - 0.5 * static_cast<double>(width) * std::log(2 * std::numbers::pi));
+    return -0.5 * sum(square(whitened()), 2) +
+           (log_volume - 0.5 * static_cast<double>(width) * std::log(2 * std::numbers::pi));
   }
 
   /// What noise of variance `floors` would cost each row. With it, covariance + floors is the exact
@@ -56,12 +63,15 @@ struct Gaussians {
     Value scatter = sum(weighted * offsets, 0);
     if (full) {
       // sum h (x - m)(x - m)^T, as sum h (x - m) x^T less a rank-one term.
-      const Value raw = reshape(matmul(transpose(reshape(weighted, {batch, -1})), x), roots.shape());
+      const Value raw =
+          reshape(matmul(transpose(reshape(weighted, {batch, -1})), x), roots.shape());
       scatter = raw - expand_dims(sum(weighted, 0), 2) * expand_dims(means, 1);
     }
     const Value each = full ? expand_dims(owned, 2) : owned;
-    return {{{logits, log(maximum(squeeze(owned, 1) / row_count(h), 1e-300))}, {means, where(alive, matmul(transpose(h), x) / owned, means)}},
-            {{roots, where(each > 1e-12, roots_of(keep(scatter / each, each > 1e-12), floors), roots)}}};
+    return {{{logits, log(maximum(squeeze(owned, 1) / row_count(h), 1e-300))},
+             {means, where(alive, matmul(transpose(h), x) / owned, means)}},
+            {{roots,
+              where(each > 1e-12, roots_of(keep(scatter / each, each > 1e-12), floors), roots)}}};
   }
 
   bool full;
@@ -76,7 +86,8 @@ struct Gaussians {
 
 }  // namespace
 
-Gmm::Gmm(const Options& options, DataOptions data) : Model(std::move(data), options.seed), options_(options) {}
+Gmm::Gmm(const Options& options, DataOptions data)
+    : Model(std::move(data), options.seed), options_(options) {}
 
 std::vector<Setting> Gmm::own_settings() {
   return {{"clusters", options_.clusters, whole_number(1, 4096)},
@@ -98,18 +109,27 @@ Learned Gmm::train(const Training& training) const {
     const Gaussians gaussians(inputs[0], options_.clusters, is_full(one.schema));
     const Value floors = variance_floor * graph.constant(spreads);
     // They start narrow, so that the first E-step is close to a step of k-means.
-    const Value narrow = gaussians.roots_of(zeros_like(gaussians.roots), 0.1 * graph.constant(spreads));
-    const Tensor centres = choose_centres(one.data.x, options_.clusters, options_.init, graph.random("centres"));
-    compile({}, {}, {{gaussians.means, graph.constant(centres.cast(DType::f64))}, {gaussians.roots, narrow}})();
+    const Value narrow =
+        gaussians.roots_of(zeros_like(gaussians.roots), 0.1 * graph.constant(spreads));
+    const Tensor centres =
+        choose_centres(one.data.x, options_.clusters, options_.init, graph.random("centres"));
+    compile(
+        {}, {},
+        {{gaussians.means, graph.constant(centres.cast(DType::f64))}, {gaussians.roots, narrow}})();
 
-    const Em em(inputs, {gaussians.log_densities() - gaussians.cost_of_noise(floors), gaussians.logits},
+    const Em em(inputs,
+                {gaussians.log_densities() - gaussians.cost_of_noise(floors), gaussians.logits},
                 {.closed_form = [&](const Value& h) { return gaussians.m_step(h, floors); }});
-    Summary summary = em.fit({one.data.x, one.data.y},
-                             {.cycles = options_.epochs.value_or(300), .tolerance = options_.epochs ? 0 : 1e-3,
-                              .on_epoch = one.control.on_epoch, .interrupt = one.control.interrupt, .resume = one.resume(graph)});
-    return conclude(one, inputs, {gaussians.log_densities(), gaussians.logits}, std::move(summary), "cluster");
+    Summary summary = em.fit({one.data.x, one.data.y}, {.cycles = options_.epochs.value_or(300),
+                                                        .tolerance = options_.epochs ? 0 : 1e-3,
+                                                        .on_epoch = one.control.on_epoch,
+                                                        .interrupt = one.control.interrupt,
+                                                        .resume = one.resume(graph)});
+    return conclude(one, inputs, {gaussians.log_densities(), gaussians.logits}, std::move(summary),
+                    "cluster");
   });
-  const double shift = static_cast<double>(training.data.rows()) * log_jacobian(training.schema.inputs);
+  const double shift =
+      static_cast<double>(training.data.rows()) * log_jacobian(training.schema.inputs);
   for (double& objective : learned.summary.history) objective += shift;
   return learned;
 }
@@ -118,10 +138,12 @@ Outputs Gmm::build(const Trained& trained, const Value& x, const Value& /*y*/) c
   const Gaussians gaussians(x, options_.clusters, is_full(trained.schema));
   write_variables(x.graph(), trained.tensors);
   const Value dropped = x.graph().constant(trained["dropped"]);
-  const Mixture mixture{keep(gaussians.log_densities(), 1 - dropped), where(dropped, -1e300, gaussians.logits)};
+  const Mixture mixture{keep(gaussians.log_densities(), 1 - dropped),
+                        where(dropped, -1e300, gaussians.logits)};
   return {.prediction = argmax(mixture.log_joint(), 1),
           .closeness = mixture.log_joint(),
-          .measures = {{"log_likelihood", mixture.log_likelihood() + log_jacobian(trained.schema.inputs), true}},
+          .measures = {{"log_likelihood",
+                        mixture.log_likelihood() + log_jacobian(trained.schema.inputs), true}},
           .details = {{numbered("posterior_", options_.clusters), mixture.posterior()}}};
 }
 
@@ -138,10 +160,12 @@ std::map<std::string, double> Gmm::facts() const {
 std::string Gmm::describe_learned(const Trained& trained) const {
   std::vector<std::string> notes;
   for (Index i = 0; i < options_.clusters; ++i) {
-    notes.push_back(trained["dropped"].at(i) != 0 ? "dropped" : fmt::format("{:.1f}%", 100 * trained["shares"].at(i)));
+    notes.push_back(trained["dropped"].at(i) != 0
+                        ? "dropped"
+                        : fmt::format("{:.1f}%", 100 * trained["shares"].at(i)));
   }
-  return fmt::format("BIC {}\n\nshares of the rows, and means in the table's units\n{}", rounded(facts()["bic"], 7),
-                     point_table(trained.schema, means(), notes));
+  return fmt::format("BIC {}\n\nshares of the rows, and means in the table's units\n{}",
+                     rounded(facts()["bic"], 7), point_table(trained.schema, means(), notes));
 }
 
 }  // namespace weft

@@ -27,7 +27,9 @@ class Gmm final : public Model {
   [[nodiscard]] std::string kind() const override { return "gmm"; }
   /// "bic".
   [[nodiscard]] std::map<std::string, double> facts() const override;
-  [[nodiscard]] std::vector<double> shares() const { return trained()["shares"].to_vector<double>(); }
+  [[nodiscard]] std::vector<double> shares() const {
+    return trained()["shares"].to_vector<double>();
+  }
   /// [clusters, features], in the table's own units.
   [[nodiscard]] Tensor means() const;
 
@@ -35,7 +37,8 @@ class Gmm final : public Model {
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override { return {Task::cluster}; }
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   [[nodiscard]] bool is_full(const Schema& columns) const;

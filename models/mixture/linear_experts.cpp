@@ -7,8 +7,8 @@
 
 namespace weft {
 
-LinearExperts::LinearExperts(const Value& inputs, const Value& targets, const Schema& schema, const std::vector<Index>& branching,
-                             const Tensor& floors)
+LinearExperts::LinearExperts(const Value& inputs, const Value& targets, const Schema& schema,
+                             const std::vector<Index>& branching, const Tensor& floors)
     : y(targets) {
   Graph graph = inputs.graph();
   const bool gaussian = schema.task == Task::regress;
@@ -17,15 +17,19 @@ LinearExperts::LinearExperts(const Value& inputs, const Value& targets, const Sc
   if (gaussian) x = cast(x, DType::f64);
 
   // Gaussian experts are solved for at once, so only the gates can make their starts differ.
-  const Initializer gate_start = init::normal(gaussian ? 3 / std::sqrt(static_cast<double>(width)) : 0.2);
+  const Initializer gate_start =
+      init::normal(gaussian ? 3 / std::sqrt(static_cast<double>(width)) : 0.2);
   for (const Index fan_out : branching) {
-    gates.push_back(typed_parameter(x, fmt::format("gate{}", gates.size()), {width, experts * fan_out}, gate_start));
+    gates.push_back(typed_parameter(x, fmt::format("gate{}", gates.size()),
+                                    {width, experts * fan_out}, gate_start));
     const Value logits = matmul(x, gates.back());
-    gate_logits = gate_logits ? nested_gate(gate_logits, reshape(logits, {batch, experts, fan_out})) : logits;
+    gate_logits =
+        gate_logits ? nested_gate(gate_logits, reshape(logits, {batch, experts, fan_out})) : logits;
     experts *= fan_out;
   }
   const Shape per_expert{experts, schema.outputs()};
-  weights = typed_parameter(x, "experts", {width, per_expert.size()}, init::normal(gaussian ? 0.01 : 0.2));
+  weights = typed_parameter(x, "experts", {width, per_expert.size()},
+                            init::normal(gaussian ? 0.01 : 0.2));
   outputs = reshape(matmul(x, weights), join({batch}, per_expert));
   if (!gaussian) return;
   y = expand_dims(cast_like(targets, x), 1);
@@ -37,17 +41,22 @@ LinearExperts::LinearExperts(const Value& inputs, const Value& targets, const Sc
 Mixture LinearExperts::mixture(double l2) const {
   Value squares = precise_sum(square(weights));
   for (const Value& gate : gates) squares = squares + 10 * precise_sum(square(gate));
-  const Value log_densities = variances ? sum(normal_log_density(y, outputs, variances), 2)
-                                        : -cross_entropy(outputs, broadcast_to(expand_dims(y, 1), {batch, experts}));
+  const Value log_densities =
+      variances ? sum(normal_log_density(y, outputs, variances), 2)
+                : -cross_entropy(outputs, broadcast_to(expand_dims(y, 1), {batch, experts}));
   return {log_densities, gate_logits, l2 > 0 ? l2 / 2 * squares : Value()};
 }
 
 std::vector<Updates> LinearExperts::least_squares(const Value& h, double l2) const {
   const Index width = x.shape()[1];
   const Shape per_output = variances.shape();
-  const auto weighted_sums = [&](const Value& rows) { return matmul(transpose(reshape(rows, {batch, -1})), x); };
-  const Value gram = reshape(weighted_sums(expand_dims(h, 2) * expand_dims(x, 1)), {experts, 1, width, width});
-  const Value pull = reshape(weighted_sums(expand_dims(h, 2) * (y - outputs)), join(per_output, {width}));
+  const auto weighted_sums = [&](const Value& rows) {
+    return matmul(transpose(reshape(rows, {batch, -1})), x);
+  };
+  const Value gram =
+      reshape(weighted_sums(expand_dims(h, 2) * expand_dims(x, 1)), {experts, 1, width, width});
+  const Value pull =
+      reshape(weighted_sums(expand_dims(h, 2) * (y - outputs)), join(per_output, {width}));
 
   // Solved as a step from the current weights. A trace of damping then makes any system regular,
   // and the step still raises Q.

@@ -9,7 +9,8 @@ namespace weft {
 struct LinearExperts {
   /// `branching` has the fan-out at each level. Gaussian experts work in f64, and their variance
   /// for each target is at least its entry of `floors`.
-  LinearExperts(const Value& inputs, const Value& targets, const Schema& schema, const std::vector<Index>& branching, const Tensor& floors);
+  LinearExperts(const Value& inputs, const Value& targets, const Schema& schema,
+                const std::vector<Index>& branching, const Tensor& floors);
 
   /// With l2 / 2 |w|^2 on the experts, and ten times that on the gates.
   [[nodiscard]] Mixture mixture(double l2) const;

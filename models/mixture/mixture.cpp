@@ -6,9 +6,11 @@
 namespace weft {
 
 Value Mixture::log_joint() const {
-  if (log_densities.rank() != 2 || !log_densities.shape().batch_first() || gate_logits.rank() == 0 ||
-      gate_logits.shape()[-1] != log_densities.shape()[1] || gate_logits.rank() > 2) {
-    fail("a mixture needs log-densities of [batch, experts] and a gate over as many, not {} and {}", log_densities, gate_logits);
+  if (log_densities.rank() != 2 || !log_densities.shape().batch_first() ||
+      gate_logits.rank() == 0 || gate_logits.shape()[-1] != log_densities.shape()[1] ||
+      gate_logits.rank() > 2) {
+    fail("a mixture needs log-densities of [batch, experts] and a gate over as many, not {} and {}",
+         log_densities, gate_logits);
   }
   return log_softmax(gate_logits) + log_densities;
 }
@@ -23,7 +25,8 @@ Value Mixture::objective() const {
 }
 
 Value nested_gate(const Value& branches, const Value& leaves) {
-  return reshape(expand_dims(log_softmax(branches), -1) + log_softmax(leaves), {leaves.shape()[0], -1});
+  return reshape(expand_dims(log_softmax(branches), -1) + log_softmax(leaves),
+                 {leaves.shape()[0], -1});
 }
 
 Value normal_log_density(const Value& y, const Value& mean, const Value& variance) {

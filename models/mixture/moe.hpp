@@ -36,14 +36,17 @@ class Moe final : public Model {
   /// "bic".
   [[nodiscard]] std::map<std::string, double> facts() const override;
   /// Each expert's part of the training rows.
-  [[nodiscard]] std::vector<double> shares() const { return trained()["shares"].to_vector<double>(); }
+  [[nodiscard]] std::vector<double> shares() const {
+    return trained()["shares"].to_vector<double>();
+  }
   /// An expert's logit for each class, or its mean for each target, in the table's own units.
   [[nodiscard]] std::vector<LinearFunction> coefficients(Index expert) const;
 
  private:
   std::vector<Setting> own_settings() override;
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   Options options_;

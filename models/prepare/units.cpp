@@ -38,16 +38,19 @@ Tensor points_in_table_units(const Tensor& points, const Schema& schema) {
   const std::vector<Field> features = schema.features();
   Tensor result = points.cast(DType::f64);
   std::size_t position = 0;
-  for (double& element : result.elements<double>()) element = features[position++ % features.size()].unscaled(element);
+  for (double& element : result.elements<double>())
+    element = features[position++ % features.size()].unscaled(element);
   return result;
 }
 
-std::string point_table(const Schema& schema, const Tensor& points, const std::vector<std::string>& notes) {
+std::string point_table(const Schema& schema, const Tensor& points,
+                        const std::vector<std::string>& notes) {
   Grid grid{{"", ""}};
   for (const Field& feature : schema.features()) grid[0].push_back(feature.name);
   for (Index i = 0; i < std::ssize(notes); ++i) {
     grid.push_back({std::to_string(i), notes[i]});
-    for (const double element : points.rows(i, i + 1).to_vector<double>()) grid.back().push_back(rounded(element));
+    for (const double element : points.rows(i, i + 1).to_vector<double>())
+      grid.back().push_back(rounded(element));
   }
   return aligned(grid, 2);
 }

@@ -26,6 +26,7 @@ std::string coefficient_table(const Schema& schema, const std::vector<std::strin
 Tensor points_in_table_units(const Tensor& points, const Schema& schema);
 
 /// A table with a numbered row for each of some points, and a note on each.
-std::string point_table(const Schema& schema, const Tensor& points, const std::vector<std::string>& notes);
+std::string point_table(const Schema& schema, const Tensor& points,
+                        const std::vector<std::string>& notes);
 
 }  // namespace weft

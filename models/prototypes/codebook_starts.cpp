@@ -24,7 +24,8 @@ std::vector<std::int32_t> positions_of_nonzero(const Tensor& tensor) {
 Tensor centres_of(const Tensor& rows, Index count, const Random& random) {
   Graph graph;
   const Value x = graph.input("x", rows.shape().with(0, batch));
-  const Value centres = graph.parameter("centres", choose_centres(rows, count, CentreStart::kmeans_plus_plus, random));
+  const Value centres = graph.parameter(
+      "centres", choose_centres(rows, count, CentreStart::kmeans_plus_plus, random));
   const LloydStep step(x, centres, graph.state("reseeds", Tensor::zeros({})));
   const Program program = compile({x}, {step.counts, centres}, step.updates);
   Runner runner = program.bind({rows});
@@ -43,14 +44,17 @@ Dataset gather_classes(const std::vector<Tensor>& by_class, Index width) {
 }
 
 std::vector<Tensor> centres_in_each_class(const Training& training, Index per_class) {
-  const std::vector<std::vector<std::int32_t>> members = rows_by_class(training.data.y, training.schema.outputs());
+  const std::vector<std::vector<std::int32_t>> members =
+      rows_by_class(training.data.y, training.schema.outputs());
   std::vector<Tensor> centres(members.size());
   parallel_for_uneven(static_cast<int>(members.size()), [&](int label) {
     Random random = Random(training.seed).split(label);
     std::vector<std::int32_t> rows = members[label];
     random.shuffle(rows);
     rows.resize(std::min(std::ssize(rows), rows_per_centre * per_class));
-    if (!rows.empty()) centres[label] = centres_of(select_rows(training.data.x, rows), std::min(per_class, std::ssize(rows)), random);
+    if (!rows.empty())
+      centres[label] = centres_of(select_rows(training.data.x, rows),
+                                  std::min(per_class, std::ssize(rows)), random);
   });
   return centres;
 }
@@ -68,15 +72,18 @@ Dataset labelled_units(const Training& training, const Trained& map) {
   }
   Tensor units = points_in_table_units(map["prototypes"], map.schema);
   std::size_t position = 0;
-  for (double& element : units.elements<double>()) element = features[position++ % features.size()].scaled(element);
+  for (double& element : units.elements<double>())
+    element = features[position++ % features.size()].scaled(element);
   units = units.cast(DType::f32);
 
   Graph graph;
   const Value x = training.x(graph);
   const Value y = training.y(graph);
   const Index classes = training.schema.outputs();
-  const Value votes = scatter_add(broadcast_to(graph.constant(0), {units.shape()[0], classes}), winners(x, graph.constant(units)), one_hot(y, classes));
-  const Tensor labels = compile({x, y}, {where(max(votes, 1), argmax(votes, 1), -1)})({training.data.x, training.data.y})[0];
+  const Value votes = scatter_add(broadcast_to(graph.constant(0), {units.shape()[0], classes}),
+                                  winners(x, graph.constant(units)), one_hot(y, classes));
+  const Tensor labels = compile(
+      {x, y}, {where(max(votes, 1), argmax(votes, 1), -1)})({training.data.x, training.data.y})[0];
 
   std::vector<Tensor> by_class = centres_in_each_class(training, 1);
   const std::vector<std::vector<std::int32_t>> members = rows_by_class(labels, classes);

@@ -11,7 +11,9 @@ Value moved(const Codebook& book, const Value& start, const Value& unit, const V
   return scatter_add(start, unit, expand_dims(share, 1) * (book.x - gather(book.w, unit)));
 }
 
-Value is_right(const Codebook& book, const Value& unit) { return equal(gather(book.classes, unit), book.y); }
+Value is_right(const Codebook& book, const Value& unit) {
+  return equal(gather(book.classes, unit), book.y);
+}
 
 }  // namespace
 
@@ -21,7 +23,9 @@ Catchment::Catchment(const Value& x, const Value& w, const Value& winner)
     : sums(scatter_add(zeros_like(w), winner, x)),
       counts(scatter_add(zeros_like(sum(w, 1, true)), winner, w.graph().constant(1, w.dtype()))) {}
 
-Value means_or(const Value& sums, const Value& counts, const Value& w) { return where(counts > 1e-20, sums / counts, w); }
+Value means_or(const Value& sums, const Value& counts, const Value& w) {
+  return where(counts > 1e-20, sums / counts, w);
+}
 
 Updates Codebook::lvq1(const Operand& rate) const {
   const Value winner = winners(x, w);
@@ -32,7 +36,8 @@ Updates Codebook::olvq1(const Value& rates, double most) const {
   const Value winner = winners(x, w);
   const Value s = where(is_right(*this, winner), 1, -1);
   const Value a = gather(rates, winner);
-  return {{w, moved(*this, w, winner, s * a)}, {rates, scatter_add(rates, winner, minimum(a / (1 + s * a), most) - a)}};
+  return {{w, moved(*this, w, winner, s * a)},
+          {rates, scatter_add(rates, winner, minimum(a / (1 + s * a), most) - a)}};
 }
 
 Updates Codebook::lvq3(const Operand& rate, double window, double epsilon) const {
@@ -44,7 +49,8 @@ Updates Codebook::lvq3(const Operand& rate, double window, double epsilon) const
   const Value within = min(distances, 1) > edge * edge * min(others, 1);
   const Value apart = within * (is_right(*this, first) - is_right(*this, second));
   const Value together = epsilon * is_right(*this, first) * is_right(*this, second);
-  return {{w, moved(*this, moved(*this, w, first, rate * (together + apart)), second, rate * (together - apart))}};
+  return {{w, moved(*this, moved(*this, w, first, rate * (together + apart)), second,
+                    rate * (together - apart))}};
 }
 
 Value Codebook::glvq_loss() const {

@@ -9,7 +9,8 @@ namespace weft {
 /// The unit nearest to each row; the first, if several are.
 Value winners(const Value& x, const Value& w);
 
-/// For each unit, the sum of the rows that it wins, [units, features], and their number, [units, 1].
+/// For each unit, the sum of the rows that it wins, [units, features], and their number, [units,
+/// 1].
 struct Catchment {
   Catchment(const Value& x, const Value& w, const Value& winner);
 

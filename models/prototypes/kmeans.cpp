@@ -17,18 +17,22 @@ LloydStep::LloydStep(const Value& x, const Value& centres, const Value& reseeds)
   counts = squeeze(caught.counts, 1);
   const Value can_reseed = equal(min(counts), 0) * (max(misses) > 1e-10 * mean(square(centres)));
   const Value reseeded = can_reseed * expand_dims(one_hot(argmin(counts), centres.shape()[0]), 1);
-  updates = {{centres, where(reseeded, gather(x, argmax(misses)), means_or(caught.sums, caught.counts, centres))},
+  updates = {{centres, where(reseeded, gather(x, argmax(misses)),
+                             means_or(caught.sums, caught.counts, centres))},
              {reseeds, reseeds + can_reseed}};
 }
 
 Outputs nearest_unit_outputs(const Value& x, const Value& prototypes) {
   const Value distances = squared_distance(x, prototypes);
   const Value distance = sqrt(min(distances, 1));
-  return {.prediction = argmin(distances, 1), .closeness = -distances, .measures = {{"quantization_error", distance}},
+  return {.prediction = argmin(distances, 1),
+          .closeness = -distances,
+          .measures = {{"quantization_error", distance}},
           .details = {{{"distance"}, expand_dims(distance, 1)}}};
 }
 
-KMeans::KMeans(const Options& options, DataOptions data) : Model(std::move(data), options.seed), options_(options) {}
+KMeans::KMeans(const Options& options, DataOptions data)
+    : Model(std::move(data), options.seed), options_(options) {}
 
 std::vector<Setting> KMeans::own_settings() {
   return {{"clusters", options_.clusters, whole_number(1, 100'000)},
@@ -38,24 +42,34 @@ std::vector<Setting> KMeans::own_settings() {
 }
 
 Learned KMeans::train(const Training& training) const {
-  require_model_size(static_cast<double>(options_.clusters * options_.restarts * training.schema.width()), "ask for fewer --clusters");
+  require_model_size(
+      static_cast<double>(options_.clusters * options_.restarts * training.schema.width()),
+      "ask for fewer --clusters");
   const Index clusters = std::min(options_.clusters, training.data.rows());
   return best_of_restarts(options_.restarts, training, [&](const Training& one) {
     Graph graph(DType::f32, one.seed);
     const Value x = one.x(graph);
     const Value centres = graph.parameter(
-        "centres", one.earlier != nullptr ? (*one.earlier)["centres"] : choose_centres(one.data.x, clusters, options_.init, graph.random("centres")));
+        "centres", one.earlier != nullptr ? (*one.earlier)["centres"]
+                                          : choose_centres(one.data.x, clusters, options_.init,
+                                                           graph.random("centres")));
     const Value reseeds = graph.state("reseeds", Tensor::zeros({}));
     const LloydStep step(x, centres, reseeds);
     Summary summary = one.fit(graph, compile({x, one.y(graph)}, {step.loss}, step.updates),
-                              {.epochs = options_.epochs.value_or(300), .batch_size = 0, .tolerance = options_.epochs ? 0 : 1e-5});
+                              {.epochs = options_.epochs.value_or(300),
+                               .batch_size = 0,
+                               .tolerance = options_.epochs ? 0 : 1e-5});
 
-    const std::vector<Tensor> last = compile({x}, {step.loss, step.counts, sum(step.counts > 0)})({one.data.x});
+    const std::vector<Tensor> last =
+        compile({x}, {step.loss, step.counts, sum(step.counts > 0)})({one.data.x});
     if (const double moves = graph.read(reseeds).item(); moves > 0) {
-      one.notices.push_back(fmt::format("an empty cluster was moved to a far row {}", counted(static_cast<Index>(moves), "time")));
+      one.notices.push_back(fmt::format("an empty cluster was moved to a far row {}",
+                                        counted(static_cast<Index>(moves), "time")));
     }
     if (const auto used = static_cast<Index>(last[2].item()); used < options_.clusters) {
-      one.notices.push_back(fmt::format("only {} of {} clusters own rows; there may be no more different rows", used, options_.clusters));
+      one.notices.push_back(
+          fmt::format("only {} of {} clusters own rows; there may be no more different rows", used,
+                      options_.clusters));
     }
     Attempt attempt{read_variables(graph), std::move(summary), -last[0].item()};
     attempt.tensors["hits"] = last[1];
@@ -71,7 +85,8 @@ Tensor KMeans::centres() const { return points_in_table_units(trained()["centres
 
 std::string KMeans::describe_learned(const Trained& trained) const {
   std::vector<std::string> notes;
-  for (const std::int32_t hits : trained["hits"].to_vector<std::int32_t>()) notes.push_back(counted(hits, "row"));
+  for (const std::int32_t hits : trained["hits"].to_vector<std::int32_t>())
+    notes.push_back(counted(hits, "row"));
   return "centres, in the table's units\n" + point_table(trained.schema, centres(), notes);
 }
 

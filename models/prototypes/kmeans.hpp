@@ -28,7 +28,8 @@ class KMeans final : public Model {
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override { return {Task::cluster}; }
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   Options options_;

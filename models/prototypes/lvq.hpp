@@ -10,7 +10,8 @@ struct LvqOptions {
   /// For each class, or fewer if it has fewer different rows.
   Index prototypes = 4;
   LvqRule rule = LvqRule::gmlvq;
-  /// 20 by default, but 5 for LVQ2.1, which drifts; for GLVQ and GMLVQ, 30 and at least 2,000 steps.
+  /// 20 by default, but 5 for LVQ2.1, which drifts; for GLVQ and GMLVQ, 30 and at least 2,000
+  /// steps.
   std::optional<Index> epochs{};
   /// 0.03 by default, 0.3 for OLVQ1, and 0.01 for the Adam of GLVQ and GMLVQ.
   std::optional<double> rate{};
@@ -33,7 +34,9 @@ class Lvq final : public Model {
   /// [prototypes, features], in the table's own units.
   [[nodiscard]] Tensor prototypes() const;
   /// Each prototype's position in `schema().labels()`.
-  [[nodiscard]] std::vector<std::int32_t> classes() const { return trained()["classes"].to_vector<std::int32_t>(); }
+  [[nodiscard]] std::vector<std::int32_t> classes() const {
+    return trained()["classes"].to_vector<std::int32_t>();
+  }
   /// How much each feature counts in the metric. They sum to 1, and are equal unless it is GMLVQ.
   [[nodiscard]] std::vector<double> relevances() const;
 
@@ -41,7 +44,8 @@ class Lvq final : public Model {
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override { return {Task::classify}; }
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   Options options_;

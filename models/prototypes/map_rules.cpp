@@ -21,24 +21,28 @@ Tensor MapGrid::positions(DType dtype) const {
 
 Value MapRule::strengths(const Value& positions) const {
   Graph graph = positions.graph();
-  const Value by_coordinate = graph.constant(compile({}, {transpose(graph.constant(grid.positions(positions.dtype())))})()[0]);
+  const Value by_coordinate = graph.constant(
+      compile({}, {transpose(graph.constant(grid.positions(positions.dtype())))})()[0]);
   const Value squares = squared_distance(positions, transpose(by_coordinate));
   const Value bell = exp(squares * (-0.5 / square(radius)));
   switch (neighborhood) {
     case Neighborhood::gaussian: return bell;
-    case Neighborhood::bubble: return squares < square(radius) + 1e-3;  // Hexagonal distances are rounded.
+    case Neighborhood::bubble:
+      return squares < square(radius) + 1e-3;  // Hexagonal distances are rounded.
     case Neighborhood::mexican_hat: return (1 - squares / square(radius)) * bell;
     default: return squares < 0.5;
   }
 }
 
 Value MapRule::after_row(const Value& w, const Value& x, const Operand& rate) const {
-  const Value place = gather(w.graph().constant(grid.positions(w.dtype())), winners(x, transpose(w)));
+  const Value place =
+      gather(w.graph().constant(grid.positions(w.dtype())), winners(x, transpose(w)));
   return w + rate * strengths(place) * (expand_dims(x, 1) - w);
 }
 
 Value MapRule::after_batch(const Value& w, const Value& x) const {
-  if (neighborhood == Neighborhood::mexican_hat) fail("a batch map cannot have a Mexican hat, whose weights are not all positive");
+  if (neighborhood == Neighborhood::mexican_hat)
+    fail("a batch map cannot have a Mexican hat, whose weights are not all positive");
   const Catchment caught(x, w, winners(x, w));
   const Value h = strengths(w.graph().constant(grid.positions(w.dtype())));
   return means_or(matmul(h, caught.sums), matmul(h, caught.counts), w);

@@ -16,22 +16,27 @@ namespace {
 constexpr double last_radius = 0.3;
 constexpr Index max_units = 40'000;
 
-Tensor transposed(const Tensor& matrix) { return compile({}, {transpose(Graph().constant(matrix))})()[0]; }
+Tensor transposed(const Tensor& matrix) {
+  return compile({}, {transpose(Graph().constant(matrix))})()[0];
+}
 
 std::string picture_of(const Tensor& values, const std::function<std::string(double)>& show) {
   Grid cells(values.shape()[0]);
-  for (Index i = 0; i < values.size(); ++i) cells[i / values.shape()[1]].push_back(show(values.at(i)));
+  for (Index i = 0; i < values.size(); ++i)
+    cells[i / values.shape()[1]].push_back(show(values.at(i)));
   return aligned(cells, 0);
 }
 
 }  // namespace
 
-Som::Som(Options options, DataOptions data) : Model(std::move(data), options.seed), options_(std::move(options)) {}
+Som::Som(Options options, DataOptions data)
+    : Model(std::move(data), options.seed), options_(std::move(options)) {}
 
 std::vector<Setting> Som::own_settings() {
   return {{"grid", options_.grid, whole_numbers(1, max_units, 'x')},
           {"lattice", options_.lattice, one_of<Lattice>({"square", "hex"})},
-          {"neighborhood", options_.neighborhood, one_of<Neighborhood>({"gaussian", "bubble", "mexican-hat", "winner"})},
+          {"neighborhood", options_.neighborhood,
+           one_of<Neighborhood>({"gaussian", "bubble", "mexican-hat", "winner"})},
           {"fit", options_.fit, one_of<SomFit>({"batch", "online"})},
           {"init", options_.init, one_of<SomStart>({"pca", "random"})},
           {"epochs", options_.epochs, whole_number(1)},
@@ -41,21 +46,26 @@ std::vector<Setting> Som::own_settings() {
 
 MapGrid Som::grid() const {
   if (options_.grid.size() != 2 || options_.grid[0] * options_.grid[1] > max_units) {
-    throw SettingError(fmt::format("--grid must be rows x columns, such as 10x15, with at most {} units", max_units));
+    throw SettingError(fmt::format(
+        "--grid must be rows x columns, such as 10x15, with at most {} units", max_units));
   }
   return {options_.grid[0], options_.grid[1], options_.lattice};
 }
 
 Tensor Som::first_prototypes(const Training& training) const {
   const MapGrid map = grid();
-  if (options_.init == SomStart::random) return choose_centres(training.data.x, map.units(), CentreStart::random, Random(training.seed));
+  if (options_.init == SomStart::random)
+    return choose_centres(training.data.x, map.units(), CentreStart::random, Random(training.seed));
   // From -2 to 2 deviations, with the first component along the longer side.
-  const auto along = [](Index place, Index count) { return count > 1 ? 4 * static_cast<float>(place) / static_cast<float>(count - 1) - 2 : 0; };
+  const auto along = [](Index place, Index count) {
+    return count > 1 ? 4 * static_cast<float>(place) / static_cast<float>(count - 1) - 2 : 0;
+  };
   std::vector<float> coordinates;
   for (Index unit = 0; unit < map.units(); ++unit) {
     const float down = along(unit / map.columns, map.rows);
     const float across = along(unit % map.columns, map.columns);
-    coordinates.insert(coordinates.end(), {map.rows > map.columns ? down : across, map.rows > map.columns ? across : down});
+    coordinates.insert(coordinates.end(), {map.rows > map.columns ? down : across,
+                                           map.rows > map.columns ? across : down});
   }
   return on_principal_plane(training.data.x, Tensor::from(coordinates, {map.units(), 2}));
 }
@@ -66,32 +76,42 @@ Learned Som::train(const Training& training) const {
   const bool online = options_.fit ? options_.fit == SomFit::online : hat;
   if (hat && !online) throw SettingError("--neighborhood mexican-hat needs --fit online");
   refuse_unused(options_.rate && !online, "rate", "--fit batch");
-  require_model_size(static_cast<double>(map.units() * training.schema.width()), "ask for a smaller --grid");
+  require_model_size(static_cast<double>(map.units() * training.schema.width()),
+                     "ask for a smaller --grid");
 
   Graph graph(DType::f32, training.seed);
   const Value x = training.x(graph);
   const Tensor start = first_prototypes(training);
-  const Value w = online ? graph.parameter("columns", transposed(start)) : graph.parameter("prototypes", start);
+  const Value w =
+      online ? graph.parameter("columns", transposed(start)) : graph.parameter("prototypes", start);
   const Value prototypes = online ? transpose(w) : w;
 
   const Index steps = training.steps(options_.epochs, online ? 1 : 0);
-  const Value progress = cast_like(step_counter(graph, "step") * (1 / static_cast<double>(std::max<Index>(steps - 1, 1))), x);
-  const double first_radius = options_.radius.value_or(std::max(1.0, static_cast<double>(std::max(map.rows, map.columns)) / 3));
-  const MapRule rule{map, options_.neighborhood, first_radius * exp(progress * std::min(0.0, std::log(last_radius / first_radius)))};
+  const Value progress = cast_like(
+      step_counter(graph, "step") * (1 / static_cast<double>(std::max<Index>(steps - 1, 1))), x);
+  const double first_radius = options_.radius.value_or(
+      std::max(1.0, static_cast<double>(std::max(map.rows, map.columns)) / 3));
+  const MapRule rule{
+      map, options_.neighborhood,
+      first_radius * exp(progress * std::min(0.0, std::log(last_radius / first_radius)))};
 
   // Online there is one row, so its sum is that row.
   const Value rows = online ? sum(x, 0) : x;
   const double rate = options_.rate.value_or(0.1);
-  Value next = online ? rule.after_row(w, rows, rate - 0.9 * rate * progress) : rule.after_batch(w, rows);
+  Value next =
+      online ? rule.after_row(w, rows, rate - 0.9 * rate * progress) : rule.after_batch(w, rows);
   if (hat) {  // Repulsion alone would push units out without bound.
-    const std::vector<Tensor> box = compile({x}, {transpose(min(x, 0, true)), transpose(max(x, 0, true))})({training.data.x});
+    const std::vector<Tensor> box =
+        compile({x}, {transpose(min(x, 0, true)), transpose(max(x, 0, true))})({training.data.x});
     next = clip(next, graph.constant(box[0]), graph.constant(box[1]));
   }
   const Value loss = mean(min(squared_distance(rows, prototypes), -1));
   Summary summary = training.fit(graph, compile({x, training.y(graph)}, {loss}, {{w, next}}),
                                  {.epochs = options_.epochs, .batch_size = online ? 1 : 0});
 
-  const std::vector<Tensor> last = compile({x}, {prototypes, Catchment(x, prototypes, winners(x, prototypes)).counts})({training.data.x});
+  const std::vector<Tensor> last =
+      compile({x}, {prototypes, Catchment(x, prototypes, winners(x, prototypes)).counts})(
+          {training.data.x});
   Learned learned{read_variables(graph), std::move(summary)};
   learned.tensors.insert({{"prototypes", last[0]}, {"hits", last[1]}});
   return learned;
@@ -99,10 +119,14 @@ Learned Som::train(const Training& training) const {
 
 Outputs Som::build(const Trained& trained, const Value& x, const Value& /*y*/) const {
   const MapGrid map = grid();
-  Outputs outputs = nearest_unit_outputs(x, x.graph().constant(trained["prototypes"].reshaped({map.units(), x.shape()[1]})));
-  const Value second = argmax(where(one_hot(outputs.prediction, map.units()), -std::numeric_limits<double>::infinity(), outputs.closeness), 1);
+  Outputs outputs = nearest_unit_outputs(
+      x, x.graph().constant(trained["prototypes"].reshaped({map.units(), x.shape()[1]})));
+  const Value second = argmax(where(one_hot(outputs.prediction, map.units()),
+                                    -std::numeric_limits<double>::infinity(), outputs.closeness),
+                              1);
   const Value positions = x.graph().constant(map.positions());
-  const Value apart = sum(square(gather(positions, outputs.prediction) - gather(positions, second)), 1);
+  const Value apart =
+      sum(square(gather(positions, outputs.prediction) - gather(positions, second)), 1);
   outputs.measures.push_back({"topographic_error", apart > MapGrid::neighbor_bound});
   const Value unit = expand_dims(cast_like(outputs.prediction, x), 1);
   const Value row = floor((unit + 0.5) / map.columns);
@@ -110,7 +134,9 @@ Outputs Som::build(const Trained& trained, const Value& x, const Value& /*y*/) c
   return outputs;
 }
 
-Tensor Som::on_grid(const Tensor& per_unit) const { return per_unit.reshaped({grid().rows, grid().columns}).clone(); }
+Tensor Som::on_grid(const Tensor& per_unit) const {
+  return per_unit.reshaped({grid().rows, grid().columns}).clone();
+}
 
 Tensor Som::prototypes() const { return points_in_table_units(trained()["prototypes"], schema()); }
 
@@ -119,7 +145,8 @@ Tensor Som::hits() const { return on_grid(trained()["hits"]); }
 Tensor Som::unit_labels() const { return on_grid(trained()["unit_labels"]); }
 
 Tensor Som::component_plane(Index feature) const {
-  return on_grid(compile({}, {slice(Graph().constant(prototypes()), 1, feature, feature + 1)})()[0]);
+  return on_grid(
+      compile({}, {slice(Graph().constant(prototypes()), 1, feature, feature + 1)})()[0]);
 }
 
 Tensor Som::u_matrix() const {
@@ -127,15 +154,22 @@ Tensor Som::u_matrix() const {
   const Value w = graph.constant(trained()["prototypes"]);
   const Value positions = graph.constant(grid().positions());
   const Value near = squared_distance(positions, positions) < MapGrid::neighbor_bound;
-  return on_grid(compile({}, {sum(near * sqrt(squared_distance(w, w)), 1) / maximum(sum(near, 1) - 1, 1)})()[0]);
+  return on_grid(compile(
+      {}, {sum(near * sqrt(squared_distance(w, w)), 1) / maximum(sum(near, 1) - 1, 1)})()[0]);
 }
 
 std::string Som::describe_learned(const Trained& trained) const {
-  std::string text = "training rows on each unit\n" + picture_of(hits(), [](double count) { return count == 0 ? "." : rounded(count, 9); });
-  text += "\nU-matrix: the mean distance to the neighbours\n" + picture_of(u_matrix(), [](double distance) { return fmt::format("{:.2f}", distance); });
+  std::string text = "training rows on each unit\n" + picture_of(hits(), [](double count) {
+                       return count == 0 ? "." : rounded(count, 9);
+                     });
+  text += "\nU-matrix: the mean distance to the neighbours\n" +
+          picture_of(u_matrix(), [](double distance) { return fmt::format("{:.2f}", distance); });
   if (!trained.schema.has_labels()) return text;
   return text + "\nlabels\n" + picture_of(unit_labels(), [&](double label) {
-           return label < 0 ? "." : fmt::format("{:.10}", trained.schema.labels().at(static_cast<std::size_t>(label)));
+           return label < 0
+                      ? "."
+                      : fmt::format("{:.10}",
+                                    trained.schema.labels().at(static_cast<std::size_t>(label)));
          });
 }
 

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-enum class SomFit : std::uint8_t { batch, online };
+enum class SomFit : std::uint8_t { batch_map, online };
 enum class SomStart : std::uint8_t { pca, random };
 
 struct SomOptions {
@@ -49,7 +49,8 @@ class Som final : public Model {
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override { return {Task::cluster}; }
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   [[nodiscard]] Tensor first_prototypes(const Training& training) const;

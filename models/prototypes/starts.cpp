@@ -26,10 +26,14 @@ std::vector<std::int32_t> draw_apart(const Tensor& rows, Index count, Random& ra
   Graph graph;
   const Value x = graph.input("x", rows.shape());
   const Value drawn = graph.input("drawn", {draws}, DType::i32);
-  const Value nearest = graph.state("nearest", Tensor::full({size, 1}, std::numeric_limits<float>::max()));
+  const Value nearest =
+      graph.state("nearest", Tensor::full({size, 1}, std::numeric_limits<float>::max()));
   const Value best = graph.state("best", Tensor::zeros({1}, DType::i32));
-  const auto with = [&](const Value& numbers) { return minimum(nearest, squared_distance(x, gather(x, numbers))); };
-  const Program choose = compile({x, drawn}, {}, {{best, gather(drawn, argmin(sum(with(drawn), 0), 0, true))}});
+  const auto with = [&](const Value& numbers) {
+    return minimum(nearest, squared_distance(x, gather(x, numbers)));
+  };
+  const Program choose =
+      compile({x, drawn}, {}, {{best, gather(drawn, argmin(sum(with(drawn), 0), 0, true))}});
   const Program take = compile({x}, {best}, {{nearest, with(best)}});
 
   std::vector<std::int32_t> chosen;
@@ -41,7 +45,8 @@ std::vector<std::int32_t> draw_apart(const Tensor& rows, Index count, Random& ra
     const auto distances = nearest.node().data.elements<float>();
     std::inclusive_scan(distances.begin(), distances.end(), cumulative.begin(), std::plus<>(), 0.0);
     for (std::int32_t& candidate : candidates) {
-      const auto hit = std::upper_bound(cumulative.begin(), cumulative.end() - 1, random.uniform() * cumulative.back());
+      const auto hit = std::upper_bound(cumulative.begin(), cumulative.end() - 1,
+                                        random.uniform() * cumulative.back());
       candidate = static_cast<std::int32_t>(hit - cumulative.begin());
     }
   }
@@ -55,7 +60,9 @@ Value normalized(const Value& vector) { return vector / sqrt(maximum(sum(square(
 Syntax<CentreStart> centre_start_syntax() { return one_of<CentreStart>({"kmeans++", "random"}); }
 
 Tensor choose_centres(const Tensor& rows, Index count, CentreStart start, Random random) {
-  return select_rows(rows, start == CentreStart::random ? draw_evenly(rows.shape()[0], count, random) : draw_apart(rows, count, random));
+  return select_rows(rows, start == CentreStart::random
+                               ? draw_evenly(rows.shape()[0], count, random)
+                               : draw_apart(rows, count, random));
 }
 
 /// Orthogonal iteration. A start needs only rough directions.
@@ -67,9 +74,11 @@ Tensor on_principal_plane(const Tensor& rows, const Tensor& coordinates) {
   const Value scores = matmul(x - centre, transpose(axes));
   const std::vector<Value> pulled = unstack(matmul(transpose(scores), x - centre) / row_count(x));
   const Value first = normalized(pulled[0]);
-  const Program iterate = compile({x}, {}, {{axes, stack({first, normalized(pulled[1] - sum(pulled[1] * first) * first)})}});
+  const Program iterate = compile(
+      {x}, {}, {{axes, stack({first, normalized(pulled[1] - sum(pulled[1] * first) * first)})}});
   for (int i = 0; i < 12; ++i) iterate({rows});
-  return compile({x}, {centre + matmul(graph.constant(coordinates) * sqrt(mean(square(scores), 0)), axes)})({rows})[0];
+  return compile({x}, {centre + matmul(graph.constant(coordinates) * sqrt(mean(square(scores), 0)),
+                                       axes)})({rows})[0];
 }
 
 }  // namespace weft
