@@ -23,6 +23,7 @@ struct Arguments {
   int threads = 0;
   bool json = false;
   bool details = false;
+  bool as_rules = false;
 };
 
 /// The arguments; or, once help or a complaint has been printed, the exit status.

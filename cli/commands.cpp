@@ -62,8 +62,13 @@ std::unique_ptr<Model> model_to_resume(const Arguments& arguments) {
 }
 
 std::unique_ptr<Model> new_model(const Arguments& arguments) {
-  std::unique_ptr<Model> model = Model::make(arguments.kind.empty() ? "mlp" : arguments.kind,
-                                             arguments.settings, arguments.columns);
+  std::string kind = arguments.kind.empty() ? "mlp" : arguments.kind;
+  Settings settings = arguments.settings;
+  if (!arguments.rules_file.empty()) {
+    if (kind == "mlp") kind = "rules";
+    settings["rules"] = read_rules(arguments.rules_file, arguments.read.encoding) + "\n";
+  }
+  std::unique_ptr<Model> model = Model::make(kind, settings, arguments.columns);
   if (!arguments.start.empty()) {
     auto* lvq = dynamic_cast<Lvq*>(model.get());
     refuse_unused(lvq == nullptr, "start", "the model " + model->kind());
@@ -128,7 +133,22 @@ void evaluate(const Arguments& arguments) {
          .test = model->evaluate(read_table(arguments.data, model->read_options(arguments.read)))});
 }
 
-void inspect(const Arguments& arguments) { print(arguments, {*Model::load(arguments.model_file)}); }
+void inspect(const Arguments& arguments) {
+  const std::unique_ptr<Model> model = Model::load(arguments.model_file);
+  if (!arguments.as_rules) return print(arguments, {*model});
+  const WeightedRules weighted = extract_rules(*model);
+  Notices notices;
+  const bool has_rows = !arguments.test.empty();
+  const Tensor rows = has_rows ? encode(model->schema(), read_table(arguments.test, model->read_options()), Targets::unused, notices).x
+                               : rows_like_training(model->schema(), 5000);
+  const ShortRules shorter = shorten(weighted, rows);
+  print_notices(notices);
+  print_result(fmt::format(
+      "weighted rules\nAdd a conclusion's weights to get its net. As a condition of another, it gives that one's\n"
+      "weight times tanh(net / 2). The class with the largest net wins; one without rules has 0.\n\n{}\n"
+      "M-of-N rules, which agree with the model on {:.1f}% of {}\n{}",
+      to_string(weighted), 100 * shorter.agreement, has_rows ? "the rows" : "random rows drawn like the training columns", to_string(shorter)));
+}
 
 }  // namespace
 

@@ -21,7 +21,7 @@ Json json_of(const std::vector<Field>& fields) {
                     {"counts", field.counts},
                     {"centre", field.centre},
                     {"factor", field.factor},
-                    {"mean", field.mean}});
+                    {"mean", field.mean}, {"deviation", field.deviation}});
   }
   return list;
 }
@@ -30,7 +30,7 @@ std::vector<Field> fields_from(const Json& list) {
   std::vector<Field> fields;
   for (const Json& json : list) {
     fields.push_back({json.at("name"), json.at("levels"), json.at("counts"), json.at("centre"),
-                      json.at("factor"), json.at("mean")});
+                      json.at("factor"), json.at("mean"), json.at("deviation")});
     if (fields.back().levels.size() != fields.back().counts.size())
       fail("a column's levels and counts differ in number");
   }

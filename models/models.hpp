@@ -9,3 +9,10 @@
 #include <weft/models/prototypes/kmeans.hpp>
 #include <weft/models/prototypes/lvq.hpp>
 #include <weft/models/prototypes/som.hpp>
+#include <weft/models/neurons/neuron_rules.hpp>
+#include <weft/models/neurons/neurons.hpp>
+#include <weft/models/rules/logic.hpp>
+#include <weft/models/rules/m_of_n.hpp>
+#include <weft/models/rules/rule_file.hpp>
+#include <weft/models/rules/rule_network.hpp>
+#include <weft/models/svm/svm.hpp>

@@ -195,6 +195,25 @@ std::vector<std::vector<std::int32_t>> rows_by_class(const Tensor& labels, Index
   return members;
 }
 
+Tensor column_quantiles(const Tensor& rows, Index count) {
+  const Index width = rows.shape()[1];
+  const Index stride = rows.shape()[0] / 10'000 + 1;
+  const std::span<const float> elements = rows.elements<float>();
+  Tensor cuts = Tensor::zeros({count, width});
+  for (Index column = 0; column < width; ++column) {
+    std::vector<float> values;
+    for (Index i = column; i < rows.size(); i += stride * width) values.push_back(elements[i]);
+    std::ranges::sort(values);
+    const Index below_top = std::max<Index>(std::ranges::lower_bound(values, values.back()) - values.begin() - 1, 0);
+    for (Index i = 0; i < count; ++i) {
+      const float cut = values[std::min((i + 1) * std::ssize(values) / (count + 1), below_top)];
+      const auto above = std::ranges::upper_bound(values, cut);
+      cuts.elements<float>()[i * width + column] = above == values.end() ? cut : std::midpoint(cut, *above);
+    }
+  }
+  return cuts;
+}
+
 Dataset Dataset::select(std::span<const std::int32_t> numbers) const {
   return {select_rows(x, numbers), select_rows(y, numbers)};
 }

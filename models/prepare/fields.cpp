@@ -63,10 +63,11 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
   for_each([&](double x) { squares += std::pow((x - middle) / reach - mean, 2); });
 
   Field field{.name = column.name(), .mean = middle + reach * mean};
+  field.deviation = reach * std::sqrt(squares / extent.count);
   if (scaling == Scaling::none) return field;
   field.centre = scaling == Scaling::range ? middle : field.mean;
   field.factor =
-      1 / (scaling == Scaling::range ? reach : reach * std::sqrt(squares / extent.count));
+      1 / (scaling == Scaling::range ? reach : field.deviation);
   if (extent.is_constant()) field.factor = 0;
   return field;
 }

@@ -21,8 +21,9 @@ struct Field {
   /// A number x becomes (x - centre) * factor. A constant input has a factor of 0.
   double centre = 0;
   double factor = 1;
-  /// Over the training rows. It takes the place of a missing number.
+  /// Over the training rows. The mean takes the place of a missing number.
   double mean = 0;
+  double deviation = 0;
 
   [[nodiscard]] bool is_categorical() const { return !levels.empty(); }
   /// One input for a number or for two levels, or else one for each level.
