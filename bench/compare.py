@@ -40,7 +40,7 @@ def step_race(workload: str, folder: str, rounds: int, *precision: str) -> Race:
 def steps(options: argparse.Namespace, folder: str) -> None:
     peak = weft("peak")[0].run()["flops"] * len(CORES)
     print(f"\nPeak: {peak / 1e9:.0f} GFLOP/s in f32 on {len(CORES)} cores.")
-    print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "All cores over one", "Of peak", "Compile")
+    print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "Scaling", "Of peak", "Compile")
     for workload in options.only or [*PERCEPTRONS, "towers", "gru"]:
         race = step_race(workload, folder, options.rounds)
         ours = race.best("Weft")
@@ -80,7 +80,7 @@ def peak_megabytes(*arguments: str) -> float:
     process = subprocess.Popen([str(BIN / "weft"), *arguments], stdout=subprocess.PIPE)
     assert process.stdout is not None
     json.load(process.stdout)
-    return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+    return float(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
 
 
 def tables(options: argparse.Namespace, folder: str) -> None:

@@ -172,7 +172,12 @@ void add_commands(CLI::App& app, Arguments& to) {
       ->group("Reading");
   add_columns(train, to);
   add_settings(train, to);
-  train.add_option("--rules", to.rules_file, "IF-THEN rules that set a network's units and first weights")->option_text("FILE")->excludes("--resume")->group("mlp and linear");
+  train
+      .add_option("--rules", to.rules_file,
+                  "IF-THEN rules that set a network's units and first weights")
+      ->option_text("FILE")
+      ->excludes("--resume")
+      ->group("mlp and linear");
   train.add_option("--start", to.start, "Start from the units of a trained som")
       ->option_text("MODEL")
       ->excludes("--resume")
@@ -197,8 +202,11 @@ void add_commands(CLI::App& app, Arguments& to) {
                   "  weft inspect loans.weft");
   add_model_file(inspect, to);
   add_json(inspect, to);
-  inspect.add_flag("--rules", to.as_rules, "Show a neuron or a rule network as rules")->excludes("--json");
-  inspect.add_option("--test", to.test, "Rows to measure the short rules on")->needs("--rules")->option_text("DATA");
+  inspect.add_flag("--rules", to.as_rules, "Show a neuron or a rule network as rules")
+      ->excludes("--json");
+  inspect.add_option("--test", to.test, "Rows to measure the short rules on")
+      ->needs("--rules")
+      ->option_text("DATA");
 }
 
 }  // namespace

@@ -139,15 +139,21 @@ void inspect(const Arguments& arguments) {
   const WeightedRules weighted = extract_rules(*model);
   Notices notices;
   const bool has_rows = !arguments.test.empty();
-  const Tensor rows = has_rows ? encode(model->schema(), read_table(arguments.test, model->read_options()), Targets::unused, notices).x
-                               : rows_like_training(model->schema(), 5000);
+  const Tensor rows =
+      has_rows ? encode(model->schema(), read_table(arguments.test, model->read_options()),
+                        Targets::unused, notices)
+                     .x
+               : rows_like_training(model->schema(), 5000);
   const ShortRules shorter = shorten(weighted, rows);
   print_notices(notices);
   print_result(fmt::format(
-      "weighted rules\nAdd a conclusion's weights to get its net. As a condition of another, it gives that one's\n"
-      "weight times tanh(net / 2). The class with the largest net wins; one without rules has 0.\n\n{}\n"
+      "weighted rules\nAdd a conclusion's weights to get its net. As a condition of another, it "
+      "gives that one's\n"
+      "weight times tanh(net / 2). The class with the largest net wins; one without rules has "
+      "0.\n\n{}\n"
       "M-of-N rules, which agree with the model on {:.1f}% of {}\n{}",
-      to_string(weighted), 100 * shorter.agreement, has_rows ? "the rows" : "random rows drawn like the training columns", to_string(shorter)));
+      to_string(weighted), 100 * shorter.agreement,
+      has_rows ? "the rows" : "random rows drawn like the training columns", to_string(shorter)));
 }
 
 }  // namespace

@@ -13,8 +13,11 @@ std::unique_ptr<Model> make_default(DataOptions data) {
 }
 
 std::vector<Maker> makers() {
-  return {make_default<Mlp>, make_default<Linear>, make_default<Moe>, make_default<Gmm>,
-          make_default<Som>, make_default<KMeans>, make_default<Lvq>, make_default<Svm>, make_default<Hebb>, make_default<Adaline>, make_default<Perceptron>, make_default<Rosenblatt>, make_default<RuleNetwork>};
+  return {make_default<Mlp>,        make_default<Linear>,     make_default<Moe>,
+          make_default<Gmm>,        make_default<Som>,        make_default<KMeans>,
+          make_default<Lvq>,        make_default<Svm>,        make_default<Hebb>,
+          make_default<Adaline>,    make_default<Perceptron>, make_default<Rosenblatt>,
+          make_default<RuleNetwork>};
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ Json json_of(const std::vector<Field>& fields) {
                     {"counts", field.counts},
                     {"centre", field.centre},
                     {"factor", field.factor},
-                    {"mean", field.mean}, {"deviation", field.deviation}});
+                    {"mean", field.mean},
+                    {"deviation", field.deviation}});
   }
   return list;
 }

@@ -9,14 +9,16 @@ constexpr Index links_per_unit = 5;
 /// w += delta x, with a bias input of 1.
 Updates learn(const Neurons& neurons, const Value& deltas) {
   const Dense& layer = neurons.layer;
-  return {{layer.weight, layer.weight + matmul(transpose(neurons.x), deltas)}, {layer.bias, layer.bias + sum(deltas, 0)}};
+  return {{layer.weight, layer.weight + matmul(transpose(neurons.x), deltas)},
+          {layer.bias, layer.bias + sum(deltas, 0)}};
 }
 
 }  // namespace
 
 Value step_function(const Value& x) { return x >= 0; }
 
-Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights, double threshold) {
+Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights,
+                     double threshold) {
   if (inputs.empty() || inputs.size() != weights.size()) {
     fail("threshold_unit: there are {} inputs and {} weights", inputs.size(), weights.size());
   }
@@ -29,7 +31,9 @@ Updates Neurons::hebb(const Operand& rate) const { return learn(*this, rate * y)
 
 Updates Neurons::adaline(const Operand& rate) const { return learn(*this, rate * (y - layer(x))); }
 
-Updates Neurons::perceptron(const Operand& rate) const { return learn(*this, rate * (y - decisions())); }
+Updates Neurons::perceptron(const Operand& rate) const {
+  return learn(*this, rate * (y - decisions()));
+}
 
 Value Neurons::decisions() const {
   const Index units = y.shape()[1];
@@ -37,15 +41,18 @@ Value Neurons::decisions() const {
 }
 
 AssociationUnits AssociationUnits::random(Index retina, Index units, Random random) {
-  AssociationUnits layer{Tensor::zeros({links_per_unit, units}, DType::i32), Tensor::zeros({links_per_unit, units})};
-  for (std::int32_t& source : layer.sources.elements<std::int32_t>()) source = static_cast<std::int32_t>(random.below(retina));
+  AssociationUnits layer{Tensor::zeros({links_per_unit, units}, DType::i32),
+                         Tensor::zeros({links_per_unit, units})};
+  for (std::int32_t& source : layer.sources.elements<std::int32_t>())
+    source = static_cast<std::int32_t>(random.below(retina));
   for (float& sign : layer.signs.elements<float>()) sign = random.below(2) == 0 ? -1 : 1;
   return layer;
 }
 
 Value AssociationUnits::operator()(const Value& retina) const {
   Graph graph = retina.graph();
-  const Value links = gather(transpose(retina), graph.constant(sources)) * expand_dims(graph.constant(signs), 2);
+  const Value links =
+      gather(transpose(retina), graph.constant(sources)) * expand_dims(graph.constant(signs), 2);
   return transpose(sum(links, 0) > 0.5);
 }
 

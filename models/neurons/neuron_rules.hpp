@@ -11,7 +11,8 @@ namespace weft {
 Value step_function(const Value& x);
 
 /// McCulloch and Pitts (1943): 1 where the weighted sum of `inputs` reaches the threshold, else 0.
-Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights, double threshold);
+Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights,
+                     double threshold);
 
 /// A layer of units on rows x, with targets y [batch, units]. Each rule is summed over the rows.
 struct Neurons {
@@ -26,7 +27,8 @@ struct Neurons {
   /// Rosenblatt (1958):  w += rate (y - o) x, for targets of -1 and 1.
   [[nodiscard]] Updates perceptron(const Operand& rate) const;
 
-  /// The o of that rule: for one unit its sign, and for several 1 at the largest sum and -1 elsewhere.
+  /// The o of that rule: for one unit its sign, and for several 1 at the largest sum and -1
+  /// elsewhere.
   [[nodiscard]] Value decisions() const;
 };
 

@@ -16,14 +16,18 @@ constexpr Index cells_per_feature = 16;
 
 Tensors fixed_layers(const Training& training, Index units) {
   const Tensor levels = column_quantiles(training.data.x, cells_per_feature);
-  const AssociationUnits layer = AssociationUnits::random(levels.size(), units, Random(training.seed).split("links"));
-  return {{"retina.levels", levels}, {"association.sources", layer.sources}, {"association.signs", layer.signs}};
+  const AssociationUnits layer =
+      AssociationUnits::random(levels.size(), units, Random(training.seed).split("links"));
+  return {{"retina.levels", levels},
+          {"association.sources", layer.sources},
+          {"association.signs", layer.signs}};
 }
 
 Value through_fixed_layers(const Value& x, const Tensors& tensors) {
   const Trained fixed{.tensors = tensors};
   const Value retina = expand_dims(x, 1) > x.graph().constant(fixed["retina.levels"]);
-  return AssociationUnits{fixed["association.sources"], fixed["association.signs"]}(reshape(retina, {batch, -1}));
+  return AssociationUnits{fixed["association.sources"],
+                          fixed["association.signs"]}(reshape(retina, {batch, -1}));
 }
 
 Value signed_targets(const Value& y, const Schema& schema) {
@@ -36,7 +40,9 @@ Value signed_targets(const Value& y, const Schema& schema) {
 double safe_rate(const Training& training, Index batch_size) {
   const Value x = training.x(Graph());
   const Value lengths = sum(square(x), 1) + 1;
-  const Value bound = batch_size == 0 ? sum(lengths) : minimum(sum(lengths), max(lengths) + (batch_size - 1) * mean(lengths));
+  const Value bound = batch_size == 0
+                          ? sum(lengths)
+                          : minimum(sum(lengths), max(lengths) + (batch_size - 1) * mean(lengths));
   return 1 / compile({x}, {bound})({training.data.x})[0].item();
 }
 
@@ -63,12 +69,16 @@ std::string NeuronModel::kind() const {
 }
 
 std::vector<Task> NeuronModel::tasks() const {
-  return rule_ == Rule::adaline ? std::vector{Task::classify, Task::regress} : std::vector{Task::classify};
+  return rule_ == Rule::adaline ? std::vector{Task::classify, Task::regress}
+                                : std::vector{Task::classify};
 }
 
 std::vector<Setting> NeuronModel::own_settings() {
-  std::vector<Setting> settings{{"epochs", options_.epochs, whole_number(1)}, {"batch", options_.batch, whole_number(0)}, {"rate", options_.rate, positive_number()}};
-  if (rule_ == Rule::rosenblatt) settings.emplace_back("units", options_.units, whole_number(1, 1'000'000));
+  std::vector<Setting> settings{{"epochs", options_.epochs, whole_number(1)},
+                                {"batch", options_.batch, whole_number(0)},
+                                {"rate", options_.rate, positive_number()}};
+  if (rule_ == Rule::rosenblatt)
+    settings.emplace_back("units", options_.units, whole_number(1, 1'000'000));
   return settings;
 }
 
@@ -77,13 +87,18 @@ Learned NeuronModel::train(const Training& training) const {
   const std::vector<Value> inputs{training.x(graph), training.y(graph)};
   const bool three_levels = rule_ == Rule::rosenblatt;
   Tensors tensors;
-  if (three_levels) tensors = training.earlier != nullptr ? training.earlier->tensors : fixed_layers(training, options_.units);
+  if (three_levels)
+    tensors = training.earlier != nullptr ? training.earlier->tensors
+                                          : fixed_layers(training, options_.units);
   const Value x = three_levels ? through_fixed_layers(inputs[0], tensors) : inputs[0];
   const Value y = signed_targets(inputs[1], training.schema);
-  require_model_size(static_cast<double>(x.shape()[1] * y.shape()[1]), "use fewer --units or columns");
-  const Neurons neurons{Dense(graph, x.shape()[1], y.shape()[1], "live", {.weight = init::zeros()}), x, y};
+  require_model_size(static_cast<double>(x.shape()[1] * y.shape()[1]),
+                     "use fewer --units or columns");
+  const Neurons neurons{Dense(graph, x.shape()[1], y.shape()[1], "live", {.weight = init::zeros()}),
+                        x, y};
 
-  FitOptions plan{.epochs = options_.epochs.value_or(three_levels ? 20 : 100), .batch_size = options_.batch.value_or(three_levels ? 32 : 1)};
+  FitOptions plan{.epochs = options_.epochs.value_or(three_levels ? 20 : 100),
+                  .batch_size = options_.batch.value_or(three_levels ? 32 : 1)};
   Value loss = mean(max(abs(y - neurons.decisions()), 1)) / 2;
   Updates updates;
   if (rule_ == Rule::hebb) {
@@ -91,10 +106,15 @@ Learned NeuronModel::train(const Training& training) const {
     updates = neurons.hebb(options_.rate.value_or(1 / static_cast<double>(training.data.rows())));
   } else if (rule_ == Rule::adaline) {
     const bool all_rows = training.steps(1, plan.batch_size) == 1;
-    if (!options_.epochs) plan.epochs = std::max<Index>(100, 20'000 / training.steps(1, plan.batch_size));
+    if (!options_.epochs)
+      plan.epochs = std::max<Index>(100, 20'000 / training.steps(1, plan.batch_size));
     plan.tolerance = all_rows && !options_.epochs ? 1e-7 : 0;
-    Value rate = graph.constant(options_.rate ? *options_.rate : safe_rate(training, all_rows ? 0 : plan.batch_size));
-    if (!options_.rate && !all_rows) rate = rate * cast_like(linear_decay(training.steps(plan.epochs, plan.batch_size))(step_counter(graph, "step")), rate);
+    Value rate = graph.constant(
+        options_.rate ? *options_.rate : safe_rate(training, all_rows ? 0 : plan.batch_size));
+    if (!options_.rate && !all_rows)
+      rate = rate * cast_like(linear_decay(training.steps(plan.epochs, plan.batch_size))(
+                                  step_counter(graph, "step")),
+                              rate);
     loss = 0.5 * mean(sum(squared_error(neurons.layer(x), y), 1));
     updates = neurons.adaline(rate);
   } else {
@@ -105,18 +125,24 @@ Learned NeuronModel::train(const Training& training) const {
   Summary summary = training.fit(graph, compile(inputs, {loss}, updates), plan);
 
   for (auto& [name, tensor] : read_variables(graph)) tensors[name] = std::move(tensor);
-  const std::string source = rule_ >= Rule::perceptron && summary.loss() != 0 ? "mean.live" : "live";
-  for (const char* part : {".weight", ".bias"}) tensors[std::string("output") + part] = tensors.at(source + part);
+  const std::string source =
+      rule_ >= Rule::perceptron && summary.loss() != 0 ? "mean.live" : "live";
+  for (const char* part : {".weight", ".bias"})
+    tensors[std::string("output") + part] = tensors.at(source + part);
   return {std::move(tensors), std::move(summary)};
 }
 
 Outputs NeuronModel::build(const Trained& trained, const Value& x, const Value& /*y*/) const {
   Graph graph = x.graph();
   const Value seen = rule_ == Rule::rosenblatt ? through_fixed_layers(x, trained.tensors) : x;
-  const Index units = trained.schema.has_labels() && trained.schema.outputs() == 2 ? 1 : trained.schema.outputs();
-  const Value net = reshape(matmul(seen, graph.constant(trained["output.weight"])) + graph.constant(trained["output.bias"]), {batch, units});
+  const Index units =
+      trained.schema.has_labels() && trained.schema.outputs() == 2 ? 1 : trained.schema.outputs();
+  const Value net = reshape(matmul(seen, graph.constant(trained["output.weight"])) +
+                                graph.constant(trained["output.bias"]),
+                            {batch, units});
   if (!trained.schema.has_labels()) return {.prediction = net};
-  return {.prediction = units == 1 ? unchecked_cast(step_function(squeeze(net, 1)), DType::i32) : argmax(net, 1)};
+  return {.prediction = units == 1 ? unchecked_cast(step_function(squeeze(net, 1)), DType::i32)
+                                   : argmax(net, 1)};
 }
 
 std::vector<LinearFunction> NeuronModel::coefficients() const {
@@ -126,7 +152,8 @@ std::vector<LinearFunction> NeuronModel::coefficients() const {
 
 std::string NeuronModel::describe_learned(const Trained& trained) const {
   if (rule_ != Rule::rosenblatt) return describe_output_functions(trained);
-  return fmt::format("a retina of {} cells, and {} fixed units\n", trained["retina.levels"].size(), options_.units);
+  return fmt::format("a retina of {} cells, and {} fixed units\n", trained["retina.levels"].size(),
+                     options_.units);
 }
 
 }  // namespace weft

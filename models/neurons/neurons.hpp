@@ -11,7 +11,8 @@ struct NeuronOptions {
   std::optional<Index> epochs{};
   /// Rows whose changes are summed; 0 is all. 1 by default, and 32 for Rosenblatt's machine.
   std::optional<Index> batch{};
-  /// For Adaline. By default it is the largest that is safe, and falls to 0 unless the batch is all rows.
+  /// For Adaline. By default it is the largest that is safe, and falls to 0 unless the batch is all
+  /// rows.
   std::optional<double> rate{};
   /// For Rosenblatt's machine.
   Index units = 20'000;
@@ -36,7 +37,8 @@ class NeuronModel : public Model {
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override;
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   Rule rule_;
@@ -45,7 +47,8 @@ class NeuronModel : public Model {
 
 template <NeuronModel::Rule rule>
 struct NeuronsWith final : NeuronModel {
-  explicit NeuronsWith(const Options& options = {}, DataOptions data = {}) : NeuronModel(rule, options, std::move(data)) {}
+  explicit NeuronsWith(const Options& options = {}, DataOptions data = {})
+      : NeuronModel(rule, options, std::move(data)) {}
 };
 
 using Hebb = NeuronsWith<NeuronModel::Rule::hebb>;

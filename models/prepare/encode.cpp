@@ -204,11 +204,13 @@ Tensor column_quantiles(const Tensor& rows, Index count) {
     std::vector<float> values;
     for (Index i = column; i < rows.size(); i += stride * width) values.push_back(elements[i]);
     std::ranges::sort(values);
-    const Index below_top = std::max<Index>(std::ranges::lower_bound(values, values.back()) - values.begin() - 1, 0);
+    const Index below_top =
+        std::max<Index>(std::ranges::lower_bound(values, values.back()) - values.begin() - 1, 0);
     for (Index i = 0; i < count; ++i) {
       const float cut = values[std::min((i + 1) * std::ssize(values) / (count + 1), below_top)];
       const auto above = std::ranges::upper_bound(values, cut);
-      cuts.elements<float>()[i * width + column] = above == values.end() ? cut : std::midpoint(cut, *above);
+      cuts.elements<float>()[i * width + column] =
+          above == values.end() ? cut : std::midpoint(cut, *above);
     }
   }
   return cuts;

@@ -66,8 +66,7 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
   field.deviation = reach * std::sqrt(squares / extent.count);
   if (scaling == Scaling::none) return field;
   field.centre = scaling == Scaling::range ? middle : field.mean;
-  field.factor =
-      1 / (scaling == Scaling::range ? reach : field.deviation);
+  field.factor = 1 / (scaling == Scaling::range ? reach : field.deviation);
   if (extent.is_constant()) field.factor = 0;
   return field;
 }

@@ -10,7 +10,8 @@ namespace weft {
 
 std::pair<const Field*, std::size_t> source_of(Index feature, const Schema& schema) {
   for (const Field& field : schema.inputs) {
-    if (feature >= 0 && feature < field.width()) return {&field, field.levels.size() == 2 ? 1 : feature};
+    if (feature >= 0 && feature < field.width())
+      return {&field, field.levels.size() == 2 ? 1 : feature};
     feature -= field.width();
   }
   fail("a condition is on a feature that does not exist");
@@ -21,11 +22,13 @@ std::string condition_text(const Condition& condition, const Schema& schema, boo
   const std::string column = as_rule_word(field->name);
   if (!field->is_categorical()) {
     const bool with_equal = condition.inclusive != negated;
-    return fmt::format("{} {}{} {:.10g}", column, negated ? '<' : '>', with_equal ? "=" : "", condition.threshold);
+    return fmt::format("{} {}{} {:.10g}", column, negated ? '<' : '>', with_equal ? "=" : "",
+                       condition.threshold);
   }
   const bool names_other = negated && field->levels.size() == 2;
   const std::string& value = field->levels[names_other ? 0 : level];
-  return fmt::format("{} {} {}", column, negated && !names_other ? "!=" : "=", value.empty() ? "?" : as_rule_word(value));
+  return fmt::format("{} {} {}", column, negated && !names_other ? "!=" : "=",
+                     value.empty() ? "?" : as_rule_word(value));
 }
 
 Value truth_of(const std::vector<Condition>& conditions, const Schema& schema, const Value& x) {
@@ -41,7 +44,8 @@ Value truth_of(const std::vector<Condition>& conditions, const Schema& schema, c
     cuts.push_back(inclusive ? std::min(std::nextafter(cut, -INFINITY), cut - 1e-30F) : cut);
   }
   Graph graph = x.graph();
-  const Value picks = one_hot(graph.constant(Tensor::from(columns, {columns.size()})), std::ssize(features));
+  const Value picks =
+      one_hot(graph.constant(Tensor::from(columns, {columns.size()})), std::ssize(features));
   return matmul(x, transpose(picks)) > graph.constant(Tensor::from(cuts, {cuts.size()}));
 }
 

@@ -12,7 +12,9 @@ constexpr double strength = 8;
 
 class Builder {
  public:
-  Builder(const std::vector<IfThen>& rules, const Schema& schema, const std::vector<Condition>& others) : network_{schema} {
+  Builder(const std::vector<IfThen>& rules, const Schema& schema,
+          const std::vector<Condition>& others)
+      : network_{schema} {
     for (const IfThen& rule : rules) {
       for (const Literal& literal : rule.literals) {
         if (literal.conclusion.empty()) position_of(literal.test);
@@ -25,15 +27,20 @@ class Builder {
   std::size_t add_and(const IfThen& rule, std::string name) {
     RuleUnit unit = new_unit(std::move(name), strength / 2);
     for (const Literal& literal : rule.literals) {
-      link(unit, literal.conclusion.empty() ? position_of(literal.test) : concluded.at(literal.conclusion), literal.negated ? -strength : strength);
+      link(
+          unit,
+          literal.conclusion.empty() ? position_of(literal.test) : concluded.at(literal.conclusion),
+          literal.negated ? -strength : strength);
       unit.bias -= literal.negated ? 0 : strength;
     }
     return add(std::move(unit));
   }
 
   /// Units `against` count for the other of two classes.
-  std::size_t add_or(const std::vector<std::size_t>& sources, std::string name, const std::vector<std::size_t>& against = {}) {
-    RuleUnit unit = new_unit(std::move(name), sources.empty() || !against.empty() ? 0 : -strength / 2);
+  std::size_t add_or(const std::vector<std::size_t>& sources, std::string name,
+                     const std::vector<std::size_t>& against = {}) {
+    RuleUnit unit =
+        new_unit(std::move(name), sources.empty() || !against.empty() ? 0 : -strength / 2);
     for (const std::size_t source : sources) link(unit, source, strength);
     for (const std::size_t source : against) link(unit, source, -strength);
     return add(std::move(unit));
@@ -48,13 +55,18 @@ class Builder {
 
  private:
   std::size_t position_of(const Condition& condition) {
-    const auto [entry, is_new] = positions_.try_emplace({condition.feature, condition.threshold, condition.inclusive}, positions_.size());
+    const auto [entry, is_new] = positions_.try_emplace(
+        {condition.feature, condition.threshold, condition.inclusive}, positions_.size());
     if (is_new) network_.conditions.push_back(condition);
     return entry->second;
   }
 
-  [[nodiscard]] std::size_t sources() const { return network_.conditions.size() + network_.units.size(); }
-  [[nodiscard]] RuleUnit new_unit(std::string name, double bias) const { return {std::move(name), std::vector<double>(sources()), bias}; }
+  [[nodiscard]] std::size_t sources() const {
+    return network_.conditions.size() + network_.units.size();
+  }
+  [[nodiscard]] RuleUnit new_unit(std::string name, double bias) const {
+    return {std::move(name), std::vector<double>(sources()), bias};
+  }
 
   /// A weight on an input c of 0 or 1, in terms of its truth 2c - 1.
   static void link(RuleUnit& unit, std::size_t source, double weight) {
@@ -77,7 +89,8 @@ std::string class_conclusion(const Schema& schema, Index label) {
   return as_rule_word(schema.targets.at(0).name) + " = " + as_rule_word(schema.labels().at(label));
 }
 
-WeightedRules network_of(const std::vector<IfThen>& rules, const Schema& schema, const std::vector<Condition>& others) {
+WeightedRules network_of(const std::vector<IfThen>& rules, const Schema& schema,
+                         const std::vector<Condition>& others) {
   Builder builder(rules, schema, others);
   std::vector<std::vector<std::size_t>> by_class(schema.outputs());
   std::vector<std::size_t> alternatives;
@@ -88,9 +101,11 @@ WeightedRules network_of(const std::vector<IfThen>& rules, const Schema& schema,
       continue;
     }
     const auto count = std::ranges::count(rules, rule.conclusion, &IfThen::conclusion);
-    alternatives.push_back(builder.add_and(rule, count == 1 ? as_rule_word(rule.conclusion) : own_name));
+    alternatives.push_back(
+        builder.add_and(rule, count == 1 ? as_rule_word(rule.conclusion) : own_name));
     if (std::ssize(alternatives) < count) continue;
-    builder.concluded[rule.conclusion] = count == 1 ? alternatives[0] : builder.add_or(alternatives, as_rule_word(rule.conclusion));
+    builder.concluded[rule.conclusion] =
+        count == 1 ? alternatives[0] : builder.add_or(alternatives, as_rule_word(rule.conclusion));
     alternatives.clear();
   }
 

@@ -10,12 +10,15 @@ constexpr int max_depth = 200;
 
 /// At least `count` of the inputs.
 Value at_least(std::size_t count, const std::vector<Value>& inputs) {
-  return inputs.size() == 1 ? inputs[0] : threshold_unit(inputs, std::vector(inputs.size(), 1.0), static_cast<double>(count));
+  return inputs.size() == 1
+             ? inputs[0]
+             : threshold_unit(inputs, std::vector(inputs.size(), 1.0), static_cast<double>(count));
 }
 
 class Parser {
  public:
-  Parser(std::string_view formula, const std::map<std::string, Value>& inputs) : tokens_(formula, "the formula"), inputs_(inputs) {}
+  Parser(std::string_view formula, const std::map<std::string, Value>& inputs)
+      : tokens_(formula, "the formula"), inputs_(inputs) {}
 
   Value whole() {
     Value result = disjunction(0);
@@ -47,7 +50,8 @@ class Parser {
   }
 
   Value literal(int depth) {
-    if (depth > max_depth) tokens_.complain(fmt::format("it is nested past the limit of {} levels", max_depth));
+    if (depth > max_depth)
+      tokens_.complain(fmt::format("it is nested past the limit of {} levels", max_depth));
     if (tokens_.take("NOT")) return threshold_unit({literal(depth + 1)}, {-1}, 0);
     if (tokens_.take("(")) {
       Value inner = disjunction(depth + 1);
@@ -55,7 +59,8 @@ class Parser {
       return inner;
     }
     const std::string name = tokens_.word("a name");
-    if (!inputs_.contains(name)) tokens_.complain(fmt::format("there is no input named {}", in_quotes(name)));
+    if (!inputs_.contains(name))
+      tokens_.complain(fmt::format("there is no input named {}", in_quotes(name)));
     return inputs_.at(name);
   }
 
@@ -65,6 +70,8 @@ class Parser {
 
 }  // namespace
 
-Value threshold_network(std::string_view formula, const std::map<std::string, Value>& inputs) { return Parser(formula, inputs).whole(); }
+Value threshold_network(std::string_view formula, const std::map<std::string, Value>& inputs) {
+  return Parser(formula, inputs).whole();
+}
 
 }  // namespace weft

@@ -19,11 +19,13 @@ constexpr double least_gain = 0.002;
 using Truths = std::vector<bool>;
 
 /// The rule for one unit, and the rows where it holds.
-std::pair<MOfN, Truths> best_rule(const WeightedRules& network, const RuleUnit& unit, const std::vector<Truths>& sources, const Truths& wanted) {
+std::pair<MOfN, Truths> best_rule(const WeightedRules& network, const RuleUnit& unit,
+                                  const std::vector<Truths>& sources, const Truths& wanted) {
   const auto rows = static_cast<double>(wanted.size());
   std::vector<double> influence;
   for (std::size_t i = 0; i < unit.weights.size(); ++i) {
-    const double share = static_cast<double>(std::count(sources[i].begin(), sources[i].end(), true)) / rows;
+    const double share =
+        static_cast<double>(std::count(sources[i].begin(), sources[i].end(), true)) / rows;
     influence.push_back(std::abs(unit.weights[i]) * std::sqrt(share * (1 - share)));
   }
   std::vector<std::size_t> order(influence.size());
@@ -37,8 +39,12 @@ std::pair<MOfN, Truths> best_rule(const WeightedRules& network, const RuleUnit& 
   for (std::size_t n = 0;; ++n) {
     for (rule.needed = 0; rule.needed <= std::max<Index>(static_cast<Index>(n), 1); ++rule.needed) {
       Truths holds(met.size());
-      std::transform(met.begin(), met.end(), holds.begin(), [&](Index count) { return count >= rule.needed; });
-      const double score = std::inner_product(holds.begin(), holds.end(), wanted.begin(), 0.0, std::plus(), std::equal_to()) / rows - least_gain * static_cast<double>(n);
+      std::transform(met.begin(), met.end(), holds.begin(),
+                     [&](Index count) { return count >= rule.needed; });
+      const double score = std::inner_product(holds.begin(), holds.end(), wanted.begin(), 0.0,
+                                              std::plus(), std::equal_to()) /
+                               rows -
+                           least_gain * static_cast<double>(n);
       if (score <= best_score) continue;
       best_score = score;
       best = {rule, std::move(holds)};
@@ -46,14 +52,16 @@ std::pair<MOfN, Truths> best_rule(const WeightedRules& network, const RuleUnit& 
     if (n == std::min(order.size(), most_conditions) || influence[order[n]] == 0) return best;
     const bool negated = unit.weights[order[n]] < 0;
     rule.conditions.push_back(network.source_text(order[n], negated));
-    for (std::size_t row = 0; row < met.size(); ++row) met[row] += sources[order[n]][row] != negated ? 1 : 0;
+    for (std::size_t row = 0; row < met.size(); ++row)
+      met[row] += sources[order[n]][row] != negated ? 1 : 0;
   }
 }
 
 Truths column_of(const Tensor& matrix, Index column, const std::function<bool(double)>& test) {
   Truths truths(matrix.shape()[0]);
   const Index width = matrix.size() / matrix.shape()[0];
-  for (Index row = 0; row < std::ssize(truths); ++row) truths[row] = test(matrix.at(row * width + column));
+  for (Index row = 0; row < std::ssize(truths); ++row)
+    truths[row] = test(matrix.at(row * width + column));
   return truths;
 }
 
@@ -63,19 +71,25 @@ ShortRules shorten(const WeightedRules& network, const Tensor& rows) {
   const Index count = std::min(rows.shape()[0], most_rows);
   if (count == 0) fail("there are no rows to measure the rules on");
   const Value x = Graph().input("x", rows.shape().with(0, batch));
-  const std::vector<Tensor> results = compile({x}, {truth_of(network.conditions, network.schema, x), stack(network.nets(x), 1), argmax(network.logits(x), 1)})({rows.rows(0, count)});
+  const std::vector<Tensor> results =
+      compile({x}, {truth_of(network.conditions, network.schema, x), stack(network.nets(x), 1),
+                    argmax(network.logits(x), 1)})({rows.rows(0, count)});
   const auto is_positive = [](double number) { return number > 0; };
   std::vector<Truths> sources(network.conditions.size());
-  for (Index i = 0; i < std::ssize(sources); ++i) sources[i] = column_of(results[0], i, is_positive);
+  for (Index i = 0; i < std::ssize(sources); ++i)
+    sources[i] = column_of(results[0], i, is_positive);
 
   ShortRules result;
   std::vector<std::int32_t> given(count, -1);
   const Index hidden = std::ssize(network.units) - std::ssize(network.classes);
   for (Index i = 0; i < std::ssize(network.units); ++i) {
     const double label = i < hidden ? -1 : static_cast<double>(network.classes[i - hidden]);
-    const Truths wanted = i < hidden ? column_of(results[1], i, is_positive) : column_of(results[2], 0, [&](double guess) { return guess == label; });
+    const Truths wanted =
+        i < hidden ? column_of(results[1], i, is_positive)
+                   : column_of(results[2], 0, [&](double guess) { return guess == label; });
     auto [rule, holds] = best_rule(network, network.units[i], sources, wanted);
-    for (Index row = 0; row < count; ++row) given[row] = given[row] < 0 && holds[row] ? static_cast<std::int32_t>(label) : given[row];
+    for (Index row = 0; row < count; ++row)
+      given[row] = given[row] < 0 && holds[row] ? static_cast<std::int32_t>(label) : given[row];
     result.rules.push_back(std::move(rule));
     sources.push_back(std::move(holds));
   }
@@ -83,10 +97,15 @@ ShortRules shorten(const WeightedRules& network, const Tensor& rows) {
   const std::vector<std::int32_t> predicted = results[2].to_vector<std::int32_t>();
   std::vector<Index> left_over(network.schema.outputs());
   for (Index row = 0; row < count; ++row) left_over[predicted[row]] += given[row] < 0 ? 1 : 0;
-  const auto usual = network.classes.size() == 1 ? 1 - network.classes[0] : std::ranges::max_element(left_over) - left_over.begin();
+  const auto usual = network.classes.size() == 1
+                         ? 1 - network.classes[0]
+                         : std::ranges::max_element(left_over) - left_over.begin();
   std::ranges::replace(given, -1, static_cast<std::int32_t>(usual));
-  result.otherwise = as_rule_word(network.schema.targets[0].name) + " = " + as_rule_word(network.schema.labels()[usual]);
-  result.agreement = std::inner_product(given.begin(), given.end(), predicted.begin(), 0.0, std::plus(), std::equal_to()) / static_cast<double>(count);
+  result.otherwise = as_rule_word(network.schema.targets[0].name) + " = " +
+                     as_rule_word(network.schema.labels()[usual]);
+  result.agreement = std::inner_product(given.begin(), given.end(), predicted.begin(), 0.0,
+                                        std::plus(), std::equal_to()) /
+                     static_cast<double>(count);
   return result;
 }
 
@@ -96,7 +115,8 @@ Tensor rows_like_training(const Schema& schema, Index count) {
   for (float* to = rows.elements<float>().data(); count-- > 0;) {
     for (const Field& field : schema.inputs) {
       if (field.is_categorical()) {
-        Index draw = random.below(std::accumulate(field.counts.begin(), field.counts.end(), Index{0}));
+        Index draw =
+            random.below(std::accumulate(field.counts.begin(), field.counts.end(), Index{0}));
         Index level = 0;
         while (level + 1 < std::ssize(field.counts) && (draw -= field.counts[level]) >= 0) ++level;
         to[field.width() > 1 ? level : 0] = field.width() > 1 ? 1 : static_cast<float>(level);
@@ -117,7 +137,8 @@ std::string to_string(const ShortRules& rules) {
     } else if (needed == std::ssize(conditions)) {
       text += fmt::format("  IF {} THEN {}\n", joined(conditions, " AND "), conclusion);
     } else {
-      text += fmt::format("  IF {} OF ({}) THEN {}\n", needed, joined(conditions, ", "), conclusion);
+      text +=
+          fmt::format("  IF {} OF ({}) THEN {}\n", needed, joined(conditions, ", "), conclusion);
     }
   }
   return text + fmt::format("  OTHERWISE {}\n", rules.otherwise);

@@ -18,22 +18,29 @@ std::string place_of(Index line) { return fmt::format("rules line {}", line); }
 
 Index level_of(RuleTokens& tokens, const Field& field) {
   const std::string value = tokens.word("a value");
-  const std::int32_t level = match_levels(field, Column::of_codes("", {}, {value == "?" ? "" : value}))[0];
-  if (level < 0) tokens.complain(fmt::format("column {} has no value {}; it has {}", in_quotes(field.name), in_quotes(value), list_in_quotes(field.levels)));
+  const std::int32_t level =
+      match_levels(field, Column::of_codes("", {}, {value == "?" ? "" : value}))[0];
+  if (level < 0)
+    tokens.complain(fmt::format("column {} has no value {}; it has {}", in_quotes(field.name),
+                                in_quotes(value), list_in_quotes(field.levels)));
   return level;
 }
 
 /// An input column, and its first feature.
-std::pair<const Field*, Index> column_of(const RuleTokens& tokens, const std::string& name, const Schema& schema) {
+std::pair<const Field*, Index> column_of(const RuleTokens& tokens, const std::string& name,
+                                         const Schema& schema) {
   std::pair<const Field*, Index> found{};
   std::vector<std::string> names;
   Index feature = 0;
   for (const Field& field : schema.inputs) {
-    if (field.name == name || (found.first == nullptr && equal_but_for_case(field.name, name))) found = {&field, feature};
+    if (field.name == name || (found.first == nullptr && equal_but_for_case(field.name, name)))
+      found = {&field, feature};
     feature += field.width();
     names.push_back(field.name);
   }
-  if (found.first == nullptr) tokens.complain(fmt::format("there is no input column {}; there are {}", in_quotes(name), list_in_quotes(names, 12)));
+  if (found.first == nullptr)
+    tokens.complain(fmt::format("there is no input column {}; there are {}", in_quotes(name),
+                                list_in_quotes(names, 12)));
   return found;
 }
 
@@ -41,7 +48,8 @@ Literal parse_literal(RuleTokens& tokens, const Schema& schema) {
   Literal literal{.negated = tokens.take("NOT")};
   const std::string name = tokens.word("a column or a conclusion");
   std::string sign;
-  for (const char* candidate : {"=", "==", "!=", "<", "<=", ">", ">="}) sign = sign.empty() && tokens.take(candidate) ? candidate : sign;
+  for (const char* candidate : {"=", "==", "!=", "<", "<=", ">", ">="})
+    sign = sign.empty() && tokens.take(candidate) ? candidate : sign;
   if (sign.empty()) {
     if (name.empty()) tokens.complain("a conclusion needs a name");
     literal.conclusion = name;
@@ -51,7 +59,8 @@ Literal parse_literal(RuleTokens& tokens, const Schema& schema) {
   const bool is_order = sign[0] == '<' || sign[0] == '>';
   if (is_order == field->is_categorical()) {
     tokens.complain(fmt::format("column {} holds {}", in_quotes(field->name),
-                                is_order ? "categories; use = or !=" : "numbers; use <, <=, > or >=, or pass --categorical"));
+                                is_order ? "categories; use = or !="
+                                         : "numbers; use <, <=, > or >=, or pass --categorical"));
   }
   if (is_order) {
     const std::string text = tokens.word("a number");
@@ -81,7 +90,8 @@ IfThen parse_rule(RuleTokens& tokens, Index line, const Schema& schema) {
   const Field& target = schema.targets.at(0);
   if (tokens.take("=")) {
     if (!equal_but_for_case(std::exchange(rule.conclusion, ""), target.name)) {
-      tokens.complain(fmt::format("a rule can conclude a value only for the target {}", in_quotes(target.name)));
+      tokens.complain(fmt::format("a rule can conclude a value only for the target {}",
+                                  in_quotes(target.name)));
     }
     rule.label = level_of(tokens, target);
   } else if (rule.conclusion.empty()) {
@@ -99,7 +109,8 @@ class Ordering {
   void add_rules_for(const std::string& conclusion) {
     path_.push_back(conclusion);
     std::vector<IfThen> own;
-    std::ranges::copy_if(rules_, std::back_inserter(own), [&](const IfThen& rule) { return rule.conclusion == conclusion; });
+    std::ranges::copy_if(rules_, std::back_inserter(own),
+                         [&](const IfThen& rule) { return rule.conclusion == conclusion; });
     for (const IfThen& rule : own) {
       for (const Literal& literal : rule.literals) require(literal.conclusion, rule.line);
     }
@@ -115,10 +126,12 @@ class Ordering {
   void require(const std::string& conclusion, Index line) {
     if (conclusion.empty() || done.contains(conclusion)) return;
     if (const auto start = std::ranges::find(path_, conclusion); start != path_.end()) {
-      fail("{}: the conclusions go round in a cycle: {} needs {}", place_of(line), printable(joined({start, path_.end()}, " needs ")), printable(conclusion));
+      fail("{}: the conclusions go round in a cycle: {} needs {}", place_of(line),
+           printable(joined({start, path_.end()}, " needs ")), printable(conclusion));
     }
     if (std::ranges::count(rules_, conclusion, &IfThen::conclusion) == 0) {
-      fail("{}: no rule concludes {}; to test a column, compare it with a value", place_of(line), in_quotes(conclusion));
+      fail("{}: no rule concludes {}; to test a column, compare it with a value", place_of(line),
+           in_quotes(conclusion));
     }
     add_rules_for(conclusion);
   }
@@ -135,10 +148,13 @@ std::vector<IfThen> parse_rules(const std::string& text, const Schema& schema) {
   for (const std::string& line : split(text, '\n')) {
     RuleTokens tokens(line, place_of(++number));
     if (tokens.at_end()) continue;
-    if (rules.size() == max_rules) tokens.complain(fmt::format("there are more than the limit of {} rules", max_rules));
+    if (rules.size() == max_rules)
+      tokens.complain(fmt::format("there are more than the limit of {} rules", max_rules));
     rules.push_back(parse_rule(tokens, number, schema));
   }
-  if (rules.empty()) fail("there are no rules; write lines such as: IF a > 1 AND b = x THEN {} = ...", as_rule_word(schema.targets.at(0).name));
+  if (rules.empty())
+    fail("there are no rules; write lines such as: IF a > 1 AND b = x THEN {} = ...",
+         as_rule_word(schema.targets.at(0).name));
   Ordering ordering(rules);
   ordering.add_rules_for("");
   for (const IfThen& rule : rules) {
@@ -154,7 +170,8 @@ std::string read_rules(const std::string& path, const std::string& encoding) {
   Lines lines(file, encoding);
   std::string text;
   while (const auto line = lines.next()) {
-    if (text.append(*line).append("\n").size() > max_bytes) fail("{} is longer than the limit of 1 MiB for rules", path);
+    if (text.append(*line).append("\n").size() > max_bytes)
+      fail("{} is longer than the limit of 1 MiB for rules", path);
   }
   return text;
 }

@@ -19,26 +19,34 @@ Tensor further_conditions(const Training& training) {
   for (Index feature = 0; feature < std::ssize(features); ++feature) {
     const bool categorical = source_of(feature, training.schema).first->is_categorical();
     for (Index cut = 0; cut < (categorical ? 1 : cuts); ++cut) {
-      const double value = features[feature].unscaled(quartiles.at(cut * std::ssize(features) + feature));
+      const double value =
+          features[feature].unscaled(quartiles.at(cut * std::ssize(features) + feature));
       // Rounded at a thousandth of the column's deviation, to be readable.
-      const double unit = std::pow(10, std::floor(std::log10(std::max(features[feature].deviation, 1e-100))) - 3);
-      pairs.insert(pairs.end(), {static_cast<double>(feature), categorical ? 0.5 : std::round(value / unit) * unit});
+      const double unit =
+          std::pow(10, std::floor(std::log10(std::max(features[feature].deviation, 1e-100))) - 3);
+      pairs.insert(pairs.end(), {static_cast<double>(feature),
+                                 categorical ? 0.5 : std::round(value / unit) * unit});
     }
   }
   return Tensor::from(pairs, {pairs.size() / 2, 2});
 }
 
-/// The rules' network. What is trained is each weight's change, so a penalty pulls it back to the rules.
+/// The rules' network. What is trained is each weight's change, so a penalty pulls it back to the
+/// rules.
 struct Refinable {
-  Refinable(const RuleNetworkOptions& options, const Schema& schema, const Tensor& further) : from_rules(options.init == RuleStart::rules) {
+  Refinable(const RuleNetworkOptions& options, const Schema& schema, const Tensor& further)
+      : from_rules(options.init == RuleStart::rules) {
     std::vector<Condition> others;
     const std::vector<double> pairs = further.to_vector<double>();
     for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
-      if (!(pairs[i] >= 0 && pairs[i] < static_cast<double>(schema.width()))) fail("a condition is on a feature that does not exist");
+      if (!(pairs[i] >= 0 && pairs[i] < static_cast<double>(schema.width())))
+        fail("a condition is on a feature that does not exist");
       others.push_back({static_cast<Index>(pairs[i]), pairs[i + 1]});
     }
     start = network_of(parse_rules(options.rules, schema), schema, others);
-    require_model_size(static_cast<double>(start.conditions.size() * (start.units.size() + schema.width())), "--ignore some columns");
+    require_model_size(
+        static_cast<double>(start.conditions.size() * (start.units.size() + schema.width())),
+        "--ignore some columns");
   }
 
   /// The earlier units that a unit is linked to.
@@ -52,7 +60,8 @@ struct Refinable {
 
   /// The first weights of a unit: on every condition, and on its links.
   [[nodiscard]] std::vector<double> first_weights(const RuleUnit& unit) const {
-    std::vector<double> weights(unit.weights.begin(), unit.weights.begin() + std::ssize(start.conditions));
+    std::vector<double> weights(unit.weights.begin(),
+                                unit.weights.begin() + std::ssize(start.conditions));
     for (const std::size_t link : links_of(unit)) weights.push_back(unit.weights[link]);
     if (!from_rules) std::ranges::fill(weights, 0);
     return weights;
@@ -63,11 +72,16 @@ struct Refinable {
     std::vector<Value> nets;
     for (const RuleUnit& unit : start.units) {
       std::vector<Value> sources{truths};
-      for (const std::size_t link : links_of(unit)) sources.push_back(tanh(0.5 * nets[link - start.conditions.size()]));
+      for (const std::size_t link : links_of(unit))
+        sources.push_back(tanh(0.5 * nets[link - start.conditions.size()]));
       const std::vector<double> first = first_weights(unit);
-      const Dense change(x.graph(), std::ssize(first), 1, fmt::format("unit{}", nets.size()), {.weight = init::normal(from_rules ? 0.01 : 0.3)});
-      const Value weights = change.weight + x.graph().constant(Tensor::from(first, {first.size(), 1}).cast(DType::f32));
-      nets.push_back(matmul(concatenate(sources, 1), weights) + (change.bias + (from_rules ? unit.bias : 0)));
+      const Dense change(x.graph(), std::ssize(first), 1, fmt::format("unit{}", nets.size()),
+                         {.weight = init::normal(from_rules ? 0.01 : 0.3)});
+      const Value weights =
+          change.weight +
+          x.graph().constant(Tensor::from(first, {first.size(), 1}).cast(DType::f32));
+      nets.push_back(matmul(concatenate(sources, 1), weights) +
+                     (change.bias + (from_rules ? unit.bias : 0)));
     }
     const Value last = concatenate({nets.end() - std::ssize(start.classes), nets.end()}, 1);
     return start.classes.size() == 1 ? pad(last, 1, start.classes[0], 1 - start.classes[0]) : last;
@@ -87,8 +101,10 @@ WeightedRules rules_of_neurons(const Trained& trained) {
   }
   const Index units = trained["output.bias"].size();
   for (Index label = schema.outputs() - units; label < schema.outputs(); ++label) {
-    auto [weights, bias] = column_of(trained["output.weight"], trained["output.bias"], std::ssize(rules.units));
-    for (std::size_t i = 0; i < weights.size(); ++i) bias += rules.graded[i] ? 0 : (weights[i] /= 2);
+    auto [weights, bias] =
+        column_of(trained["output.weight"], trained["output.bias"], std::ssize(rules.units));
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      bias += rules.graded[i] ? 0 : (weights[i] /= 2);
     rules.units.push_back({class_conclusion(schema, label), std::move(weights), bias});
     rules.classes.push_back(label);
   }
@@ -97,7 +113,8 @@ WeightedRules rules_of_neurons(const Trained& trained) {
 
 }  // namespace
 
-RuleNetwork::RuleNetwork(Options options, DataOptions data) : Model(std::move(data), options.seed), options_(std::move(options)) {}
+RuleNetwork::RuleNetwork(Options options, DataOptions data)
+    : Model(std::move(data), options.seed), options_(std::move(options)) {}
 
 std::vector<Setting> RuleNetwork::own_settings() {
   std::vector<Setting> settings = descent_settings(options_.descent);
@@ -108,14 +125,16 @@ std::vector<Setting> RuleNetwork::own_settings() {
 
 Learned RuleNetwork::train(const Training& training) const {
   if (options_.rules.empty()) throw SettingError("the model rules needs --rules FILE");
-  const Tensor further = training.earlier != nullptr ? (*training.earlier)["conditions"] : further_conditions(training);
+  const Tensor further = training.earlier != nullptr ? (*training.earlier)["conditions"]
+                                                     : further_conditions(training);
   const Refinable network(options_, training.schema, further);
   DescentOptions descent = options_.descent;
   descent.l2 = descent.l2.value_or(0.1);
   if (descent.optimizer == Optimizer::adam) descent.rate = descent.rate.value_or(0.03);
   const auto losses = [&](const Value& x, const Value& y) {
     const Value logits = network.logits(x);
-    return RowLosses{cross_entropy(logits, y), sum(squared_error(softmax(logits), one_hot(y, training.schema.outputs())), 1)};
+    return RowLosses{cross_entropy(logits, y),
+                     sum(squared_error(softmax(logits), one_hot(y, training.schema.outputs())), 1)};
   };
   Learned learned = descend(losses, descent, training);
   learned.tensors["conditions"] = further;
@@ -135,20 +154,27 @@ WeightedRules RuleNetwork::weighted_rules() const {
     RuleUnit& unit = rules.units[number];
     const std::vector<std::size_t> links = network.links_of(unit);
     const std::vector<double> first = network.first_weights(unit);
-    const std::vector<double> change = trained()[fmt::format("unit{}.weight", number)].to_vector<double>();
+    const std::vector<double> change =
+        trained()[fmt::format("unit{}.weight", number)].to_vector<double>();
     const std::size_t conditions = rules.conditions.size();
-    for (std::size_t i = 0; i < first.size(); ++i) unit.weights[i < conditions ? i : links[i - conditions]] = first[i] + change[i];
-    unit.bias = (network.from_rules ? unit.bias : 0) + trained()[fmt::format("unit{}.bias", number)].item();
+    for (std::size_t i = 0; i < first.size(); ++i)
+      unit.weights[i < conditions ? i : links[i - conditions]] = first[i] + change[i];
+    unit.bias =
+        (network.from_rules ? unit.bias : 0) + trained()[fmt::format("unit{}.bias", number)].item();
   }
   return rules;
 }
 
 WeightedRules extract_rules(const Model& model) {
-  if (const auto* network = dynamic_cast<const RuleNetwork*>(&model)) return network->weighted_rules();
+  if (const auto* network = dynamic_cast<const RuleNetwork*>(&model))
+    return network->weighted_rules();
   const Tensors& tensors = model.trained().tensors;
-  const bool one_layer = tensors.contains("output.weight") && !tensors.contains("hidden1.weight") && !tensors.contains("retina.levels");
+  const bool one_layer = tensors.contains("output.weight") && !tensors.contains("hidden1.weight") &&
+                         !tensors.contains("retina.levels");
   if (one_layer && model.schema().task == Task::classify) return rules_of_neurons(model.trained());
-  fail("rules can be read from a model made with --rules, or from a linear, adaline, perceptron or hebb model that classifies");
+  fail(
+      "rules can be read from a model made with --rules, or from a linear, adaline, perceptron or "
+      "hebb model that classifies");
 }
 
 }  // namespace weft

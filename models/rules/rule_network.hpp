@@ -34,7 +34,8 @@ class RuleNetwork final : public Model {
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override { return {Task::classify}; }
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
 
   Options options_;
 };

@@ -12,7 +12,8 @@ constexpr std::string_view breaks = " \t()<>=!#\"";
 
 bool is_keyword(std::string_view text) {
   constexpr std::array<std::string_view, 6> keywords{"IF", "THEN", "AND", "OR", "XOR", "NOT"};
-  return std::ranges::any_of(keywords, [&](std::string_view keyword) { return equal_but_for_case(text, keyword); });
+  return std::ranges::any_of(
+      keywords, [&](std::string_view keyword) { return equal_but_for_case(text, keyword); });
 }
 
 }  // namespace
@@ -35,7 +36,8 @@ RuleTokens::RuleTokens(std::string_view line, std::string place) : place_(std::m
 }
 
 bool RuleTokens::take(std::string_view keyword) {
-  const bool found = !at_end() && !tokens_[next_].is_word && equal_but_for_case(tokens_[next_].text, keyword);
+  const bool found =
+      !at_end() && !tokens_[next_].is_word && equal_but_for_case(tokens_[next_].text, keyword);
   next_ += found ? 1 : 0;
   return found;
 }
@@ -56,11 +58,13 @@ std::string RuleTokens::word(std::string_view wanted) {
 void RuleTokens::complain(std::string_view reason) const { fail("{}: {}", place_, reason); }
 
 void RuleTokens::complain_of_missing(std::string_view wanted) const {
-  complain(fmt::format("expected {}, but found {}", wanted, at_end() ? "the end of the line" : in_quotes(tokens_[next_].text)));
+  complain(fmt::format("expected {}, but found {}", wanted,
+                       at_end() ? "the end of the line" : in_quotes(tokens_[next_].text)));
 }
 
 std::string as_rule_word(const std::string& text) {
-  const bool plain = !text.empty() && text.find_first_of(breaks) == std::string::npos && !is_keyword(text);
+  const bool plain =
+      !text.empty() && text.find_first_of(breaks) == std::string::npos && !is_keyword(text);
   return plain ? printable(text) : "\"" + printable(text) + "\"";
 }
 

@@ -12,10 +12,13 @@ namespace weft {
 
 std::vector<Value> WeightedRules::nets(const Value& x) const {
   Graph graph = x.graph();
-  const auto constant = [&](const std::vector<double>& numbers) { return graph.constant(Tensor::from(numbers, {numbers.size()}).cast(x.dtype())); };
+  const auto constant = [&](const std::vector<double>& numbers) {
+    return graph.constant(Tensor::from(numbers, {numbers.size()}).cast(x.dtype()));
+  };
   Value truths = 2 * truth_of(conditions, schema, x) - 1;
   // Only single neurons have graded conditions, and they have one for each feature.
-  if (std::ranges::count(graded, true) > 0) truths = where(constant({graded.begin(), graded.end()}), x, truths);
+  if (std::ranges::count(graded, true) > 0)
+    truths = where(constant({graded.begin(), graded.end()}), x, truths);
   std::vector<Value> results;
   for (const RuleUnit& unit : units) {
     const auto own_end = unit.weights.begin() + std::ssize(conditions);
@@ -45,17 +48,20 @@ std::string to_string(const WeightedRules& rules) {
   for (const RuleUnit& unit : rules.units) {
     std::vector<std::size_t> order(unit.weights.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return std::abs(unit.weights[i]); });
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::size_t i) { return std::abs(unit.weights[i]); });
     Grid grid{{"by default", fmt::format("{:+.7g}", unit.bias)}};
     for (const std::size_t i : order) {
       if (unit.weights[i] == 0) break;
       if (i < rules.graded.size() && rules.graded[i]) {
         const Field& feature = features[rules.conditions[i].feature];
-        grid.push_back({fmt::format("FOR EACH 1 that {} is above {:.10g}", as_rule_word(feature.name), feature.centre),
+        grid.push_back({fmt::format("FOR EACH 1 that {} is above {:.10g}",
+                                    as_rule_word(feature.name), feature.centre),
                         fmt::format("{:+.7g}", unit.weights[i] * feature.factor)});
       } else {
         const double weight = std::abs(unit.weights[i]);
-        grid.push_back({"IF " + rules.source_text(i, unit.weights[i] < 0), fmt::format("{:+.7g}", weight), fmt::format("ELSE {:+.7g}", -weight)});
+        grid.push_back({"IF " + rules.source_text(i, unit.weights[i] < 0),
+                        fmt::format("{:+.7g}", weight), fmt::format("ELSE {:+.7g}", -weight)});
       }
     }
     text += fmt::format("{}\n{}", unit.conclusion, aligned(grid));

@@ -11,12 +11,14 @@ Program block_program(const SvmKernel& kernel, const Tensor& points, bool shares
   Graph graph;
   const Value numbers = graph.input("rows", {KernelRows::block}, DType::i32);
   const Value all = graph.input("points", points.shape());
-  return compile({numbers, all}, {kernel_matrix(kernel, gather(all, numbers), all)}, {}, {.tile = shares_threads});
+  return compile({numbers, all}, {kernel_matrix(kernel, gather(all, numbers), all)}, {},
+                 {.tile = shares_threads});
 }
 
 }  // namespace
 
-KernelRows::KernelRows(const SvmKernel& kernel, const Tensor& points, Index cache_bytes, bool shares_threads)
+KernelRows::KernelRows(const SvmKernel& kernel, const Tensor& points, Index cache_bytes,
+                       bool shares_threads)
     : numbers_(Tensor::zeros({block}, DType::i32)),
       runner_(block_program(kernel, points, shares_threads).bind({numbers_, points})),
       capacity_(std::max(cache_bytes / (points.shape()[0] * Index{sizeof(float)}), 2 * block)),

@@ -8,7 +8,9 @@ SvmKernel linear_kernel() {
 }
 
 SvmKernel polynomial_kernel(double gamma, double offset, Index degree) {
-  return [=](const Value& x, const Value& z) { return pow(gamma * matmul(x, transpose(z)) + offset, degree); };
+  return [=](const Value& x, const Value& z) {
+    return pow(gamma * matmul(x, transpose(z)) + offset, degree);
+  };
 }
 
 SvmKernel gaussian_kernel(double gamma) {
@@ -18,7 +20,8 @@ SvmKernel gaussian_kernel(double gamma) {
 Value kernel_matrix(const SvmKernel& kernel, const Value& x, const Value& z) {
   Value matrix = kernel(x, z);
   const Type wanted{{x.shape()[0], z.shape()[0]}, x.dtype()};
-  if (matrix.type() != wanted) fail("svm: the kernel must give {} for {} and {}, not {}", wanted, x, z, matrix.type());
+  if (matrix.type() != wanted)
+    fail("svm: the kernel must give {} for {} and {}, not {}", wanted, x, z, matrix.type());
   return matrix;
 }
 

@@ -21,21 +21,26 @@ struct Pair {
   DualSolution solution{};
 };
 
-std::vector<double> class_costs(const Training& training, const Members& members, const SvmOptions& options) {
+std::vector<double> class_costs(const Training& training, const Members& members,
+                                const SvmOptions& options) {
   const std::vector<std::string>& labels = training.schema.labels();
   std::vector<double> costs(labels.size(), options.cost);
   if (options.class_weights == "balanced") {
     for (std::size_t i = 0; i < costs.size(); ++i) {
-      costs[i] *= static_cast<double>(training.data.rows()) / static_cast<double>(labels.size() * members[i].size());
+      costs[i] *= static_cast<double>(training.data.rows()) /
+                  static_cast<double>(labels.size() * members[i].size());
     }
     return costs;
   }
   for (const std::string& entry : split(options.class_weights, ',')) {
     const std::size_t sign = std::min(entry.rfind('='), entry.size());
     const auto label = std::ranges::find(labels, trimmed(std::string_view(entry).substr(0, sign)));
-    const std::optional<double> weight = positive_number().parse(entry.substr(std::min(sign + 1, entry.size())));
+    const std::optional<double> weight =
+        positive_number().parse(entry.substr(std::min(sign + 1, entry.size())));
     if (label == labels.end() || !weight) {
-      throw SettingError(fmt::format("--class-weights must be balanced, or CLASS=WEIGHT for some of {}, not {}", list_in_quotes(labels), in_quotes(entry)));
+      throw SettingError(
+          fmt::format("--class-weights must be balanced, or CLASS=WEIGHT for some of {}, not {}",
+                      list_in_quotes(labels), in_quotes(entry)));
     }
     costs[label - labels.begin()] *= *weight;
   }
@@ -62,7 +67,8 @@ Tensors collect(const Dataset& data, const Members& members, const std::vector<P
   std::vector<double> biases(classes * classes);
   double gap = 0;
   for (const auto& [first, second, support, solution] : pairs) {
-    for (const auto& [row, beta] : support) multipliers[position[row] * classes + (beta > 0 ? second : first)] = std::abs(beta);
+    for (const auto& [row, beta] : support)
+      multipliers[position[row] * classes + (beta > 0 ? second : first)] = std::abs(beta);
     biases[first * classes + second] = solution.bias;
     biases[second * classes + first] = -solution.bias;
     gap = std::max(gap, solution.gap);
@@ -79,9 +85,12 @@ Tensors collect(const Dataset& data, const Members& members, const std::vector<P
 
 Learned train_pairs(const Training& training, const SvmKernel& kernel, const SvmOptions& options) {
   const Index classes = training.schema.outputs();
-  if (classes > max_classes) fail("an svm needs a machine for each pair of classes, so it takes at most {}, not {}", max_classes, classes);
+  if (classes > max_classes)
+    fail("an svm needs a machine for each pair of classes, so it takes at most {}, not {}",
+         max_classes, classes);
   const Members members = rows_by_class(training.data.y, classes);
-  if (std::ranges::any_of(members, &std::vector<std::int32_t>::empty)) fail("an svm needs rows of every class");
+  if (std::ranges::any_of(members, &std::vector<std::int32_t>::empty))
+    fail("an svm needs rows of every class");
   const std::vector<double> costs = class_costs(training, members, options);
   const std::vector<double> diagonal = kernel_diagonal(kernel, training.data.x);
   std::vector<Pair> pairs;
@@ -89,7 +98,8 @@ Learned train_pairs(const Training& training, const SvmKernel& kernel, const Svm
     for (Index second = first + 1; second < classes; ++second) pairs.push_back({first, second});
   }
 
-  const Index cache_bytes = options.cache * 1'000'000 / std::min<Index>(thread_count(), std::ssize(pairs));
+  const Index cache_bytes =
+      options.cache * 1'000'000 / std::min<Index>(thread_count(), std::ssize(pairs));
   std::mutex reporting;
   Index done = 0;
   parallel_for_uneven(static_cast<int>(pairs.size()), [&](int number) {
@@ -99,24 +109,33 @@ Learned train_pairs(const Training& training, const SvmKernel& kernel, const Svm
     DualProblem problem{std::vector(members[pair.first].size(), costs[pair.first]), {}};
     problem.bounds.resize(rows.size(), -costs[pair.second]);
     for (const std::int32_t row : rows) problem.diagonal.push_back(diagonal[row]);
-    problem.max_iterations = options.iterations.value_or(std::max<Index>(1'000'000, 100 * std::ssize(rows)));
+    problem.max_iterations =
+        options.iterations.value_or(std::max<Index>(1'000'000, 100 * std::ssize(rows)));
     problem.interrupt = training.control.interrupt;
 
-    KernelRows kernel_rows(kernel, select_rows(training.data.x, rows), cache_bytes, pairs.size() == 1);
+    KernelRows kernel_rows(kernel, select_rows(training.data.x, rows), cache_bytes,
+                           pairs.size() == 1);
     pair.solution = solve_dual(problem, kernel_rows);
     const std::vector<double> beta = std::move(pair.solution.beta);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (beta[i] != 0) pair.support.emplace_back(rows[i], beta[i]);
     }
     const std::scoped_lock lock(reporting);
-    if (training.control.on_epoch) training.control.on_epoch({.number = ++done, .limit = std::ssize(pairs), .loss = pair.solution.gap, .phase = "pair"});
+    if (training.control.on_epoch)
+      training.control.on_epoch({.number = ++done,
+                                 .limit = std::ssize(pairs),
+                                 .loss = pair.solution.gap,
+                                 .phase = "pair"});
   });
 
   Learned learned{collect(training.data, members, pairs), {.stop = Stop::settled}};
-  for (const Pair& pair : pairs) learned.summary.stop = std::max(learned.summary.stop, pair.solution.stop);
+  for (const Pair& pair : pairs)
+    learned.summary.stop = std::max(learned.summary.stop, pair.solution.stop);
   if (learned.summary.stop == Stop::limit) {
-    training.notices.push_back(fmt::format("the solver reached its limit of iterations with a KKT gap of {:.3g}; lower --cost or raise --iterations",
-                                           learned.tensors["kkt_gap"].item()));
+    training.notices.push_back(
+        fmt::format("the solver reached its limit of iterations with a KKT gap of {:.3g}; lower "
+                    "--cost or raise --iterations",
+                    learned.tensors["kkt_gap"].item()));
   }
   return learned;
 }

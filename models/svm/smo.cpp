@@ -24,7 +24,8 @@ struct Active {
 
 class Solver {
  public:
-  Solver(const DualProblem& problem, KernelRows& rows) : problem_(problem), rows_(rows), beta_(problem.bounds.size()) {}
+  Solver(const DualProblem& problem, KernelRows& rows)
+      : problem_(problem), rows_(rows), beta_(problem.bounds.size()) {}
 
   DualSolution solve() {
     Stop stop = Stop::settled;
@@ -63,7 +64,8 @@ class Solver {
         highest = one.slope;
         steepest_ = &one;
       }
-      if (one.slope + one.barred_down < lowest) [[unlikely]] lowest = one.slope;
+      if (one.slope + one.barred_down < lowest) [[unlikely]]
+        lowest = one.slope;
     }
     highest_ = highest;
     lowest_ = lowest;
@@ -75,7 +77,9 @@ class Solver {
     for (std::int32_t row = 0; row < std::ssize(beta_); ++row) {
       if (beta_[row] == 0) continue;
       std::vector<std::int32_t> lacking;
-      for (std::int32_t next = row; !rows_.has(row) && next < std::ssize(beta_) && std::ssize(lacking) < KernelRows::block; ++next) {
+      for (std::int32_t next = row;
+           !rows_.has(row) && next < std::ssize(beta_) && std::ssize(lacking) < KernelRows::block;
+           ++next) {
         if (beta_[next] != 0 && !rows_.has(next)) lacking.push_back(next);
       }
       if (!lacking.empty()) rows_.compute(lacking);
@@ -101,7 +105,8 @@ class Solver {
   /// Sets aside multipliers at a bound that no partner could move.
   void shrink() {
     std::erase_if(active_, [&](const Active& one) {
-      return (one.barred_up != 0 && one.slope > highest_) || (one.barred_down != 0 && one.slope < lowest_);
+      return (one.barred_up != 0 && one.slope > highest_) ||
+             (one.barred_down != 0 && one.slope < lowest_);
     });
     survey([](std::int32_t) { return 0.0; });
   }
@@ -112,8 +117,10 @@ class Solver {
     const double middle = (highest_ + lowest_) / 2;
     std::vector<std::pair<double, std::int32_t>> lacking;
     for (const Active& one : active_) {
-      const double violation = std::max(one.slope - one.barred_up - middle, middle - one.slope - one.barred_down);
-      if (violation > 0 && one.row != wanted.row && !rows_.has(one.row)) lacking.emplace_back(-violation, one.row);
+      const double violation =
+          std::max(one.slope - one.barred_up - middle, middle - one.slope - one.barred_down);
+      if (violation > 0 && one.row != wanted.row && !rows_.has(one.row))
+        lacking.emplace_back(-violation, one.row);
     }
     const auto end = lacking.begin() + std::min(std::ssize(lacking), KernelRows::block - 1);
     std::nth_element(lacking.begin(), end, lacking.end());
@@ -127,7 +134,9 @@ class Solver {
   void step() {
     Active& up = *steepest_;
     const float* k_up = row_of(up);
-    const auto curvature = [&](const Active& one) { return std::max(double{up.diagonal} + one.diagonal - 2.0 * k_up[one.row], least_curvature); };
+    const auto curvature = [&](const Active& one) {
+      return std::max(double{up.diagonal} + one.diagonal - 2.0 * k_up[one.row], least_curvature);
+    };
     Active* down = nullptr;
     double best_gain = 0;
     for (Active& one : active_) {
@@ -170,6 +179,8 @@ class Solver {
 
 }  // namespace
 
-DualSolution solve_dual(const DualProblem& problem, KernelRows& rows) { return Solver(problem, rows).solve(); }
+DualSolution solve_dual(const DualProblem& problem, KernelRows& rows) {
+  return Solver(problem, rows).solve();
+}
 
 }  // namespace weft

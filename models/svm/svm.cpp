@@ -16,7 +16,8 @@ double default_gamma(const Tensor& rows) {
 
 }  // namespace
 
-Svm::Svm(Options options, DataOptions data) : Model(std::move(data), 0), options_(std::move(options)) {
+Svm::Svm(Options options, DataOptions data)
+    : Model(std::move(data), 0), options_(std::move(options)) {
   if (options_.custom) options_.kernel = KernelKind::custom;
 }
 
@@ -35,13 +36,17 @@ SvmKernel Svm::kernel(double gamma) const {
   const bool polynomial = options_.kernel == KernelKind::poly;
   refuse_unused(options_.degree && !polynomial, "degree", "this --kernel");
   refuse_unused(options_.offset && !polynomial, "offset", "this --kernel");
-  refuse_unused(options_.gamma && !polynomial && options_.kernel != KernelKind::rbf, "gamma", "this --kernel");
+  refuse_unused(options_.gamma && !polynomial && options_.kernel != KernelKind::rbf, "gamma",
+                "this --kernel");
   switch (options_.kernel) {
     case KernelKind::linear: return linear_kernel();
-    case KernelKind::poly: return polynomial_kernel(gamma, options_.offset.value_or(0), options_.degree.value_or(3));
+    case KernelKind::poly:
+      return polynomial_kernel(gamma, options_.offset.value_or(0), options_.degree.value_or(3));
     case KernelKind::rbf: return gaussian_kernel(gamma);
     default:
-      if (!options_.custom) throw SettingError("a custom kernel is C++ code; give it to an Svm, and read a saved one with restore");
+      if (!options_.custom)
+        throw SettingError(
+            "a custom kernel is C++ code; give it to an Svm, and read a saved one with restore");
       return options_.custom;
   }
 }
@@ -61,8 +66,10 @@ Outputs Svm::build(const Trained& trained, const Value& x, const Value& /*y*/) c
   Index end = 0;
   for (const std::int32_t count : trained["counts"].to_vector<std::int32_t>()) {
     const Index start = std::exchange(end, end + count);
-    const Value kernels = kernel_matrix(similarity, x, graph.constant(trained["vectors"].rows(start, end)));
-    pulls.push_back(matmul(cast(kernels, DType::f64), graph.constant(trained["multipliers"].rows(start, end))));
+    const Value kernels =
+        kernel_matrix(similarity, x, graph.constant(trained["vectors"].rows(start, end)));
+    pulls.push_back(
+        matmul(cast(kernels, DType::f64), graph.constant(trained["multipliers"].rows(start, end))));
   }
   const Value pull = stack(pulls, 1);
   const Value margins = pull - swap_axes(pull, 1, 2) + graph.constant(trained["biases"]);
@@ -76,13 +83,17 @@ std::map<std::string, double> Svm::facts() const {
   return {{"support_vectors", trained()["rows"].size()}, {"kkt_gap", trained()["kkt_gap"].item()}};
 }
 
-Tensor Svm::support_vectors() const { return points_in_table_units(trained()["vectors"], schema()); }
+Tensor Svm::support_vectors() const {
+  return points_in_table_units(trained()["vectors"], schema());
+}
 
 std::string Svm::describe_learned(const Trained& trained) const {
   Grid counts;
-  for (const std::string& label : trained.schema.labels()) counts.push_back({label, rounded(trained["counts"].at(std::ssize(counts)), 9)});
+  for (const std::string& label : trained.schema.labels())
+    counts.push_back({label, rounded(trained["counts"].at(std::ssize(counts)), 9)});
   const bool has_gamma = options_.kernel == KernelKind::rbf || options_.kernel == KernelKind::poly;
-  return fmt::format("{} support vectors{}; KKT gap {}\n{}", trained["rows"].size(), has_gamma ? "; gamma " + rounded(trained["gamma"].item()) : "",
+  return fmt::format("{} support vectors{}; KKT gap {}\n{}", trained["rows"].size(),
+                     has_gamma ? "; gamma " + rounded(trained["gamma"].item()) : "",
                      rounded(trained["kkt_gap"].item(), 2), aligned(counts));
 }
 

@@ -19,13 +19,15 @@ struct SvmOptions {
   std::optional<double> offset{};
   /// "balanced", or factors on the cost such as "bad=5,good=1".
   std::string class_weights{};
-  /// The most for each pair of classes; by default 100 for each of its rows, and at least a million.
+  /// The most for each pair of classes; by default 100 for each of its rows, and at least a
+  /// million.
   std::optional<Index> iterations{};
   /// Megabytes of kernel rows, for all threads together.
   Index cache = 200;
 };
 
-/// A soft-margin support vector machine (Cortes and Vapnik 1995), with one for each pair of classes.
+/// A soft-margin support vector machine (Cortes and Vapnik 1995), with one for each pair of
+/// classes.
 class Svm final : public Model {
  public:
   using Options = SvmOptions;
@@ -38,7 +40,9 @@ class Svm final : public Model {
   /// [vectors, features] in the table's own units, class by class.
   [[nodiscard]] Tensor support_vectors() const;
   /// Their positions among the training rows that have a target.
-  [[nodiscard]] std::vector<std::int32_t> support_rows() const { return trained()["rows"].to_vector<std::int32_t>(); }
+  [[nodiscard]] std::vector<std::int32_t> support_rows() const {
+    return trained()["rows"].to_vector<std::int32_t>();
+  }
   /// [vectors, classes]: each vector's lambda in the machine of its class against each other.
   [[nodiscard]] Tensor multipliers() const { return trained()["multipliers"].clone(); }
 
@@ -46,7 +50,8 @@ class Svm final : public Model {
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override { return {Task::classify}; }
   [[nodiscard]] Learned train(const Training& training) const override;
-  [[nodiscard]] Outputs build(const Trained& trained, const Value& x, const Value& y) const override;
+  [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
+                              const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
   [[nodiscard]] SvmKernel kernel(double gamma) const;

@@ -114,7 +114,8 @@ bool finish_epoch(Batches& batches, const FitOptions& options, Summary& summary)
 Stop run_epochs(Batches& batches, Validation* validation, const FitOptions& options,
                 Summary& summary) {
   if (summary.stop == Stop::settled && options.tolerance > 0) return Stop::settled;
-  if (summary.stop == Stop::goal && options.goal && summary.loss() <= *options.goal) return Stop::goal;
+  if (summary.stop == Stop::goal && options.goal && summary.loss() <= *options.goal)
+    return Stop::goal;
   while (summary.epochs() < options.epochs) {
     if (!finish_epoch(batches, options, summary)) return Stop::interrupted;
     Epoch epoch{summary.epochs(), options.epochs, summary.loss()};

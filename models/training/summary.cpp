@@ -27,8 +27,8 @@ std::string to_string(Stop stop) {
 }
 
 std::string to_string(const Summary& summary) {
-  constexpr std::array reasons{"settled", "reached the goal", "stopped early",
-                               "reached its limit", "was interrupted"};
+  constexpr std::array reasons{"settled", "reached the goal", "stopped early", "reached its limit",
+                               "was interrupted"};
   const char* reason = reasons.at(static_cast<std::size_t>(summary.stop));
   if (summary.history.empty()) return fmt::format("{} after {:.3g} s", reason, summary.seconds);
   return fmt::format("{} after {} {} in {:.3g} s, at {:.6g}", reason, summary.epochs(),
