@@ -10,6 +10,7 @@
 #include <weft/io/arrays.hpp>
 #include <weft/io/dot.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/plot/charts.hpp>
 #include <weft/io/write_table.hpp>
 #include <weft/models/layers/convolution.hpp>
 #include <weft/models/layers/dense.hpp>
@@ -17,6 +18,7 @@
 #include <weft/models/layers/regularization.hpp>
 #include <weft/models/layers/weighting.hpp>
 #include <weft/models/models.hpp>
+#include <weft/models/report/pages.hpp>
 #include <weft/models/training/fit.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/models/training/lbfgs.hpp>

@@ -155,6 +155,68 @@ void add_json(CLI::App& command, Arguments& to) {
   command.add_flag("--json", to.json, "Print one JSON object");
 }
 
+void add_report(CLI::App& command, Arguments& to) {
+  command.add_option("--report", to.report, "Write a page of pictures")->option_text("FILE.html");
+}
+
+void add_compare(CLI::App& app, Arguments& to) {
+  CLI::App& command =
+      add_command(app, to, "compare", "Rank models by cross-validation",
+                  "  weft compare loans.csv -o best.weft\n"
+                  "  weft compare loans.csv --model linear --model 'mlp --hidden 16'");
+  command.add_option("--folds", to.compare.folds, "Parts of the rows, each held out in turn (5)")
+      ->option_text("N");
+  command
+      .add_option("--model", to.candidates,
+                  "A model and its options, in place of the usual ones; repeat it")
+      ->allow_extra_args(false)
+      ->option_text("TEXT");
+  command.add_option("--seed", to.compare.seed, "Sets the folds and every model (0)")
+      ->check(CLI::NonNegativeNumber)
+      ->option_text("N");
+  command.add_option("-o,--output", to.output, "Save the winner, trained on all rows")
+      ->option_text("MODEL");
+  add_report(command, to);
+  add_json(command, to);
+  add_data(command, to);
+  add_columns(command, to);
+}
+
+void add_forecast(CLI::App& app, Arguments& to) {
+  CLI::App& command = add_command(
+      app, to, "forecast", "Forecast a series",
+      "  weft forecast sales.csv --column units --holdout 24 --horizon 12\n"
+      "  weft forecast prices.csv --column close --window signs --tick 0.5 --model svm");
+  ForecastOptions& options = to.forecast;
+  command.add_option("--column", to.series.column, "The series (the last column)")
+      ->option_text("COLUMN");
+  command
+      .add_option("--time", to.series.time, "What orders it (a column of dates or years), or none")
+      ->option_text("COLUMN");
+  command.add_flag("--allow-gaps", to.series.allow_gaps,
+                   "Take unevenly spaced values as consecutive");
+  command.add_option("--lags", options.lags, "The steps that a prediction looks back (12)")
+      ->option_text("N");
+  command.add_option("--holdout", options.holdout, "Only score on the last N values (0)")
+      ->option_text("N");
+  command.add_option("--horizon", options.horizon, "The steps to forecast after the end (1)")
+      ->option_text("N");
+  command
+      .add_option("--tick", options.tick, "Keep a value only once it has moved by more than this")
+      ->option_text("X");
+  const auto set_window = [&](const std::string& text) {
+    Setting("window", options.window, one_of<Window>({"values", "changes", "signs"})).set(text);
+  };
+  command
+      .add_option_function<std::string>("--window", set_window,
+                                        "values, changes or signs; chosen by default")
+      ->option_text("OF");
+  add_report(command, to);
+  add_json(command, to);
+  add_data(command, to);
+  add_settings(command, to);
+}
+
 void add_commands(CLI::App& app, Arguments& to) {
   CLI::App& train =
       add_command(app, to, "train", "Train a model on a table",
@@ -164,6 +226,7 @@ void add_commands(CLI::App& app, Arguments& to) {
   train.add_option("-o,--output", to.output, "Save the model")->option_text("MODEL");
   train.add_option("--test", to.test, "Score the model on other rows too")->option_text("DATA");
   train.add_option("--resume", to.model_file, "Go on training a saved model")->option_text("MODEL");
+  add_report(train, to);
   add_json(train, to);
   add_data(train, to);
   train.add_option("--test-labels", to.test_labels, "The labels of --test")
@@ -195,6 +258,7 @@ void add_commands(CLI::App& app, Arguments& to) {
       add_command(app, to, "eval", "Score a model on a table", "  weft eval loans.weft later.csv");
   add_model_file(eval, to);
   add_data(eval, to);
+  add_report(eval, to);
   add_json(eval, to);
 
   CLI::App& inspect =
@@ -217,6 +281,8 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
   add_commands(app, arguments);
+  add_compare(app, arguments);
+  add_forecast(app, arguments);
   app.footer(
       "Examples:\n  weft train loans.csv -o loans.weft\n  weft predict loans.weft new.csv\n  weft "
       "train --help");

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <weft/models/model.hpp>
+#include <weft/models/selection/compare.hpp>
+#include <weft/models/series/forecast.hpp>
 
 #include <variant>
 
@@ -16,10 +17,15 @@ struct Arguments {
   std::string start;
   std::string rules_file;
   std::string output;
+  std::string report;
   std::string kind;
   Settings settings;
   DataOptions columns;
   ReadOptions read;
+  CompareOptions compare;
+  std::vector<std::string> candidates;
+  SeriesOptions series;
+  ForecastOptions forecast;
   int threads = 0;
   bool json = false;
   bool details = false;

@@ -1,124 +1,52 @@
 #include "commands.hpp"
 
-#include <weft/io/output_file.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/io/write_table.hpp>
-#include <weft/models/models.hpp>
+#include <weft/models/report/pages.hpp>
+#include <weft/models/rules/m_of_n.hpp>
+#include <weft/models/rules/rule_network.hpp>
 
-#include <algorithm>
 #include <filesystem>
-
-#include "results.hpp"
-#include "terminal.hpp"
 
 namespace weft::cli {
 namespace {
 
-/// Refuses an output that would replace an input, and tries it now rather than after the work.
-void check_output(const std::string& output, const std::vector<std::string>& inputs) {
-  if (output.empty() || output == "-") return;
-  for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent) &&
-        std::filesystem::is_regular_file(output)) {
-      throw SettingError(
-          fmt::format("{} is also an input, and would be lost; write to another file", output));
-    }
-  }
-  if (!std::filesystem::is_fifo(output)) OutputFile{output};
-}
+namespace fs = std::filesystem;
 
-void print(const Arguments& arguments, const Results& results) {
-  if (results.test) print_notices(results.test->notices);
-  print_result(arguments.json ? as_json(results) : as_text(results));
-}
-
-std::unique_ptr<Model> model_to_resume(const Arguments& arguments) {
-  const DataOptions& columns = arguments.columns;
-  std::unique_ptr<Model> model = Model::load(arguments.model_file);
-  if (!arguments.kind.empty() && arguments.kind != model->kind()) {
-    throw SettingError(fmt::format("{} holds a model of kind {}, not {}", arguments.model_file,
-                                   model->kind(), arguments.kind));
-  }
-  const Schema& schema = model->schema();
-  const auto is_named = [](const std::string& name, const Field& field) {
-    return equal_but_for_case(name, field.name);
-  };
-  const auto is_input = [&](const std::string& name, bool as_number) {
-    return std::ranges::any_of(schema.inputs, [&](const Field& field) {
-      return is_named(name, field) && !(as_number && field.is_categorical());
-    });
-  };
-  if ((!columns.target.empty() && !std::ranges::equal(columns.target, schema.targets, is_named)) ||
-      columns.task.value_or(schema.task) != schema.task ||
-      std::ranges::any_of(columns.ignore,
-                          [&](const std::string& name) { return is_input(name, false); }) ||
-      std::ranges::any_of(columns.categorical,
-                          [&](const std::string& name) { return is_input(name, true); })) {
-    throw SettingError("a resumed model keeps its task and its columns; `weft inspect` shows them");
-  }
-  for (const auto& [name, text] : arguments.settings) model->set(name, text);
-  return model;
-}
-
-std::unique_ptr<Model> new_model(const Arguments& arguments) {
-  std::string kind = arguments.kind.empty() ? "mlp" : arguments.kind;
-  Settings settings = arguments.settings;
-  if (!arguments.rules_file.empty()) {
-    if (kind == "mlp") kind = "rules";
-    settings["rules"] = read_rules(arguments.rules_file, arguments.read.encoding) + "\n";
-  }
-  std::unique_ptr<Model> model = Model::make(kind, settings, arguments.columns);
-  if (!arguments.start.empty()) {
-    auto* lvq = dynamic_cast<Lvq*>(model.get());
-    refuse_unused(lvq == nullptr, "start", "the model " + model->kind());
-    lvq->start_from(*Model::load(arguments.start));
-  }
-  return model;
-}
-
-void train(const Arguments& arguments) {
-  if (arguments.output == "-")
-    throw SettingError("a model cannot go to standard output; name a file");
+/// Refuses an output that would replace an input, and tries each path now rather than after the
+/// work.
+void check_paths(const Arguments& arguments) {
   if (arguments.data == "-" && arguments.test == "-")
     throw SettingError("only one table can come from standard input");
-  check_output(arguments.output, {arguments.data, arguments.test, arguments.read.labels,
-                                  arguments.test_labels, arguments.start, arguments.rules_file});
-  const bool resumes = !arguments.model_file.empty();
-  const std::unique_ptr<Model> model = resumes ? model_to_resume(arguments) : new_model(arguments);
-  if (!arguments.test.empty() && arguments.test != "-" &&
-      !std::filesystem::exists(arguments.test)) {
+  if (arguments.report == "-" || (arguments.output == "-" && arguments.command != "predict")) {
+    throw SettingError("a model or a report cannot go to standard output; name a file");
+  }
+  if (!arguments.report.empty() && !arguments.output.empty() &&
+      fs::weakly_canonical(fs::absolute(arguments.report)) ==
+          fs::weakly_canonical(fs::absolute(arguments.output))) {
+    throw SettingError("the model and the report need different files");
+  }
+  for (const std::string* output : {&arguments.output, &arguments.report}) {
+    if (output->empty() || *output == "-" || fs::is_fifo(*output)) continue;
+    // A resumed model may replace the file that it came from.
+    const bool renews = output == &arguments.output && arguments.command == "train";
+    for (const std::string& input :
+         {arguments.data, arguments.test, arguments.read.labels, arguments.test_labels,
+          arguments.start, arguments.rules_file, renews ? "" : arguments.model_file}) {
+      std::error_code absent;
+      if (fs::is_regular_file(*output) &&
+          fs::equivalent(*output, input == "-" ? "/dev/stdin" : input, absent)) {
+        throw SettingError(
+            fmt::format("{} is also an input, and would be lost; write to another file", *output));
+      }
+    }
+    const OutputFile trial(*output);
+  }
+  if (!arguments.test.empty() && arguments.test != "-" && !fs::exists(arguments.test))
     fail("cannot open {}: there is no such file", arguments.test);
-  }
-  Table table = read_table(arguments.data, model->read_options(arguments.read));
-
-  Results results{*model};
-  {
-    const CatchInterrupt catching;
-    ProgressBar bar;
-    const FitControl control{[&](const Epoch& epoch) { bar.show(epoch); }, CatchInterrupt::flag()};
-    results.fit =
-        resumes ? model->resume(std::move(table), control) : model->fit(std::move(table), control);
-    if (!arguments.output.empty()) model->save(arguments.output);
-  }
-  print_notices(results.fit->train.notices);
-  if (results.fit->summary.stop == Stop::interrupted) {
-    print_notices(
-        {arguments.output.empty()
-             ? "interrupted; with -o the model would have been saved, to be resumed"
-             : fmt::format("interrupted; the model is saved, and --resume {} goes on from here",
-                           arguments.output)});
-  }
-  if (!arguments.test.empty()) {
-    ReadOptions options = model->read_options(arguments.read);
-    options.labels = arguments.test_labels;
-    results.test = model->evaluate(read_table(arguments.test, options));
-  }
-  print(arguments, results);
 }
 
 void predict(const Arguments& arguments) {
-  check_output(arguments.output, {arguments.model_file, arguments.data, arguments.read.labels});
   const std::unique_ptr<Model> model = Model::load(arguments.model_file);
   const Table predictions = model->predict(
       read_table(arguments.data, model->read_options(arguments.read)), arguments.details);
@@ -128,14 +56,17 @@ void predict(const Arguments& arguments) {
 
 void evaluate(const Arguments& arguments) {
   const std::unique_ptr<Model> model = Model::load(arguments.model_file);
-  print(arguments,
-        {.model = *model,
-         .test = model->evaluate(read_table(arguments.data, model->read_options(arguments.read)))});
+  Table table = read_table(arguments.data, model->read_options(arguments.read));
+  const Table pictured = arguments.report.empty() ? Table() : sample_for_pictures(table);
+  const Results results{.model = *model, .test = model->evaluate(std::move(table))};
+  print_notices(results.test->notices);
+  if (!arguments.report.empty()) write_file(arguments.report, report_page(results, pictured));
+  print(arguments, results);
 }
 
 void inspect(const Arguments& arguments) {
   const std::unique_ptr<Model> model = Model::load(arguments.model_file);
-  if (!arguments.as_rules) return print(arguments, {*model});
+  if (!arguments.as_rules) return print(arguments, Results{*model});
   const WeightedRules weighted = extract_rules(*model);
   Notices notices;
   const bool has_rows = !arguments.test.empty();
@@ -156,11 +87,69 @@ void inspect(const Arguments& arguments) {
       has_rows ? "the rows" : "random rows drawn like the training columns", to_string(shorter)));
 }
 
+/// From "mlp --hidden 16".
+Candidate parse_candidate(const std::string& text) {
+  std::vector<std::string> words = split(text, ' ');
+  std::erase(words, "");
+  Candidate candidate{words.empty() ? "" : words[0]};
+  for (std::size_t i = 1; i < words.size(); i += 2) {
+    if (!words[i].starts_with("--") || i + 1 == words.size()) {
+      throw SettingError(
+          fmt::format("--model takes a kind and its options, such as 'mlp --hidden 16', not {}",
+                      in_quotes(text)));
+    }
+    candidate.settings[words[i].substr(2)] = words[i + 1];
+  }
+  Model::make(candidate.kind,
+              candidate.settings);  // A slip is bad usage, rather than a failed fit.
+  return candidate;
+}
+
+void compare_models(const Arguments& arguments) {
+  CompareOptions options = arguments.compare;
+  for (const std::string& text : arguments.candidates)
+    options.candidates.push_back(parse_candidate(text));
+  ReadOptions read = arguments.read;
+  read.categorical = arguments.columns.categorical;
+  Table table = read_table(arguments.data, read);
+  const Comparison comparison = [&] {
+    ProgressBar bar;
+    return compare(table, arguments.columns, options, [&](const Epoch& epoch) { bar.show(epoch); });
+  }();
+  print_notices(comparison.notices);
+  if (!arguments.output.empty()) {
+    const std::unique_ptr<Model> winner = comparison.winner(arguments.columns);
+    winner->fit(std::move(table));
+    winner->save(arguments.output);
+    print_notices({fmt::format("{} is trained on all rows and saved as {}",
+                               comparison.standings[0].candidate.name(), arguments.output)});
+  }
+  if (!arguments.report.empty()) write_file(arguments.report, report_page(comparison));
+  print(arguments, comparison);
+}
+
+void forecast_series(const Arguments& arguments) {
+  ForecastOptions options = arguments.forecast;
+  options.model = arguments.kind;
+  options.settings = arguments.settings;
+  SeriesOptions columns = arguments.series;
+  columns.allow_gaps = columns.allow_gaps || options.tick;
+  ReadOptions read = arguments.read;
+  read.keeps_varied_text = true;
+  const Forecast result = forecast(read_series(read_table(arguments.data, read), columns), options);
+  print_notices(result.series.notices);
+  print_notices(result.fit.train.notices);
+  if (!arguments.report.empty()) write_file(arguments.report, report_page(result));
+  print(arguments, result);
+}
+
 }  // namespace
 
 void run_command(const Arguments& arguments) {
   const std::map<std::string, void (*)(const Arguments&)> commands{
-      {"train", train}, {"predict", predict}, {"eval", evaluate}, {"inspect", inspect}};
+      {"train", train},     {"predict", predict},        {"eval", evaluate},
+      {"inspect", inspect}, {"compare", compare_models}, {"forecast", forecast_series}};
+  check_paths(arguments);
   commands.at(arguments.command)(arguments);
 }
 

@@ -1,9 +1,21 @@
 #pragma once
 
+#include <weft/io/output_file.hpp>
+
 #include "arguments.hpp"
+#include "printing.hpp"
+#include "terminal.hpp"
 
 namespace weft::cli {
 
 void run_command(const Arguments& arguments);
+
+void train(const Arguments& arguments);
+
+/// Prints results, as JSON if that was asked for.
+template <class Subject>
+void print(const Arguments& arguments, const Subject& subject) {
+  print_result(arguments.json ? as_json(subject) : as_text(subject));
+}
 
 }  // namespace weft::cli

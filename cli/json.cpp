@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "results.hpp"
+#include "printing.hpp"
 
 namespace weft::cli {
 namespace {
@@ -17,9 +17,7 @@ Json json_of(const Scores& scores) {
   return json;
 }
 
-}  // namespace
-
-std::string as_json(const Results& results) {
+Json json_of(const Results& results) {
   const Trained& trained = results.model.trained();
   const Schema& schema = trained.schema;
   Json json{{"model", results.model.kind()},
@@ -43,6 +41,45 @@ std::string as_json(const Results& results) {
     for (const Field& field : schema.inputs) json["inputs"].push_back(field.name);
     for (const Field& field : schema.targets) json["targets"].push_back(field.name);
   }
+  return json;
+}
+
+}  // namespace
+
+std::string as_json(const Results& results) { return json_of(results).dump() + "\n"; }
+
+std::string as_json(const Comparison& comparison) {
+  Json json{{"task", to_string(comparison.task)}, {"rows", comparison.rows},
+            {"folds", comparison.folds},          {"metric", comparison.metric()},
+            {"baseline", comparison.baseline},    {"ranking", Json::array()}};
+  for (const Standing& standing : comparison.standings) {
+    Json& entry = json["ranking"].emplace_back(
+        Json{{"model", standing.candidate.kind}, {"settings", standing.candidate.settings}});
+    if (!standing.failure.empty()) {
+      entry["failure"] = standing.failure;
+      continue;
+    }
+    entry.update({{comparison.metric(), standing.mean},
+                  {"spread", standing.deviation},
+                  {"fit_seconds", standing.seconds}});
+    if (standing.balanced_accuracy) entry["balanced_accuracy"] = *standing.balanced_accuracy;
+  }
+  return json.dump() + "\n";
+}
+
+std::string as_json(const Forecast& forecast) {
+  const Forecaster& forecaster = forecast.forecaster;
+  const std::string metric = forecast.metric();
+  Json json = json_of(Results{forecaster.model(), forecast.fit});
+  json.update({{"lags", forecaster.lags()}, {"window", to_string(forecaster.window())}});
+  if (!forecast.held_out.empty())
+    json["test"] = {{metric, forecast.score}, {"rows", forecast.held_out.size()}};
+  json["baselines"] = {{"persistence", {{metric, forecast.persistence}}},
+                       {"linear", {{metric, forecast.linear}}}};
+  json["forecast"] = Json::array();
+  for (const double step : forecast.ahead)
+    json["forecast"].push_back(
+        forecaster.window() == Window::signs ? Json(step_text(forecast, step)) : Json(step));
   return json.dump() + "\n";
 }
 

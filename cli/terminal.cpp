@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 
 namespace weft::cli {
@@ -41,10 +42,10 @@ void ProgressBar::show(const Epoch& epoch) {
   if (now - last_drawn_ < 0.1 || isatty(STDERR_FILENO) == 0) return;
   last_drawn_ = now;
   constexpr Index width = 24;
-  std::string line =
-      fmt::format("{} [{:.<{}}] {}/{}  loss {:.4g}", epoch.phase.empty() ? "epoch" : epoch.phase,
-                  std::string(width * epoch.number / epoch.limit, '#'), width, epoch.number,
-                  epoch.limit, epoch.loss);
+  std::string line = fmt::format("{} [{:.<{}}] {}/{}", epoch.phase.empty() ? "epoch" : epoch.phase,
+                                 std::string(width * epoch.number / epoch.limit, '#'), width,
+                                 epoch.number, epoch.limit);
+  if (!std::isnan(epoch.loss)) line += fmt::format("  loss {:.4g}", epoch.loss);
   if (epoch.number > first_.number) {
     const double pace = (now - first_time_) / static_cast<double>(epoch.number - first_.number);
     line += fmt::format("  up to {:.0f} s left",

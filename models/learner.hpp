@@ -27,6 +27,8 @@ struct Trained {
 struct FitControl {
   EpochCallback on_epoch{};
   const InterruptFlag* interrupt = nullptr;
+  /// Then a learner that holds rows out takes the last ones.
+  bool rows_in_time_order = false;
 };
 
 struct Training {

@@ -25,6 +25,7 @@ ColumnBuilder::ColumnBuilder(const Lines& lines, std::string name, Holds holds,
     : lines_(&lines), name_(std::move(name)), holds_(holds) {
   const bool as_text = names(options.categorical, name_);
   named_ = as_text != names(options.numeric, name_);
+  unbounded_ = named_ || options.keeps_varied_text;
   if (named_) holds_ = as_text ? Holds::text : Holds::numbers;
 }
 
@@ -94,7 +95,7 @@ void ColumnBuilder::add_text(std::string_view cell, Index line) {
   auto level = levels_.find(cell);
   if (level == levels_.end()) {
     level_bytes_ += std::ssize(cell);
-    if (!named_ && (std::ssize(levels_) == limits::levels || level_bytes_ > max_level_bytes)) {
+    if (!unbounded_ && (std::ssize(levels_) == limits::levels || level_bytes_ > max_level_bytes)) {
       return give_up(Column::Kind::too_varied, line,
                      "there are too many different texts to be categories");
     }

@@ -45,6 +45,7 @@ class ColumnBuilder {
   std::string name_;
   Holds holds_;
   bool named_ = false;
+  bool unbounded_ = false;
   char mark_ = '.';
   bool mark_in_doubt_ = false;
   std::optional<std::string_view> unit_;

@@ -113,7 +113,11 @@ class Descent {
     if (!decays_ || options_.goal || data.rows() < 50 || usual <= 10) return usual;
     std::vector<std::int32_t> order(data.rows());
     std::iota(order.begin(), order.end(), 0);
-    Random(training_.seed).split("trial").shuffle(order);
+    if (training_.control.rows_in_time_order) {
+      std::ranges::reverse(order);
+    } else {
+      Random(training_.seed).split("trial").shuffle(order);
+    }
     const Dataset held_out = data.select(std::span(order).first(order.size() / 5));
     const Dataset kept = data.select(std::span(order).subspan(order.size() / 5));
 

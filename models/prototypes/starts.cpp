@@ -55,6 +55,26 @@ std::vector<std::int32_t> draw_apart(const Tensor& rows, Index count, Random& ra
 
 Value normalized(const Value& vector) { return vector / sqrt(maximum(sum(square(vector)), 1e-30)); }
 
+/// By orthogonal iteration. Starts and pictures need only rough directions.
+struct PrincipalPlane {
+  explicit PrincipalPlane(const Tensor& rows)
+      : x(Graph().input("x", rows.shape().with(0, batch))),
+        centre(x.graph().constant(compile({x}, {mean(x, 0)})({rows})[0])),
+        axes(x.graph().parameter("axes", {2, rows.shape()[1]}, init::normal(1))),
+        scores(matmul(x - centre, transpose(axes))) {
+    const std::vector<Value> pulled = unstack(matmul(transpose(scores), x - centre) / row_count(x));
+    const Value first = normalized(pulled[0]);
+    const Program iterate = compile(
+        {x}, {}, {{axes, stack({first, normalized(pulled[1] - sum(pulled[1] * first) * first)})}});
+    for (int i = 0; i < 12; ++i) iterate({rows});
+  }
+
+  Value x;
+  Value centre;
+  Value axes;
+  Value scores;
+};
+
 }  // namespace
 
 Syntax<CentreStart> centre_start_syntax() { return one_of<CentreStart>({"kmeans++", "random"}); }
@@ -65,20 +85,17 @@ Tensor choose_centres(const Tensor& rows, Index count, CentreStart start, Random
                                : draw_apart(rows, count, random));
 }
 
-/// Orthogonal iteration. A start needs only rough directions.
 Tensor on_principal_plane(const Tensor& rows, const Tensor& coordinates) {
-  Graph graph;
-  const Value x = graph.input("x", rows.shape().with(0, batch));
-  const Value centre = graph.constant(compile({x}, {mean(x, 0)})({rows})[0]);
-  const Value axes = graph.parameter("axes", {2, rows.shape()[1]}, init::normal(1));
-  const Value scores = matmul(x - centre, transpose(axes));
-  const std::vector<Value> pulled = unstack(matmul(transpose(scores), x - centre) / row_count(x));
-  const Value first = normalized(pulled[0]);
-  const Program iterate = compile(
-      {x}, {}, {{axes, stack({first, normalized(pulled[1] - sum(pulled[1] * first) * first)})}});
-  for (int i = 0; i < 12; ++i) iterate({rows});
-  return compile({x}, {centre + matmul(graph.constant(coordinates) * sqrt(mean(square(scores), 0)),
-                                       axes)})({rows})[0];
+  const PrincipalPlane plane(rows);
+  const Value deviations = sqrt(mean(square(plane.scores), 0));
+  return compile({plane.x},
+                 {plane.centre + matmul(plane.x.graph().constant(coordinates) * deviations,
+                                        plane.axes)})({rows})[0];
+}
+
+Tensor principal_scores(const Tensor& rows) {
+  const PrincipalPlane plane(rows);
+  return compile({plane.x}, {plane.scores})({rows})[0];
 }
 
 }  // namespace weft

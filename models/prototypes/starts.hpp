@@ -22,4 +22,7 @@ Tensor choose_centres(const Tensor& rows, Index count, CentreStart start, Random
 /// which are in standard deviations from the mean.
 Tensor on_principal_plane(const Tensor& rows, const Tensor& coordinates);
 
+/// The rows' coordinates on that plane, [rows, 2].
+Tensor principal_scores(const Tensor& rows);
+
 }  // namespace weft

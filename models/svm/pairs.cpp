@@ -4,6 +4,7 @@
 #include <weft/models/svm/smo.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 
 namespace weft {
@@ -122,10 +123,8 @@ Learned train_pairs(const Training& training, const SvmKernel& kernel, const Svm
     }
     const std::scoped_lock lock(reporting);
     if (training.control.on_epoch)
-      training.control.on_epoch({.number = ++done,
-                                 .limit = std::ssize(pairs),
-                                 .loss = pair.solution.gap,
-                                 .phase = "pair"});
+      training.control.on_epoch(
+          {.number = ++done, .limit = std::ssize(pairs), .loss = std::nan(""), .phase = "pair"});
   });
 
   Learned learned{collect(training.data, members, pairs), {.stop = Stop::settled}};

@@ -1,0 +1,147 @@
+#include <weft/io/text/words.hpp>
+#include <weft/models/series/series.hpp>
+#include <weft/models/series/times.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace weft {
+namespace {
+
+struct Ordering {
+  std::vector<Index> rows;
+  /// The position of the first row after a step that is out of line, or 0.
+  Index gap = 0;
+};
+
+Index first_uneven_step(const std::vector<double>& times, const std::vector<Index>& rows) {
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < rows.size(); ++i)
+    steps.push_back(times[rows[i]] - times[rows[i - 1]]);
+  if (steps.empty()) return 0;
+  if (std::ranges::any_of(steps, [](double step) { return !(step > 0); })) return 1;
+  std::vector<double> sorted = steps;
+  std::ranges::sort(sorted);
+  // Fractions of a year are often rounded, so a step may be off by a quarter.
+  const double usual = sorted[(sorted.size() - 1) / 2];
+  const auto odd =
+      std::ranges::find_if(steps, [&](double step) { return std::abs(step - usual) > usual / 4; });
+  return odd == steps.end() ? 0 : odd - steps.begin() + 1;
+}
+
+Ordering order_by(const Timeline& timeline, const Column& column) {
+  Ordering order{std::vector<Index>(timeline.times.size())};
+  std::iota(order.rows.begin(), order.rows.end(), 0);
+  const auto time_of = [&](Index row) { return timeline.times[row]; };
+  std::ranges::stable_sort(order.rows, {}, time_of);
+  if (const auto twin = std::ranges::adjacent_find(order.rows, {}, time_of);
+      twin != order.rows.end()) {
+    fail(
+        "rows {} and {} have the same time {} in column {}; keep one, name another column with "
+        "--time, or pass --time none",
+        twin[0] + 1, twin[1] + 1, in_quotes(column.text(*twin)), in_quotes(column.name()));
+  }
+  for (const std::vector<double>& calendar : timeline.calendars) {
+    const Index gap = first_uneven_step(calendar, order.rows);
+    if (gap == 0) return {order.rows};
+    order.gap = std::max(order.gap, gap);
+  }
+  return order;
+}
+
+std::vector<Index> rows_in_time_order(const Column& column, bool allow_gaps) {
+  std::vector<Ordering> orders;
+  for (const Timeline& timeline : read_times(column)) orders.push_back(order_by(timeline, column));
+  if (std::ranges::count(orders, 0, &Ordering::gap) > 0)
+    std::erase_if(orders, [](const Ordering& order) { return order.gap > 0; });
+  const auto& [rows, gap] = *std::ranges::max_element(orders, {}, &Ordering::gap);
+  if (std::ranges::count(orders, rows, &Ordering::rows) < std::ssize(orders)) {
+    fail("the dates in column {} could have the day or the month first; write them as 2024-03-31",
+         in_quotes(column.name()));
+  }
+  if (gap > 0 && !allow_gaps) {
+    fail(
+        "column {} has a gap or an uneven step, from {} in row {} to {} in row {}; add the missing "
+        "rows, or pass --allow-gaps",
+        in_quotes(column.name()), in_quotes(column.text(rows[gap - 1])), rows[gap - 1] + 1,
+        in_quotes(column.text(rows[gap])), rows[gap] + 1);
+  }
+  return rows;
+}
+
+const Column* time_column(const Table& table, const Column& values, const std::string& name) {
+  if (!name.empty()) return name == "none" && table.find(name) == nullptr ? nullptr : &table[name];
+  for (const Column::Kind kind : {Column::Kind::text, Column::Kind::too_varied,
+                                  Column::Kind::numbers, Column::Kind::faulty}) {
+    for (const Column& column : table.columns) {
+      if (&column != &values && column.kind() == kind && looks_like_times(column)) return &column;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Series read_series(const Table& table, const SeriesOptions& options) {
+  if (table.rows() == 0) fail("{} has no rows", table.source);
+  Column column = options.column.empty() ? table.columns.back() : table[options.column];
+  Series series{.name = column.name(), .notices = table.notices};
+  const std::span<const double> numbers = column.numbers();
+  if (const auto gap = std::ranges::find_if(numbers, [](double x) { return !std::isfinite(x); });
+      gap != numbers.end()) {
+    fail("{} row {}, column {}: the series has a gap; fill in the value, or cut the series there",
+         table.source, gap - numbers.begin() + 1, in_quotes(column.name()));
+  }
+  if (const Column* times = time_column(table, table[column.name()], options.time)) {
+    const std::vector<Index> rows = rows_in_time_order(*times, options.allow_gaps);
+    if (!std::ranges::is_sorted(rows))
+      series.notices.push_back(
+          fmt::format("the rows were put in the order of column {}", in_quotes(times->name())));
+    column = column.select(rows);
+  }
+  series.values.assign(column.numbers().begin(), column.numbers().end());
+  return series;
+}
+
+std::vector<double> sample_ticks(std::span<const double> values, double threshold) {
+  std::vector<double> kept;
+  for (const double value : values) {
+    if (kept.empty() || std::abs(value - kept.back()) > threshold) kept.push_back(value);
+  }
+  return kept;
+}
+
+std::string to_string(Window window) {
+  constexpr std::array names{"values", "changes", "signs"};
+  return names.at(static_cast<std::size_t>(window));
+}
+
+Table sliding_windows(std::span<const double> values, Index lags, Window window, Index first) {
+  if (lags < 1 || first < first_window(lags, window) || first > std::ssize(values)) {
+    fail("a series of {} values has no window of {} lags at position {}", values.size(), lags,
+         first);
+  }
+  const auto steps_back = [&](Index lag) {
+    std::vector<double> steps;
+    for (Index i = first - lag; i < std::ssize(values) - lag; ++i) {
+      const double step = window == Window::values ? values[i] : values[i] - values[i - 1];
+      steps.push_back(window == Window::signs && step != 0 ? std::copysign(1.0, step) : step);
+    }
+    return steps;
+  };
+  Table table{.source = "the series"};
+  for (Index lag = 1; lag <= lags; ++lag)
+    table.columns.push_back(Column::of_numbers(fmt::format("lag{}", lag), steps_back(lag)));
+  if (window != Window::signs) {
+    table.columns.push_back(Column::of_numbers("next", steps_back(0)));
+    return table;
+  }
+  std::vector<std::int32_t> codes;
+  for (const double sign : steps_back(0)) codes.push_back(static_cast<std::int32_t>(sign) + 1);
+  table.columns.push_back(Column::of_codes("next", std::move(codes), {"down", "level", "up"}));
+  return table;
+}
+
+}  // namespace weft

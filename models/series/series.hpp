@@ -1,0 +1,47 @@
+#pragma once
+
+#include <weft/io/table.hpp>
+
+namespace weft {
+
+/// Values in time order.
+struct Series {
+  std::string name = "value";
+  std::vector<double> values{};
+  Notices notices{};
+};
+
+struct SeriesOptions {
+  /// By default the last.
+  std::string column{};
+  /// By default a column of dates, or one named like "year". "none" takes the rows as they come.
+  std::string time{};
+  /// Takes the values as consecutive even where their times are not evenly spaced.
+  bool allow_gaps = false;
+};
+
+/// Puts a column in the order of its times. A missing value, a repeated time or a gap is an error.
+Series read_series(const Table& table, const SeriesOptions& options = {});
+
+/// Keeps a value only when it has moved by more than `threshold` since the last one kept.
+std::vector<double> sample_ticks(std::span<const double> values, double threshold);
+
+/// What the rows of a table are made of.
+enum class Window : std::uint8_t {
+  values,
+  changes,
+  signs,  ///< Of the changes. The inputs are 1, 0 or -1, and the target is "up", "level" or "down".
+};
+
+std::string to_string(Window window);
+
+/// A row for each of `values` from position `first` on. Its target "next" is that step, and its
+/// columns "lag1", "lag2", ... are the `lags` steps before.
+Table sliding_windows(std::span<const double> values, Index lags, Window window, Index first);
+
+/// The first position that has `lags` steps before it.
+inline Index first_window(Index lags, Window window) {
+  return lags + (window == Window::values ? 0 : 1);
+}
+
+}  // namespace weft

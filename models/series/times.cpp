@@ -1,0 +1,106 @@
+#include <weft/io/text/cells.hpp>
+#include <weft/io/text/words.hpp>
+#include <weft/models/series/times.hpp>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <ctime>
+#include <set>
+
+namespace weft {
+namespace {
+
+constexpr double seconds_a_day = 86400;
+
+/// Those with two-digit years come first, since %Y would take "24" for the year 24.
+constexpr std::array date_formats{"%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y", "%b-%y",
+                                  "%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y",
+                                  "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y",
+                                  "%Y-%m",    "%Y/%m",    "%m/%Y",    "%b %Y"};
+constexpr std::array clock_formats{
+    "",          " %H:%M",      " %H:%M:%S", "T%H:%M", "T%H:%M:%S", "T%H:%M:%S%z", " %H:%M:%S%z",
+    " %I:%M %p", " %I:%M:%S %p"};
+
+struct Moment {
+  double seconds;
+  int months;
+};
+
+std::optional<Moment> parse_moment(const std::string& text, const char* date_format) {
+  namespace chrono = std::chrono;
+  for (const char* clock_format : clock_formats) {
+    std::tm parts{};
+    parts.tm_mday = 1;
+    const char* end =
+        strptime(text.c_str(), (std::string(date_format) + clock_format).c_str(), &parts);
+    if (end == nullptr || *end != '\0' || parts.tm_year < -900) continue;
+    const chrono::year_month_day date(chrono::year(1900 + parts.tm_year),
+                                      chrono::month(parts.tm_mon + 1), chrono::day(parts.tm_mday));
+    if (!date.ok()) continue;
+    const auto days = static_cast<double>(chrono::sys_days(date).time_since_epoch().count());
+    return Moment{
+        days * seconds_a_day + static_cast<double>(3600 * parts.tm_hour + 60 * parts.tm_min +
+                                                   parts.tm_sec - parts.tm_gmtoff),
+        12 * parts.tm_year + parts.tm_mon};
+  }
+  return std::nullopt;
+}
+
+/// Counts Mondays to Fridays; NaN on a weekend.
+double working_day(double seconds) {
+  const double since_a_monday = std::floor(seconds / seconds_a_day) + 3;
+  const double weeks = std::floor(since_a_monday / 7);
+  const double weekday = since_a_monday - 7 * weeks;
+  return weekday < 5 ? 5 * weeks + weekday : std::nan("");
+}
+
+}  // namespace
+
+std::vector<Timeline> read_times(const Column& column) {
+  for (Index row = 0; row < column.size(); ++row) {
+    if (column.is_missing(row))
+      fail("row {} has no time in column {}; fill it in or delete the row", row + 1,
+           in_quotes(column.name()));
+  }
+  if (column.kind() == Column::Kind::numbers) {
+    const std::vector<double> times(column.numbers().begin(), column.numbers().end());
+    return {{times, {times}}};
+  }
+  std::vector<Timeline> readings;
+  Index furthest = 0;
+  for (const char* format : date_formats) {
+    Timeline timeline{{}, {{}, {}, {}}};
+    for (Index row = 0; row < column.size(); ++row) {
+      const std::optional<Moment> moment = parse_moment(column.text(row), format);
+      if (!moment) break;
+      timeline.times.push_back(moment->seconds);
+      timeline.calendars[0].push_back(moment->seconds);
+      timeline.calendars[1].push_back(moment->months);
+      timeline.calendars[2].push_back(working_day(moment->seconds));
+    }
+    furthest = std::max(furthest, std::ssize(timeline.times));
+    if (std::ssize(timeline.times) == column.size()) readings.push_back(std::move(timeline));
+  }
+  if (readings.empty()) {
+    fail(
+        "row {}, column {}: {} is not a time like those before it; write dates as 2024-03-31 or "
+        "2024-03-31 18:30:00",
+        furthest + 1, in_quotes(column.name()), in_quotes(column.text(furthest)));
+  }
+  return readings;
+}
+
+bool looks_like_times(const Column& column) {
+  const std::set<std::string> names{"t",    "time",  "date", "datetime", "timestamp",
+                                    "year", "month", "week", "day",      "period"};
+  if (column.kind() != Column::Kind::text || column.levels().empty())
+    return names.contains(lowered(column.name()));
+  const std::string& first = column.levels()[0];
+  return looks_like_date(first) || std::ranges::any_of(date_formats, [&](const char* format) {
+           return parse_moment(first, format).has_value();
+         });
+}
+
+}  // namespace weft

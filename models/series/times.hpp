@@ -1,0 +1,22 @@
+#pragma once
+
+#include <weft/io/table.hpp>
+
+namespace weft {
+
+/// A column's times, as numbers that rise with them.
+struct Timeline {
+  std::vector<double> times;
+  /// The same on each calendar that they fit, such as months or working days. A series has no
+  /// gaps if its steps are even on one of them.
+  std::vector<std::vector<double>> calendars;
+};
+
+/// Reads numbers, or dates with or without a time of day. Where day and month could be swapped,
+/// it gives both readings. A value that is neither is an error.
+std::vector<Timeline> read_times(const Column& column);
+
+/// Whether a column holds dates, or numbers under a name such as "year" or "time".
+bool looks_like_times(const Column& column);
+
+}  // namespace weft
