@@ -56,7 +56,7 @@ Value shorten_view(const Value& old, const Inputs& inputs, Graph& target) {
     return value.node().op && value.node().op->traits().view;
   };
   if (!is_view(old)) return {};
-  const Value source = is_view(inputs[0]) ? inputs[0].input(0) : inputs[0];
+  Value source = is_view(inputs[0]) ? inputs[0].input(0) : inputs[0];
   if (source.type() == old.type()) return source;
   return inputs == Inputs{source} ? Value() : target.append(old.node(), {source});
 }
@@ -89,7 +89,7 @@ std::string identity_of(const Node& node, const Inputs& inputs) {
     append_bits(key, node.data.item());
   } else if (const auto attributes = node.op ? node.op->attributes() : std::nullopt) {
     const Op& op = *node.op;
-    append_bits(key, &typeid(op));
+    append_bits(key, reinterpret_cast<std::uintptr_t>(&typeid(op)));
     key += op.name() + '\0';
     append_bits(key, attributes->size());
     for (const Attribute& attribute : *attributes) {

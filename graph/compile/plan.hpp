@@ -79,7 +79,8 @@ struct Commit {
 /// All that is needed to run a computation on one number of rows. It is never changed by a run.
 struct Plan {
   Plan() = default;
-  Plan(Plan&&) = default;  // Calls point into `kernels`, so a plan moves but is not copied.
+  // Calls point into `kernels`, so a plan moves but is not copied. Moving a deque may allocate.
+  Plan(Plan&&) = default;  // NOLINT(performance-noexcept-move-constructor)
   Plan& operator=(Plan&&) = default;
   ~Plan() = default;
 

@@ -45,6 +45,28 @@ TEST_CASE_FIXTURE(Workplace, "train, eval, predict and inspect") {
   check_contains(output_of("weft train --help"), {"Examples:", "--hidden"});
 }
 
+TEST_CASE_FIXTURE(Workplace, "clusters, rules, comparisons, forecasts and reports") {
+  check_contains(
+      output_of(
+          "weft train train.csv --model som --grid 3x4 --target class -o map --report map.html"),
+      {"topographic error"});
+  check_contains(contents_of(path("map.html")), {"U-matrix"});
+  check_contains(output_of("weft predict map test.csv"), {"prediction,label\n"});
+  check_contains(
+      output_of("weft train train.csv --model lvq --start map -o lvq && weft inspect lvq"),
+      {"relevance"});
+  check_contains(output_of("echo 'IF a > 1 THEN class = c0' > r && weft train train.csv --rules r "
+                           "-o m && weft inspect m --rules --test test.csv"),
+                 {"IF a > 1", "M-of-N", "OTHERWISE"});
+  check_contains(output_of("weft compare train.csv --folds 2 --model linear --model 'svm --cost 2' "
+                           "-o best && weft inspect best"),
+                 {"2-fold", "svm --cost 2", "baseline", "model     linear"});
+  const auto json = nlohmann::json::parse(output_of(
+      "weft forecast train.csv --column a --lags 3 --holdout 9 --horizon 2 --model linear --json"));
+  CHECK(json["test"]["rmse"] < json["baselines"]["persistence"]["rmse"]);
+  CHECK(json["forecast"].size() == 2);
+}
+
 TEST_CASE_FIXTURE(Workplace, "bad usage ends with 2, and bad data with 1") {
   check_fails("weft", 2, {"train"});
   check_fails("weft train train.csv --bogus", 2, {"--bogus"});

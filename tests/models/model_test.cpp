@@ -19,7 +19,10 @@ std::string bytes_of(const Model& model) {
   return contents_of(folder.path("model"));
 }
 
-std::unique_ptr<Model> make(const std::string& kind, const Settings& settings = {}) {
+std::unique_ptr<Model> make(const std::string& kind, Settings settings = {}) {
+  if (kind == "rules")
+    settings["rules"] = "IF a > 0.5 THEN class = c0\nIF a < 0.5 AND b > 0 THEN class = c1";
+  if (kind == "rosenblatt") settings["units"] = "1000";
   return Model::make(kind, settings, {.target = {"class"}});
 }
 

@@ -1,0 +1,87 @@
+#include <cmath>
+
+#include "support.hpp"
+
+namespace weft::test {
+namespace {
+
+Numbers values_in(const std::string& text, const SeriesOptions& options = {}) {
+  return read_series(table_from(text), options).values;
+}
+
+Series sunspots() { return read_series(read_table(shipped("sunspots"))); }
+
+TEST_CASE("windows of values, changes and signs") {
+  const Numbers values{1, 4, 2, 2, 7};
+  const auto last_row = [&](Window window) {
+    const Table table = sliding_windows(values, 2, window, 3);
+    return fmt::format("{} {} {} {}", table.rows(), table["lag2"].text(1), table["lag1"].text(1),
+                       table["next"].text(1));
+  };
+  CHECK(last_row(Window::values) == "2 2 2 7");
+  CHECK(last_row(Window::changes) == "2 -2 0 5");
+  CHECK(last_row(Window::signs) == "2 -1 0 up");
+  CHECK(sample_ticks(Numbers{0, 0.5, 1, 1.5, 1, 0.4, 3}, 1) == Numbers{0, 1.5, 0.4, 3});
+}
+
+TEST_CASE("rows are put in the order of their times") {
+  const Numbers ordered{1, 2, 3};
+  CHECK(values_in("when,v\n2024-03-31,3\n2024-02-29,2\n2024-01-31,1\n") == ordered);
+  CHECK(values_in("year,v\n2002,3\n2000,1\n2001,2\n") == ordered);
+  CHECK(values_in("d,v\n1/2/2024,2\n31/1/2024,1\n2/2/2024,3\n") == ordered);
+  CHECK(values_in("d,v\n1/1/2024,2\n12/1/2023,1\n2/1/2024,3\n") == ordered);
+  CHECK(values_in("d,v\n2024-01-08,3\n2024-01-05,2\n2024-01-04,1\n") ==
+        ordered);  // Over a weekend.
+  CHECK(values_in("d,v\n2024-01-01 23:00,1\n2024-01-02 01:00,3\n2024-01-02 00:00,2\n") == ordered);
+  CHECK(values_in("v,n\n3,30\n1,10\n2,20\n", {.column = "v", .time = "n"}) == ordered);
+}
+
+TEST_CASE("gaps, repeated times and short series are refused") {
+  const std::string gapped = "year,v\n2000,1\n2001,2\n2002,3\n2005,4\n";
+  check_error([&] { values_in(gapped); }, {"gap", "\"2002\"", "\"2005\"", "--allow-gaps"});
+  CHECK(values_in(gapped, {.allow_gaps = true}).size() == 4);
+  check_error([] { values_in("year,v\n2000,1\n2001,\n2002,3\n"); }, {"row 2", "gap"});
+  check_error([] { values_in("year,v\n2000,1\n2000,2\n"); }, {"rows 1 and 2", "same time"});
+  check_error([] { values_in("d,v\n1/2/2024,1\n2/1/2024,2\n"); }, {"day or the month first"});
+  check_error([] { values_in("d,v\n2024-01-01,1\n2024-02-30,2\n"); }, {"row 2", "2024-02-30"});
+  check_error([] { forecast({.values = Numbers(15, 1)}, {.lags = 12}); },
+              {"15 values", "12 lags", "at least 18"});
+}
+
+TEST_CASE("the held-out values play no part in the fit") {
+  Series changed = sunspots();
+  for (std::size_t i = changed.values.size() - 35; i < changed.values.size(); ++i)
+    changed.values[i] = 1000 - 3 * changed.values[i];
+  const Folder folder;
+  for (const char* model : {"", "mlp"}) {
+    const Forecast first = forecast(sunspots(), {.holdout = 35, .model = model});
+    const Forecast second = forecast(changed, {.holdout = 35, .model = model});
+    first.forecaster.model().save(folder.path("first"));
+    second.forecaster.model().save(folder.path("second"));
+    CHECK(contents_of(folder.path("first")) == contents_of(folder.path("second")));
+    CHECK(first.held_out[0] == second.held_out[0]);
+    CHECK(first.score != second.score);
+  }
+}
+
+TEST_CASE("sunspots have their known baselines") {
+  const Forecast result = forecast(sunspots(), {.holdout = 35});
+  CHECK(gap({result.persistence, result.linear}, {25.26, 13.92}) < 0.002);
+  CHECK(result.score < 1.15 * result.linear);
+}
+
+TEST_CASE("a trend and a season are carried several steps ahead") {
+  const auto truth = [](int t) { return 100 + 2 * t + 10 * std::sin(t * M_PI / 3); };
+  Series series;
+  for (int t = 0; t < 120; ++t) series.values.push_back(truth(t));
+  CHECK(gap(forecast(series, {.horizon = 3}).ahead, {truth(120), truth(121), truth(122)}) < 1e-3);
+  CHECK(forecast(series, {.model = "mlp"}).forecaster.window() == Window::changes);
+
+  const Forecast signs =
+      forecast(series, {.holdout = 12, .horizon = 5, .window = Window::signs, .model = "svm"});
+  CHECK(signs.score == 1);
+  CHECK(signs.ahead == Numbers{1, 1, 1, -1, -1});
+}
+
+}  // namespace
+}  // namespace weft::test
