@@ -33,14 +33,17 @@ file(GLOB_RECURSE weft_sources CONFIGURE_DEPENDS ${weft_patterns})
 add_library(weft ${weft_sources})
 add_library(weft::weft ALIAS weft)
 weft_settings(weft)
+file(GLOB weft_kernels ops/kernels/*.cpp)
+set_source_files_properties(${weft_kernels} ops/linalg.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION})
 target_compile_features(weft PUBLIC cxx_std_20)
 target_include_directories(weft PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # A fused kernel must round as its parts do, so only the multiply-adds that we write may be fused.
 target_compile_options(weft PRIVATE -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
-target_compile_definitions(weft PRIVATE EIGEN_DONT_PARALLELIZE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_EMU128|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+# Highway's portable target is to be the one of a single lane, and vectors must have a fixed size.
+target_compile_definitions(weft PRIVATE EIGEN_DONT_PARALLELIZE HWY_BROKEN_EMU128=1
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_link_libraries(weft PUBLIC fmt::fmt PRIVATE TBB::tbb hwy::hwy ZLIB::ZLIB weft::libcsv
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -14,6 +14,11 @@ Figures time_step(const Words& words);
 Figures time_prediction(const Words& words);
 /// The best rate that a product within the caches reaches on one core.
 Figures time_peak(const Words& words);
+/// TRAIN TEST KIND [OPTION VALUE]...: times a whole fit, and scores it. Arrays in FILE.npy have
+/// their labels in FILE.npy.labels.
+Figures time_fit(const Words& words);
+/// FILE: the cycles and seconds that each way to fit a mixture needs to reach one likelihood.
+Figures time_ways_to_fit(const Words& words);
 /// FILE: times reading a table.
 Figures time_reading(const Words& words);
 

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from fits import fits, mixtures, quality
 from measure import BIN, CORES, Race, duration, print_header, print_row, python_peer, weft
 
 # The sizes of the layers, and the rows in a step.
@@ -101,17 +102,22 @@ def tables(options: argparse.Namespace, folder: str) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (steps, variants, extras, tables)}
+    every = (steps, fits, variants, extras, tables, mixtures, quality)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
+    parser.add_argument("--tables", type=Path, help="a folder of NAME-train.csv and NAME-test.csv")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     if not set(options.parts) <= set(parts):
         parser.error(f"the parts are {', '.join(parts)}")
     with tempfile.TemporaryDirectory() as folder:
         for name in options.parts or parts:
-            parts[name](options, folder)
+            if name in ("fits", "mixtures", "quality") and options.tables is None:
+                print(f"\nThe part '{name}' needs --tables.")
+            else:
+                parts[name](options, folder)
 
 
 if __name__ == "__main__":

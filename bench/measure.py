@@ -73,6 +73,14 @@ class Race:
             if not abs(theirs - ours) <= tolerance * abs(theirs):
                 sys.exit(f"{name} did other work: its {figure} is {theirs}, and Weft's is {ours}")
 
+    def require_as_good(self, figure: str, higher_is_better: bool) -> None:
+        """For fits whose starts differ, ours may be better, but not over 3% worse."""
+        ours = self.best("Weft")[figure]
+        for name in self.peers():
+            theirs = self.best(name)[figure]
+            if not (theirs - ours) * (1 if higher_is_better else -1) <= 0.03 * abs(theirs):
+                sys.exit(f"{name} did better: its {figure} is {theirs}, and Weft's is {ours}")
+
 
 def duration(seconds: float) -> str:
     for unit, size in (("s", 1.0), ("ms", 1e-3)):

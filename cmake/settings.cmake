@@ -1,5 +1,18 @@
-# The warnings that all of Weft's own targets are built with.
+# How all of Weft's own targets are built.
 function(weft_settings target)
+  # In a unity build each folder is one unit. Most of a compiler's time here goes into headers.
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(count EQUAL 1)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(folder "${folder}" NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${folder}")
+  endforeach()
+
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor
     -Wfloat-conversion $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
   # GCC 12 sees overlapping copies in plain uses of std::string (its bug 105329).

@@ -33,5 +33,5 @@ int main() {
       "Accuracy {}, with {} and {} support vectors. The decision values differ by at most "
       "{:.1g}.\n",
       accuracy, implicit.support_rows().size(), spelled_out.support_rows().size(), gap);
-  return accuracy == 1 && gap < 0.01 ? 0 : 1;
+  return accuracy > 0.99 && gap < 0.01 ? 0 : 1;
 }

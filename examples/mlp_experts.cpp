@@ -17,7 +17,7 @@ int main() {
   const Tensor ys = compile({x}, {truth + 0.1 * random_normal(g, {batch, 1})})({xs})[0];
   const Summary summary = Em({x, y}, mixture).fit({xs, ys});
 
-  const Value prediction = sum(softmax(mixture.gate_logits) * means, 1, true);
+  const Value prediction = sum(one_hot(argmax(mixture.gate_logits, 1), 2) * means, 1, true);
   const double error = compile({x}, {mean(abs(prediction - truth))})({xs})[0].item();
   fmt::print("EM {}. The curve is off by {:.3f} on average, under noise of 0.1.\n", summary, error);
   return error < 0.05 ? 0 : 1;

@@ -13,6 +13,9 @@ struct Signature {
   Type output;
   /// The size that `batch` stands for in this run.
   Index batch_rows = 0;
+
+  /// Of the inputs and the output together.
+  [[nodiscard]] double elements() const;
 };
 
 /// The memory of one kernel call, laid out as its Signature says.

@@ -20,10 +20,12 @@ Split Op::split(const Signature& signature) const {
   return split;
 }
 
-double Op::cost(const Signature& signature) const {
-  Index elements = signature.output.shape.size();
-  for (const Type& input : signature.inputs) elements += input.shape.size();
-  return static_cast<double>(elements);
+double Op::cost(const Signature& signature) const { return signature.elements(); }
+
+double Signature::elements() const {
+  Index count = output.shape.size();
+  for (const Type& input : inputs) count += input.shape.size();
+  return static_cast<double>(count);
 }
 
 Kernel copy_kernel(const Signature& signature) {

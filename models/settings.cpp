@@ -59,7 +59,7 @@ Syntax<std::string> any_text() {
           [](const std::string& text) { return text; }};
 }
 
-Syntax<Index> position_among(std::vector<std::string> names) {
+Syntax<Index> position_among(const std::vector<std::string>& names) {
   return {"one of " + joined(names, ", "),
           [=](const std::string& text) {
             const auto found = std::find(names.begin(), names.end(), text);

@@ -36,12 +36,12 @@ Syntax<std::vector<Index>> whole_numbers(Index low, Index high, char separator =
 Syntax<std::string> any_text();
 
 /// The position of a text among `names`.
-Syntax<Index> position_among(std::vector<std::string> names);
+Syntax<Index> position_among(const std::vector<std::string>& names);
 
 /// An enumeration, by a name for each of its values in order.
 template <class Enum>
-Syntax<Enum> one_of(std::vector<std::string> names) {
-  const Syntax<Index> positions = position_among(std::move(names));
+Syntax<Enum> one_of(const std::vector<std::string>& names) {
+  const Syntax<Index> positions = position_among(names);
   return {positions.expected,
           [=](const std::string& text) {
             const std::optional<Index> found = positions.parse(text);

@@ -23,7 +23,7 @@ struct UserElementwise final : Op {
     return slope ? at.adjoint * slope : slope;
   }
   Traits traits() const override { return {.elementwise = true}; }
-  double cost(const Signature& signature) const override { return 0.25 * Op::cost(signature); }
+  double cost(const Signature& signature) const override { return 0.25 * signature.elements(); }
 
   std::string label;
   ElementLoop in_f32;

@@ -77,7 +77,7 @@ struct SumByIndex final : BuiltinOp {
     if (indices.rank() == 0 || indices[0] < 2 * tile_rows) return {};
     return {Split::Kind::sum_of_rows, {0, 1}, tile_rows};
   }
-  double cost(const Signature& signature) const override { return 0.2 * Op::cost(signature); }
+  double cost(const Signature& signature) const override { return 0.2 * signature.elements(); }
 
   Index count;
 };

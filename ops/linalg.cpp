@@ -68,7 +68,7 @@ struct MatrixOp : BuiltinOp {
     return signature.inputs.size() == 1 ? Split::rows({0}) : Split::rows({0, 1});
   }
   double cost(const Signature& signature) const override {
-    return Op::cost(signature) * (5 + 0.05 * static_cast<double>(signature.inputs[0].shape[-1]));
+    return signature.elements() * (5 + 0.05 * static_cast<double>(signature.inputs[0].shape[-1]));
   }
 };
 

@@ -33,7 +33,7 @@ struct Uniform final : BuiltinOp {
   Value gradient(const Backward& /*at*/) const override { return {}; }
   std::optional<Attributes> attributes() const override { return std::nullopt; }
   Split split(const Signature& /*signature*/) const override { return Split::rows({}); }
-  double cost(const Signature& signature) const override { return Op::cost(signature); }
+  double cost(const Signature& signature) const override { return signature.elements(); }
 
   Type type;
   Random stream;

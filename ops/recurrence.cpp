@@ -42,7 +42,7 @@ struct Recurrence final : BuiltinOp {
   Split split(const Signature& /*signature*/) const override {
     return first > 0 ? Split::rows({0, 1}) : Split{};
   }
-  double cost(const Signature& signature) const override { return Op::cost(signature); }
+  double cost(const Signature& signature) const override { return signature.elements(); }
 
   int first;
   int last;

@@ -10,7 +10,7 @@ struct BuiltinOp : Op {
   [[nodiscard]] std::optional<Attributes> attributes() const override { return Attributes{}; }
   [[nodiscard]] Traits traits() const override { return {.never_throws = true}; }
   [[nodiscard]] double cost(const Signature& signature) const override {
-    return 0.05 * Op::cost(signature);
+    return 0.05 * signature.elements();
   }
 };
 

@@ -73,7 +73,7 @@ struct Transpose final : BuiltinOp {
   Split split(const Signature& /*signature*/) const override {
     return order[0] == 0 ? Split::rows({0}) : Split::rows({});
   }
-  double cost(const Signature& signature) const override { return 0.2 * Op::cost(signature); }
+  double cost(const Signature& signature) const override { return 0.2 * signature.elements(); }
   Value simplify(const Site& site) const override {
     const Value& x = site.inputs[0];
     std::vector<int> moved = order;

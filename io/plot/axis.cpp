@@ -10,12 +10,12 @@ namespace {
 
 constexpr double entry_height = 17;
 constexpr std::size_t most_entries = 32;
-constexpr std::size_t longest_name = 22;
+constexpr std::size_t longest_entry = 22;
 
 double column_width(const Legend& legend) {
   double widest = 0;
   for (const Legend::Entry& entry : legend.entries)
-    widest = std::max(widest, text_width(entry.name, 12, longest_name));
+    widest = std::max(widest, text_width(entry.name, 12, longest_entry));
   return widest + 34;
 }
 
@@ -79,7 +79,7 @@ void Legend::draw(Canvas& canvas, double x, double y) const {
     } else {
       canvas.marker(left + 9, middle, entry.category, 4);
     }
-    canvas.text(left + 23, middle, entry.name, {}, longest_name);
+    canvas.text(left + 23, middle, entry.name, {}, longest_entry);
   }
 }
 

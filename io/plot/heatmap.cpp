@@ -8,11 +8,11 @@
 namespace weft::plot {
 namespace {
 
-constexpr std::size_t longest_name = 18;
+constexpr std::size_t longest_label = 18;
 
 double widest(const std::vector<std::string>& names) {
   double width = 0;
-  for (const std::string& name : names) width = std::max(width, text_width(name, 11, longest_name));
+  for (const std::string& name : names) width = std::max(width, text_width(name, 11, longest_label));
   return width;
 }
 
@@ -46,13 +46,13 @@ class HeatmapPainter {
     for (Index i = 0; i < map_.values.size(); ++i) paint_cell(canvas, i);
     for (Index i = 0; i < std::ssize(map_.row_names); ++i)
       canvas.text(left_ - 5, y_of(i), map_.row_names[i], {.anchor = Anchor::end, .size = 11},
-                  longest_name);
+                  longest_label);
     for (Index i = 0; i < std::ssize(map_.column_names); ++i) {
       canvas.text(x_of(0, i), bottom_ + 9, map_.column_names[i],
                   {.anchor = slanted_ ? Anchor::end : Anchor::middle,
                    .size = 11,
                    .degrees = slanted_ ? -45.0 : 0},
-                  longest_name);
+                  longest_label);
     }
     canvas.text(12, (top + bottom_) / 2, map_.row_label,
                 {.anchor = Anchor::middle, .degrees = -90});

@@ -9,12 +9,12 @@
 namespace weft {
 namespace {
 
-using Tokens = std::initializer_list<std::string_view>;
+using Choices = std::initializer_list<std::string_view>;
 
 constexpr std::string_view digits = "0123456789";
 
 /// Removes whichever token starts the text, and returns it.
-std::string_view take_front(std::string_view& text, Tokens tokens) {
+std::string_view take_front(std::string_view& text, Choices tokens) {
   for (const std::string_view token : tokens) {
     if (!text.starts_with(token)) continue;
     text.remove_prefix(token.size());
@@ -23,7 +23,7 @@ std::string_view take_front(std::string_view& text, Tokens tokens) {
   return {};
 }
 
-std::string_view take_back(std::string_view& text, Tokens tokens) {
+std::string_view take_back(std::string_view& text, Choices tokens) {
   for (const std::string_view token : tokens) {
     if (!text.ends_with(token)) continue;
     text.remove_suffix(token.size());
@@ -62,8 +62,8 @@ std::optional<std::string> take_whole_part(std::string_view& text, char decimal_
 }
 
 std::optional<Number> parse_dressed(std::string_view text, char decimal_mark) {
-  const Tokens currencies{"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9"};
-  const Tokens signs{"-", "\u2212", "+"};
+  const Choices currencies{"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9"};
+  const Choices signs{"-", "\u2212", "+"};
   const bool bracketed = text.starts_with('(') && text.ends_with(')');
   if (bracketed) text = text.substr(1, text.size() - 2);
   std::string_view sign = bracketed ? "-" : take_front(text, signs);

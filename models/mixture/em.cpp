@@ -43,10 +43,16 @@ Climber climber_for(const std::vector<Value>& inputs, const Mixture& mixture,
   return Climber::by_gradient(inputs, q, weights, rates);
 }
 
+bool gains_little(const std::vector<double>& history, double least) {
+  return least > 0 && history.size() > 4 && history.back() - *(history.end() - 5) < least;
+}
+
+}  // namespace
+
 /// SQUAREM. From the parameters before and after two cycles, it leaps along the parabola through
 /// them.
-struct Extrapolation {
-  static Extrapolation of(const std::vector<Value>& weights) {
+struct Squarem {
+  static Squarem of(const std::vector<Value>& weights) {
     Graph graph = weights[0].graph();
     const Value here = flatten(weights);
     const std::string name = graph.unused_name("squarem");
@@ -73,18 +79,12 @@ struct Extrapolation {
   Program leap;
 };
 
-bool gains_little(const std::vector<double>& history, double least) {
-  return least > 0 && history.size() > 4 && history.back() - *(history.end() - 5) < least;
-}
-
-}  // namespace
-
 struct Em::Programs {
   /// Gives the objective and the posterior. The others take the posterior as a last input.
   Program e_step;
   std::vector<Program> closed_form{};
   std::optional<Climber> climber{};
-  std::optional<Extrapolation> extrapolation{};
+  std::optional<Squarem> extrapolation{};
 };
 
 Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design) {
@@ -92,7 +92,7 @@ Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign&
   Programs programs{exact_program(inputs, {objective, mixture.posterior()}, {})};
   std::vector<Value> weights = parameters_of(objective);
   if (weights.empty()) fail("em: the mixture has no parameters");
-  if (design.m_step == MStep::newton) programs.extrapolation = Extrapolation::of(weights);
+  if (design.m_step == MStep::newton) programs.extrapolation = Squarem::of(weights);
 
   std::vector<Value> with_h = inputs;
   with_h.push_back(objective.graph().input("posterior", mixture.log_densities.shape(),
@@ -118,7 +118,7 @@ Summary Em::fit(const std::vector<Tensor>& data, const EmOptions& options) const
   std::vector<Runner> closed_form;
   for (const Program& program : programs_->closed_form) closed_form.push_back(program.bind(with_h));
   const std::function<void()> climb = programs_->climber ? programs_->climber->bind(with_h) : [] {};
-  const std::optional<Extrapolation>& squarem = programs_->extrapolation;
+  const std::optional<Squarem>& squarem = programs_->extrapolation;
   const auto leap_from = [&](double objective) {
     for (const double boldness : {1.0, 0.25, 0.0}) {
       squarem->leap({Tensor::full({}, boldness, DType::f64)});

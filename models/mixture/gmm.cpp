@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 /// Every variance is raised by this part of its column's.
-constexpr double variance_floor = 1e-6;
+constexpr double added_variance = 1e-6;
 
 /// Each Gaussian is its mean and a root R of its precision, so that (x - mean) R is standard
 /// normal. Any R will do, which keeps extrapolation safe.
@@ -107,7 +107,7 @@ Learned Gmm::train(const Training& training) const {
     Graph graph(DType::f64, one.seed);
     const std::vector<Value> inputs{one.x(graph), one.y(graph)};
     const Gaussians gaussians(inputs[0], options_.clusters, is_full(one.schema));
-    const Value floors = variance_floor * graph.constant(spreads);
+    const Value floors = added_variance * graph.constant(spreads);
     // They start narrow, so that the first E-step is close to a step of k-means.
     const Value narrow =
         gaussians.roots_of(zeros_like(gaussians.roots), 0.1 * graph.constant(spreads));

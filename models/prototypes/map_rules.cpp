@@ -24,7 +24,7 @@ Value MapRule::strengths(const Value& positions) const {
   const Value by_coordinate = graph.constant(
       compile({}, {transpose(graph.constant(grid.positions(positions.dtype())))})()[0]);
   const Value squares = squared_distance(positions, transpose(by_coordinate));
-  const Value bell = exp(squares * (-0.5 / square(radius)));
+  Value bell = exp(squares * (-0.5 / square(radius)));
   switch (neighborhood) {
     case Neighborhood::gaussian: return bell;
     case Neighborhood::bubble:

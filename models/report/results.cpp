@@ -135,7 +135,7 @@ std::vector<Grid> tables(const Forecast& forecast) {
        {"baseline: persistence", shown(metric, forecast.persistence)},
        {"baseline: linear", shown(metric, forecast.linear)}}};
   if (!forecast.trials.empty()) all.push_back({{"chosen by rolling validation among", metric}});
-  for (const auto& [model, window, error] : forecast.trials) {
+  for (const auto& [model, window, settings, error] : forecast.trials) {
     all.back().push_back({model + " on " + to_string(window),
                           std::isinf(error)
                               ? "failed"

@@ -3,6 +3,7 @@
 #include <weft/models/series/forecast.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace weft {
@@ -12,6 +13,7 @@ using Values = std::span<const double>;
 
 constexpr Index folds = 3;
 constexpr Index least_windows = 5;
+constexpr Index short_series = 5000;
 /// A later, less simple trial must be better by this factor.
 constexpr double clear_gain = 0.95;
 
@@ -33,12 +35,12 @@ double error_of(const std::vector<double>& predictions, Values values, Window wi
 }
 
 /// Each of the last three tenths of the windows is predicted by a model fitted on all before it.
-double rolling_error(const ForecastTrial& trial, const ForecastOptions& options, Index lags,
+double rolling_error(const ForecastTrial& trial, Index lags,
                      Values values) {
   const Index fold = (std::ssize(values) - lags - 1) / 10;
   std::vector<double> predictions;
   for (Index start = std::ssize(values) - folds * fold; start < std::ssize(values); start += fold) {
-    Forecaster forecaster = make_forecaster(trial.model, options.settings, lags, trial.window);
+    Forecaster forecaster = make_forecaster(trial.model, trial.settings, lags, trial.window);
     forecaster.fit(values.first(start));
     std::ranges::copy(forecaster.one_step(values.first(start + fold), start),
                       std::back_inserter(predictions));
@@ -46,28 +48,46 @@ double rolling_error(const ForecastTrial& trial, const ForecastOptions& options,
   return error_of(predictions, values, trial.window);
 }
 
-/// The simplest come first. There is only one if nothing is left to choose, or too little to choose
-/// by.
+/// The settings to try for a model. A short series would be memorised by the usual network, so it
+/// gets a small one whose penalty is chosen.
+std::vector<Settings> variants_of(const std::string& model, const Settings& given, Index size) {
+  const auto is_given = [&](const char* name) { return given.contains(name); };
+  if (model != "mlp" || size > short_series || std::ranges::any_of(std::array{"optimizer", "rate", "batch", "schedule", "goal"}, is_given)) {
+    return {given};
+  }
+  std::vector<Settings> variants;
+  for (const char* l2 : {"3", "1", "10"}) {
+    variants.emplace_back(given).insert({{"hidden", "16"}, {"activation", "tanh"}, {"optimizer", "lbfgs"}, {"l2", l2}});
+    if (is_given("l2")) break;
+  }
+  return variants;
+}
+
+/// Each model on each window with its best settings, the simplest first. There is only one if
+/// nothing is left to choose, or too little to choose by.
 std::vector<ForecastTrial> run_trials(const ForecastOptions& options, Index lags, Values values) {
   std::vector<ForecastTrial> trials;
-  for (const std::string& model : options.model.empty() ? std::vector<std::string>{"linear", "mlp"}
-                                                        : std::vector{options.model}) {
-    for (const Window window : options.window ? std::vector{*options.window}
-                                              : std::vector{Window::values, Window::changes}) {
-      trials.push_back({model, window});
+  for (const std::string& model : options.model.empty() ? std::vector<std::string>{"linear", "mlp"} : std::vector{options.model}) {
+    for (const Window window : options.window ? std::vector{*options.window} : std::vector{Window::values, Window::changes}) {
+      for (Settings& settings : variants_of(model, options.settings, std::ssize(values))) trials.push_back({model, window, std::move(settings)});
     }
   }
   if (trials.size() == 1 || std::ssize(values) - lags < 21) return {trials[0]};
   parallel_for_uneven(static_cast<int>(trials.size()), [&](int i) {
     try {
-      trials[i].error = rolling_error(trials[i], options, lags, values);
+      trials[i].error = rolling_error(trials[i], lags, values);
     } catch (const SettingError&) {
       throw;
     } catch (const Error&) {
       trials[i].error = std::numeric_limits<double>::infinity();
     }
   });
-  return trials;
+  std::vector<ForecastTrial> best;
+  for (const ForecastTrial& trial : trials) {
+    if (best.empty() || best.back().model != trial.model || best.back().window != trial.window) best.push_back(trial);
+    if (trial.error < best.back().error) best.back() = trial;
+  }
+  return best;
 }
 
 void check_options(const ForecastOptions& options, Index lags, Index size) {
@@ -102,7 +122,7 @@ Forecast forecast(Series series, const ForecastOptions& options, const FitContro
   for (const ForecastTrial& trial : trials)
     best = trial.error < clear_gain * best.error ? trial : best;
   Forecast result{std::move(series),
-                  make_forecaster(best.model, options.settings, lags, best.window)};
+                  make_forecaster(best.model, best.settings, lags, best.window)};
   if (trials.size() > 1) result.trials = trials;
   result.fit = result.forecaster.fit(past, control);
   result.ahead = result.forecaster.ahead(values, options.horizon);

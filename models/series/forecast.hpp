@@ -23,6 +23,7 @@ struct ForecastOptions {
 struct ForecastTrial {
   std::string model;
   Window window;
+  Settings settings{};
   double error = 0;
 };
 

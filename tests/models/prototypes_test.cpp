@@ -8,26 +8,26 @@
 namespace weft::test {
 namespace {
 
-constexpr Index width = 3;
-constexpr Index units = 6;
+constexpr Index feature_size = 3;
+constexpr Index unit_count = 6;
 
 /// Prototypes as plain numbers, for the scalar form of each rule.
 struct Points {
   [[nodiscard]] double distance(Index unit, const Numbers& x) const {
-    return std::hypot(x[0] - w[unit * width], x[1] - w[unit * width + 1],
-                      x[2] - w[unit * width + 2]);
+    return std::hypot(x[0] - w[unit * feature_size], x[1] - w[unit * feature_size + 1],
+                      x[2] - w[unit * feature_size + 2]);
   }
   [[nodiscard]] std::vector<Index> nearest_first(const Numbers& x) const {
-    std::vector<Index> order(units);
+    std::vector<Index> order(unit_count);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](Index unit) { return distance(unit, x); });
     return order;
   }
   void move(Index unit, const Numbers& x, double share) {
-    for (Index j = 0; j < width; ++j) w[unit * width + j] += share * (x[j] - w[unit * width + j]);
+    for (Index j = 0; j < feature_size; ++j) w[unit * feature_size + j] += share * (x[j] - w[unit * feature_size + j]);
   }
 
-  Numbers w = random_tensor({units, width}, 0, DType::f64).to_vector<double>();
+  Numbers w = random_tensor({unit_count, feature_size}, 0, DType::f64).to_vector<double>();
 };
 
 using ScalarRule = std::function<void(Points&, const Numbers& x, Index label)>;
@@ -37,12 +37,12 @@ void check_step_for_step(const std::function<Updates(const Codebook&)>& rule,
                          const ScalarRule& by_hand) {
   Points points;
   Graph g(DType::f64);
-  const Codebook book{g.parameter("w", Tensor::from(points.w, {units, width})),
-                      g.constant(Tensor::from({0, 1, 0, 1, 0, 1}, {units})),
-                      g.input("x", {batch, width}), g.input("y", {batch}, DType::i32)};
+  const Codebook book{g.parameter("w", Tensor::from(points.w, {unit_count, feature_size})),
+                      g.constant(Tensor::from({0, 1, 0, 1, 0, 1}, {unit_count})),
+                      g.input("x", {batch, feature_size}), g.input("y", {batch}, DType::i32)};
   const Program step = compile({book.x, book.y}, {}, rule(book));
   for (std::uint64_t seed = 1; seed < 200; ++seed) {
-    const Tensor x = random_tensor({1, width}, seed, DType::f64);
+    const Tensor x = random_tensor({1, feature_size}, seed, DType::f64);
     const Tensor y = random_labels(1, 2, 1000 + seed);
     step({x, y});
     by_hand(points, x.to_vector<double>(), static_cast<Index>(y.item()));
@@ -56,10 +56,10 @@ TEST_CASE("each LVQ rule matches its equation step for step") {
                         const Index winner = points.nearest_first(x)[0];
                         points.move(winner, x, winner % 2 == label ? 0.1 : -0.1);
                       });
-  Numbers rates(units, 0.3);
+  Numbers rates(unit_count, 0.3);
   check_step_for_step(
       [](const Codebook& book) {
-        return book.olvq1(book.w.graph().state("rates", Tensor::full({units}, 0.3, DType::f64)),
+        return book.olvq1(book.w.graph().state("rates", Tensor::full({unit_count}, 0.3, DType::f64)),
                           0.3);
       },
       [&](Points& points, const Numbers& x, Index label) {
@@ -108,7 +108,7 @@ TEST_CASE("the online map matches its equation step for step, on grids that are 
       };
       check_step_for_step(rule, [&](Points& points, const Numbers& x, Index) {
         const Index winner = points.nearest_first(x)[0];
-        for (Index unit = 0; unit < units; ++unit)
+        for (Index unit = 0; unit < unit_count; ++unit)
           points.move(unit, x, 0.05 * strength(lattice, shape, winner, unit));
       });
     }
@@ -117,22 +117,22 @@ TEST_CASE("the online map matches its equation step for step, on grids that are 
 
 TEST_CASE("the batch map is a weighted mean, and with only the winner it is k-means") {
   const Points points;
-  const Tensor rows = random_tensor({300, width}, 1, DType::f64);
+  const Tensor rows = random_tensor({300, feature_size}, 1, DType::f64);
   Graph g(DType::f64);
   const Value x = g.constant(rows);
-  const Value w = g.parameter("w", Tensor::from(points.w, {units, width}));
+  const Value w = g.parameter("w", Tensor::from(points.w, {unit_count, feature_size}));
   const auto next = [&](Neighborhood shape) {
     return numbers_of(MapRule{{2, 3}, shape, g.constant(1.2)}.after_batch(w, x));
   };
 
-  Numbers sums(units * width);
-  Numbers weights(units * width);
+  Numbers sums(unit_count * feature_size);
+  Numbers weights(unit_count * feature_size);
   for (Index row = 0; row < 300; ++row) {
     const Numbers one = rows.rows(row, row + 1).to_vector<double>();
-    for (Index i = 0; i < units * width; ++i) {
+    for (Index i = 0; i < unit_count * feature_size; ++i) {
       const double h = strength(Lattice::square, Neighborhood::gaussian,
-                                points.nearest_first(one)[0], i / width);
-      sums[i] += h * one[i % width];
+                                points.nearest_first(one)[0], i / feature_size);
+      sums[i] += h * one[i % feature_size];
       weights[i] += h;
     }
   }
