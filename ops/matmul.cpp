@@ -138,6 +138,10 @@ struct Product final : BuiltinOp {
         source && term == Term::product && form != Form::transposed_b && a.rank() == stacked + 2) {
       return product(form == Form::plain ? Form::transposed_a : Form::plain, source, b);
     }
+    // A constant is transposed once, by folding, rather than in every run.
+    if (form == Form::transposed_b && b.node().kind == Node::Kind::constant && sizes.columns >= 8) {
+      return apply_op(Product(Form::plain, stacked, term), {a, swap_axes(b, -2, -1)});
+    }
     // A small result over very many rows is summed tile by tile, so that they need not be stored.
     if (cuts_columns() && sizes.depth > 1024 && sizes.rows * sizes.columns <= 32768) {
       Product tiled = *this;

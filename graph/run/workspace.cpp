@@ -10,6 +10,9 @@ namespace weft::compiler {
 
 Workspace::Workspace(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)), arena_(allocate(plan_->arena_bytes)) {
+  double cost = 0;
+  for (const Stage& stage : plan_->stages) cost += stage.cost;
+  is_short_ = cost < Pacer::longest_step;
   hire(1);
 }
 
@@ -30,6 +33,8 @@ void Workspace::run() {
       hire(threads);  // Before the first write, since it can fail.
     }
   }
+  const bool paced = threads > 1 && is_short_;
+  if (paced && !pacer_.begin_step()) threads = 1;
   for (const Stage& stage : plan_->stages) {
     if (stage.shared && threads > 1) {
       run_shared(stage, std::min(threads, static_cast<int>(stage.tasks.size())));
@@ -40,6 +45,7 @@ void Workspace::run() {
   for (const auto& [variable, offset] : plan_->commits) {
     std::memcpy(variable.node().data.data(), arena_.get() + offset, variable.type().bytes());
   }
+  if (paced) pacer_.end_step();
 }
 
 void Workspace::hire(int count) {

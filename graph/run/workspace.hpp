@@ -2,6 +2,7 @@
 
 #include <weft/graph/compile/plan.hpp>
 #include <weft/graph/memory.hpp>
+#include <weft/graph/run/pacer.hpp>
 
 #include <atomic>
 #include <deque>
@@ -46,6 +47,8 @@ class Workspace {
   std::shared_ptr<std::byte> arena_;
   std::vector<std::byte*> blocks_;
   std::deque<Worker> workers_;
+  bool is_short_ = false;
+  Pacer pacer_;
 };
 
 }  // namespace weft::compiler

@@ -12,7 +12,8 @@ constexpr std::size_t longest_label = 18;
 
 double widest(const std::vector<std::string>& names) {
   double width = 0;
-  for (const std::string& name : names) width = std::max(width, text_width(name, 11, longest_label));
+  for (const std::string& name : names)
+    width = std::max(width, text_width(name, 11, longest_label));
   return width;
 }
 

@@ -32,14 +32,14 @@ struct Survey {
 /// A column holds numbers if most of its cells are, or if they are far more varied than its words.
 Survey survey_column(Records rows, std::size_t column) {
   Survey survey;
-  std::multiset<std::string_view> numbers;
-  std::multiset<std::string_view> words;
+  std::vector<std::string_view> numbers;
+  std::vector<std::string_view> words;
   for (const SampledRecord& row : rows) {
     const std::string_view cell = row.cell(column);
     if (is_missing_mark(cell)) continue;
     const bool with_point = parse_number(cell, '.').has_value();
     const bool with_comma = parse_number(cell, ',').has_value();
-    (with_point || with_comma ? numbers : words).insert(cell);
+    (with_point || with_comma ? numbers : words).push_back(cell);
     if (with_point != with_comma) ++(with_point ? survey.votes.point : survey.votes.comma);
   }
   if (numbers.empty() && words.empty()) return survey;

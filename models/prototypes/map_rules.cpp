@@ -1,4 +1,3 @@
-#include <weft/graph/program.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/map_rules.hpp>
 #include <weft/ops/ops.hpp>
@@ -20,10 +19,8 @@ Tensor MapGrid::positions(DType dtype) const {
 }
 
 Value MapRule::strengths(const Value& positions) const {
-  Graph graph = positions.graph();
-  const Value by_coordinate = graph.constant(
-      compile({}, {transpose(graph.constant(grid.positions(positions.dtype())))})()[0]);
-  const Value squares = squared_distance(positions, transpose(by_coordinate));
+  const Value squares =
+      squared_distance(positions, positions.graph().constant(grid.positions(positions.dtype())));
   Value bell = exp(squares * (-0.5 / square(radius)));
   switch (neighborhood) {
     case Neighborhood::gaussian: return bell;

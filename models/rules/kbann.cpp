@@ -99,8 +99,10 @@ WeightedRules network_of(const std::vector<IfThen>& rules, const Schema& schema,
     if (rule.conclusion.empty()) {
       // A rule that only passes a conclusion on needs no unit of its own.
       const Literal& first = rule.literals.front();
-      const bool passes_on = rule.literals.size() == 1 && !first.conclusion.empty() && !first.negated;
-      by_class[rule.label].push_back(passes_on ? builder.concluded.at(first.conclusion) : builder.add_and(rule, own_name));
+      const bool passes_on =
+          rule.literals.size() == 1 && !first.conclusion.empty() && !first.negated;
+      by_class[rule.label].push_back(passes_on ? builder.concluded.at(first.conclusion)
+                                               : builder.add_and(rule, own_name));
       continue;
     }
     const auto count = std::ranges::count(rules, rule.conclusion, &IfThen::conclusion);

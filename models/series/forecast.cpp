@@ -35,8 +35,7 @@ double error_of(const std::vector<double>& predictions, Values values, Window wi
 }
 
 /// Each of the last three tenths of the windows is predicted by a model fitted on all before it.
-double rolling_error(const ForecastTrial& trial, Index lags,
-                     Values values) {
+double rolling_error(const ForecastTrial& trial, Index lags, Values values) {
   const Index fold = (std::ssize(values) - lags - 1) / 10;
   std::vector<double> predictions;
   for (Index start = std::ssize(values) - folds * fold; start < std::ssize(values); start += fold) {
@@ -52,12 +51,14 @@ double rolling_error(const ForecastTrial& trial, Index lags,
 /// gets a small one whose penalty is chosen.
 std::vector<Settings> variants_of(const std::string& model, const Settings& given, Index size) {
   const auto is_given = [&](const char* name) { return given.contains(name); };
-  if (model != "mlp" || size > short_series || std::ranges::any_of(std::array{"optimizer", "rate", "batch", "schedule", "goal"}, is_given)) {
+  if (model != "mlp" || size > short_series ||
+      std::ranges::any_of(std::array{"optimizer", "rate", "batch", "schedule", "goal"}, is_given)) {
     return {given};
   }
   std::vector<Settings> variants;
   for (const char* l2 : {"3", "1", "10"}) {
-    variants.emplace_back(given).insert({{"hidden", "16"}, {"activation", "tanh"}, {"optimizer", "lbfgs"}, {"l2", l2}});
+    variants.emplace_back(given).insert(
+        {{"hidden", "16"}, {"activation", "tanh"}, {"optimizer", "lbfgs"}, {"l2", l2}});
     if (is_given("l2")) break;
   }
   return variants;
@@ -67,9 +68,12 @@ std::vector<Settings> variants_of(const std::string& model, const Settings& give
 /// nothing is left to choose, or too little to choose by.
 std::vector<ForecastTrial> run_trials(const ForecastOptions& options, Index lags, Values values) {
   std::vector<ForecastTrial> trials;
-  for (const std::string& model : options.model.empty() ? std::vector<std::string>{"linear", "mlp"} : std::vector{options.model}) {
-    for (const Window window : options.window ? std::vector{*options.window} : std::vector{Window::values, Window::changes}) {
-      for (Settings& settings : variants_of(model, options.settings, std::ssize(values))) trials.push_back({model, window, std::move(settings)});
+  for (const std::string& model : options.model.empty() ? std::vector<std::string>{"linear", "mlp"}
+                                                        : std::vector{options.model}) {
+    for (const Window window : options.window ? std::vector{*options.window}
+                                              : std::vector{Window::values, Window::changes}) {
+      for (Settings& settings : variants_of(model, options.settings, std::ssize(values)))
+        trials.push_back({model, window, std::move(settings)});
     }
   }
   if (trials.size() == 1 || std::ssize(values) - lags < 21) return {trials[0]};
@@ -84,7 +88,8 @@ std::vector<ForecastTrial> run_trials(const ForecastOptions& options, Index lags
   });
   std::vector<ForecastTrial> best;
   for (const ForecastTrial& trial : trials) {
-    if (best.empty() || best.back().model != trial.model || best.back().window != trial.window) best.push_back(trial);
+    if (best.empty() || best.back().model != trial.model || best.back().window != trial.window)
+      best.push_back(trial);
     if (trial.error < best.back().error) best.back() = trial;
   }
   return best;
@@ -121,8 +126,7 @@ Forecast forecast(Series series, const ForecastOptions& options, const FitContro
   ForecastTrial best = trials[0];
   for (const ForecastTrial& trial : trials)
     best = trial.error < clear_gain * best.error ? trial : best;
-  Forecast result{std::move(series),
-                  make_forecaster(best.model, best.settings, lags, best.window)};
+  Forecast result{std::move(series), make_forecaster(best.model, best.settings, lags, best.window)};
   if (trials.size() > 1) result.trials = trials;
   result.fit = result.forecaster.fit(past, control);
   result.ahead = result.forecaster.ahead(values, options.horizon);

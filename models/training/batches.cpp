@@ -46,6 +46,11 @@ Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index 
   }
   order_.resize(rows_);
   std::iota(order_.begin(), order_.end(), 0);
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    if (inputs[i].shape().batch_first())
+      tables_.emplace_back(static_cast<const std::byte*>(data[i].data()),
+                           data[i].type().row_bytes());
+  }
   const Program gathering = over_row_numbers(program, data);
   for (const Index count : {size_, rows_ % size_}) {
     const Tensor numbers = Tensor::zeros({count}, DType::i32);
@@ -60,8 +65,17 @@ void Batches::shuffle(Random random) {
 
 double Batches::run(Index step) {
   auto& [numbers, runner] = step + 1 < steps_ ? bound_.front() : bound_.back();
-  std::copy_n(order_.data() + step * size_, numbers.size(),
-              static_cast<std::int32_t*>(numbers.data()));
+  auto* chosen = static_cast<std::int32_t*>(numbers.data());
+  if (size_ == 1 && step + 1 < steps_) {
+    // A step on one row is so short that waiting for the row would be much of it.
+    *chosen = order_[step];
+    for (const auto& [start, bytes] : tables_) {
+      for (Index at = 0; at < std::min<Index>(bytes, 1024); at += alignment)
+        __builtin_prefetch(start + order_[step + 1] * bytes + at);
+    }
+  } else {
+    std::copy_n(order_.data() + step * size_, numbers.size(), chosen);
+  }
   runner.run();
   if (runner.outputs().empty()) return 0;
   const Tensor& loss = runner.outputs().front();

@@ -29,6 +29,8 @@ class Batches {
   Index size_;
   Index steps_;
   std::vector<std::int32_t> order_;
+  /// The start and the row size of each tensor with rows.
+  std::vector<std::pair<const std::byte*, Index>> tables_;
   /// For full batches and, if there is one, for the shorter last.
   std::vector<Bound> bound_;
 };

@@ -32,12 +32,9 @@ class Source {
 };
 
 template <class T, class Formula, class... Sources>
-HWY_INLINE void map_row(T* output, Index columns, const Part<T>& rest, const Sources&... sources) {
-  Index column = 0;
-  for (; column + lanes<T> <= columns; column += lanes<T>) {
+HWY_INLINE void map_vectors(T* output, Index end, const Sources&... sources) {
+  for (Index column = 0; column < end; column += lanes<T>)
     store(Formula()(sources.at(column)...), output + column);
-  }
-  if (column < columns) rest.store(Formula()(sources.at(column, rest)...), output + column);
 }
 
 template <class T, class Formula, unsigned repeated, std::size_t... i>
@@ -48,10 +45,18 @@ HWY_FLATTEN void map(const MapLayout& shared, void* const* pointers) {
   const std::array steps{shared.row_steps[i]...};
   const std::array inputs{static_cast<const T*>(pointers[i + 1])...};
   T* output = static_cast<T*>(pointers[0]);
-  const Part<T> rest(columns % lanes<T>);
-  for (Index row = 0; row < rows; ++row) {
-    map_row<T, Formula>(output + row * columns, columns, rest, Source < T,
-                        (repeated >> i & 1U) != 0 > (inputs[i] + row * steps[i])...);
+  const Index end = columns - columns % lanes<T>;
+  for (Index row = 0; row < rows && end > 0; ++row) {
+    map_vectors<T, Formula>(output + row * columns, end, Source < T,
+                            (repeated >> i & 1U) != 0 > (inputs[i] + row * steps[i])...);
+  }
+  // The ends of the rows come last. In place, each would make the next row's first load wait for
+  // it.
+  const Part<T> rest(columns - end);
+  for (Index row = 0; row < rows && end < columns; ++row) {
+    rest.store(Formula()(Source < T,
+                         (repeated >> i & 1U) != 0 > (inputs[i] + row * steps[i]).at(end, rest)...),
+               output + row * columns + end);
   }
 }
 

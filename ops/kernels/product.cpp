@@ -208,25 +208,30 @@ void multiply_small(const ProductLayout& layout, const void* a, const void* b, v
                            layout.columns, layout.rows, layout.columns, layout.depth, false});
 }
 
+/// One vector against as many others as it has lanes. Those past the `last` repeat it.
+template <class T, Term term>
+HWY_INLINE Vector<T> dots(const T* one, const T* others, Index last, Index depth) {
+  Square<T> sums;
+  WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i) sums[i] = splat(T{0});
+  for (Index k = 0; k < depth; k += lanes<T>) {
+    const Part<T> part(depth - k);
+    const Vector<T> shared = part.load(one + k);
+    WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i) {
+      sums[i] = add_term<term>(shared, part.load(others + std::min(i, last) * depth + k), sums[i]);
+    }
+  }
+  return row_sums<T>(sums.data());
+}
+
 /// One vector against each of `count` others, all of them contiguous.
 template <class T, Term term>
 void dot_with_each(const T* one, const T* others, Index count, Index depth, T* results) {
-  for (Index j = 0; j < count; j += lanes<T>) {
-    const T* first = others + j * depth;
-    const Index last = std::min(count - j, lanes<T>) - 1;
-    Square<T> sums;
-    WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i) sums[i] = splat(T{0});
-    for (Index k = 0; k < depth; k += lanes<T>) {
-      const Part<T> part(depth - k);
-      const Vector<T> shared = part.load(one + k);
-      const T* other = first + k;
-      WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i) {
-        sums[i] = add_term<term>(shared, part.load(other), sums[i]);
-        other += i < last ? depth : 0;
-      }
-    }
-    Part<T>(count - j).store(row_sums<T>(sums.data()), results + j);
-  }
+  Index j = 0;
+  for (; j + lanes<T> <= count; j += lanes<T>)
+    store(dots<T, term>(one, others + j * depth, lanes<T> - 1, depth), results + j);
+  if (j < count)
+    Part<T>(count - j).store(dots<T, term>(one, others + j * depth, count - j - 1, depth),
+                             results + j);
 }
 
 /// Too few rows to repay transposing B.

@@ -1,5 +1,8 @@
 #include <weft/ops/kernels/reduce.hpp>
 
+#include <functional>
+#include <numeric>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "weft/ops/kernels/reduce.cpp"
 #include <hwy/foreach_target.h>
@@ -86,40 +89,55 @@ void reduce_down(const ReduceLayout& layout, const void* input, void* output) {
   }
 }
 
-/// The reduction of contiguous elements, in every lane.
-template <class T, Reduction reduction>
-HWY_INLINE Vector<T> reduce_row(const T* from, Index count) {
-  const Part<T> rest(count % lanes<T>);
+template <class T>
+void multiply_along(const ReduceLayout& layout, const void* input, void* output) {
+  for (Index row = 0; row < layout.outer; ++row) {
+    const T* from = static_cast<const T*>(input) + row * layout.count;
+    static_cast<T*>(output)[row] =
+        std::accumulate(from, from + layout.count, T{1}, std::multiplies<>());
+  }
+}
+
+/// For numbers that are not NaN.
+template <Reduction extreme, class V>
+HWY_INLINE V better(V a, V b) {
+  return extreme == Reduction::max ? hn::Max(a, b) : hn::Min(a, b);
+}
+
+template <Reduction extreme, class V>
+HWY_INLINE V best_of_lanes(V x) {
+  return extreme == Reduction::max ? hn::MaxOfLanes(Tag<Lane<V>>(), x)
+                                   : hn::MinOfLanes(Tag<Lane<V>>(), x);
+}
+
+/// Shows `visit` a row vector by vector, padded with the neutral element, and says whether it has a
+/// NaN.
+template <class T, Reduction extreme, class Visit>
+HWY_INLINE bool scan_row(const T* from, Index count, const Visit& visit) {
   const Index end = count - count % lanes<T>;
-  Vector<T> result = rest.select(rest.load(from + end), neutral<reduction, Vector<T>>());
-  for (Index i = 0; i < end; i += lanes<T>) result = combine<reduction>(result, load(from + i));
-  WEFT_UNROLL for (Index left = lanes<T>; left > 1; left /= 2) {
-    result = combine<reduction>(even_lanes(result, result), odd_lanes(result, result));
+  auto has_nan = hn::FirstN(Tag<T>(), 0);
+  for (Index i = 0; i < end; i += lanes<T>) {
+    has_nan = hn::Or(has_nan, hn::IsNaN(load(from + i)));
+    visit(load(from + i));
   }
-  return result;
+  if (end < count) {
+    const Part<T> rest(count - end);
+    const Vector<T> x = rest.select(rest.load(from + end), neutral<extreme, Vector<T>>());
+    has_nan = hn::Or(has_nan, hn::IsNaN(x));
+    visit(x);
+  }
+  return !hn::AllFalse(Tag<T>(), has_nan);
 }
 
-template <class T, Reduction reduction>
-void reduce_along(const ReduceLayout& layout, const void* input, void* output) {
-  for (Index row = 0; row < layout.outer; ++row) {
-    const T* from = static_cast<const T*>(input) + row * layout.count;
-    static_cast<T*>(output)[row] = hn::GetLane(reduce_row<T, reduction>(from, layout.count));
-  }
-}
-
-/// Finds the extreme, and then where it first occurs.
 template <class T, Reduction extreme>
-void locate_along(const ReduceLayout& layout, const void* input, void* output) {
+HWY_FLATTEN void extreme_along(const ReduceLayout& layout, const void* input, void* output) {
   for (Index row = 0; row < layout.outer; ++row) {
-    const T* from = static_cast<const T*>(input) + row * layout.count;
-    const Vector<T> best = reduce_row<T, extreme>(from, layout.count);
-    for (Index i = 0; i < layout.count; i += lanes<T>) {
-      const Vector<T> x = Part<T>(layout.count - i).load(from + i);
-      const Index lane = hn::FindFirstTrue(Tag<T>(), hn::Or(x == best, hn::IsNaN(x)));
-      if (lane < 0) continue;
-      static_cast<std::int32_t*>(output)[row] = static_cast<std::int32_t>(i + lane);
-      break;
-    }
+    auto best = neutral<extreme, Vector<T>>();
+    const bool has_nan =
+        scan_row<T, extreme>(static_cast<const T*>(input) + row * layout.count, layout.count,
+                             [&](Vector<T> x) { best = better<extreme>(best, x); });
+    static_cast<T*>(output)[row] =
+        has_nan ? std::numeric_limits<T>::quiet_NaN() : hn::GetLane(best_of_lanes<extreme>(best));
   }
 }
 
@@ -140,14 +158,39 @@ void locate_down(const ReduceLayout& layout, const void* input, void* output) {
   }
 }
 
+/// Each lane keeps its best and where that was, so no branch depends on the data.
+template <class T, Reduction extreme>
+HWY_FLATTEN void locate_along(const ReduceLayout& layout, const void* input, void* output) {
+  using V = Vector<T>;
+  const bool places_are_exact = layout.count < Index{1} << std::numeric_limits<T>::digits;
+  for (Index row = 0; row < layout.outer; ++row) {
+    const T* from = static_cast<const T*>(input) + row * layout.count;
+    std::int32_t* to = static_cast<std::int32_t*>(output) + row;
+    V best = neutral<extreme, V>();
+    V here = hn::Iota(Tag<T>(), 0);
+    V place = here;
+    const bool has_nan = scan_row<T, extreme>(from, layout.count, [&](V x) {
+      place = hn::IfThenElse(extreme == Reduction::max ? x > best : x < best, here, place);
+      best = better<extreme>(best, x);
+      here = here + splat(T{lanes<T>});
+    });
+    const V places = hn::IfThenElse(best == best_of_lanes<extreme>(best), place, all<V>(infinity));
+    if (has_nan || !places_are_exact) {
+      locate_down<T, extreme>({.count = layout.count}, from, to);
+    } else {
+      *to = static_cast<std::int32_t>(hn::GetLane(best_of_lanes<Reduction::min>(places)));
+    }
+  }
+}
+
 template <class T>
 ReduceFunction choose_loop(bool along, Reduction reduction) {
   using enum Reduction;
   switch (reduction) {
     case sum: return along ? sum_along<T> : reduce_down<T, sum>;
-    case prod: return along ? reduce_along<T, prod> : reduce_down<T, prod>;
-    case max: return along ? reduce_along<T, max> : reduce_down<T, max>;
-    case min: return along ? reduce_along<T, min> : reduce_down<T, min>;
+    case prod: return along ? multiply_along<T> : reduce_down<T, prod>;
+    case max: return along ? extreme_along<T, max> : reduce_down<T, max>;
+    case min: return along ? extreme_along<T, min> : reduce_down<T, min>;
     case argmax: return along ? locate_along<T, max> : locate_down<T, max>;
     default: return along ? locate_along<T, min> : locate_down<T, min>;
   }

@@ -24,7 +24,8 @@ struct Points {
     return order;
   }
   void move(Index unit, const Numbers& x, double share) {
-    for (Index j = 0; j < feature_size; ++j) w[unit * feature_size + j] += share * (x[j] - w[unit * feature_size + j]);
+    for (Index j = 0; j < feature_size; ++j)
+      w[unit * feature_size + j] += share * (x[j] - w[unit * feature_size + j]);
   }
 
   Numbers w = random_tensor({unit_count, feature_size}, 0, DType::f64).to_vector<double>();
@@ -59,8 +60,8 @@ TEST_CASE("each LVQ rule matches its equation step for step") {
   Numbers rates(unit_count, 0.3);
   check_step_for_step(
       [](const Codebook& book) {
-        return book.olvq1(book.w.graph().state("rates", Tensor::full({unit_count}, 0.3, DType::f64)),
-                          0.3);
+        return book.olvq1(
+            book.w.graph().state("rates", Tensor::full({unit_count}, 0.3, DType::f64)), 0.3);
       },
       [&](Points& points, const Numbers& x, Index label) {
         const Index winner = points.nearest_first(x)[0];
