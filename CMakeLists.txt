@@ -47,6 +47,7 @@ target_compile_definitions(weft PRIVATE EIGEN_DONT_PARALLELIZE HWY_BROKEN_EMU128
 target_link_libraries(weft PUBLIC fmt::fmt PRIVATE TBB::tbb hwy::hwy ZLIB::ZLIB weft::libcsv
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
+include(cmake/components.cmake)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 

@@ -275,7 +275,7 @@ void add_commands(CLI::App& app, Arguments& to) {
 
 }  // namespace
 
-std::variant<Arguments, int> parse_arguments(int count, const char* const* words) {
+std::optional<Arguments> parse_arguments(int count, const char* const* words, bool speaks) {
   Arguments arguments;
   CLI::App app("Trains Weft's built-in learners on tables.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
@@ -283,20 +283,25 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   add_commands(app, arguments);
   add_compare(app, arguments);
   add_forecast(app, arguments);
+  CLI::App& to_onnx = add_command(app, arguments, "export", "Write a model as ONNX",
+                                  "  weft export loans.weft -o loans.onnx");
+  add_model_file(to_onnx, arguments);
+  to_onnx.add_option("-o,--output", arguments.output, "The file to write")
+      ->required()
+      ->option_text("FILE.onnx");
   app.footer(
       "Examples:\n  weft train loans.csv -o loans.weft\n  weft predict loans.weft new.csv\n  weft "
       "train --help");
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    if (speaks) app.exit(request);
+    return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "weft: {}; see --help\n", error.what());
-    return 2;
+    throw SettingError(fmt::format("{}; see --help", error.what()));
   }
-  if (!arguments.command.empty()) return arguments;
-  fmt::print(stderr, "{}", app.help());
-  return 2;
+  if (arguments.command.empty()) throw SettingError("name a command.\n" + app.help());
+  return arguments;
 }
 
 }  // namespace weft::cli

@@ -3,8 +3,6 @@
 #include <weft/models/selection/compare.hpp>
 #include <weft/models/series/forecast.hpp>
 
-#include <variant>
-
 namespace weft::cli {
 
 struct Arguments {
@@ -32,7 +30,7 @@ struct Arguments {
   bool as_rules = false;
 };
 
-/// The arguments; or, once help or a complaint has been printed, the exit status.
-std::variant<Arguments, int> parse_arguments(int count, const char* const* words);
+/// Nothing, if help was asked for; it is printed if `speaks`. Bad usage is a SettingError.
+std::optional<Arguments> parse_arguments(int count, const char* const* words, bool speaks);
 
 }  // namespace weft::cli

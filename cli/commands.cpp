@@ -6,45 +6,8 @@
 #include <weft/models/rules/m_of_n.hpp>
 #include <weft/models/rules/rule_network.hpp>
 
-#include <filesystem>
-
 namespace weft::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// Refuses an output that would replace an input, and tries each path now rather than after the
-/// work.
-void check_paths(const Arguments& arguments) {
-  if (arguments.data == "-" && arguments.test == "-")
-    throw SettingError("only one table can come from standard input");
-  if (arguments.report == "-" || (arguments.output == "-" && arguments.command != "predict")) {
-    throw SettingError("a model or a report cannot go to standard output; name a file");
-  }
-  if (!arguments.report.empty() && !arguments.output.empty() &&
-      fs::weakly_canonical(fs::absolute(arguments.report)) ==
-          fs::weakly_canonical(fs::absolute(arguments.output))) {
-    throw SettingError("the model and the report need different files");
-  }
-  for (const std::string* output : {&arguments.output, &arguments.report}) {
-    if (output->empty() || *output == "-" || fs::is_fifo(*output)) continue;
-    // A resumed model may replace the file that it came from.
-    const bool renews = output == &arguments.output && arguments.command == "train";
-    for (const std::string& input :
-         {arguments.data, arguments.test, arguments.read.labels, arguments.test_labels,
-          arguments.start, arguments.rules_file, renews ? "" : arguments.model_file}) {
-      std::error_code absent;
-      if (fs::is_regular_file(*output) &&
-          fs::equivalent(*output, input == "-" ? "/dev/stdin" : input, absent)) {
-        throw SettingError(
-            fmt::format("{} is also an input, and would be lost; write to another file", *output));
-      }
-    }
-    const OutputFile trial(*output);
-  }
-  if (!arguments.test.empty() && arguments.test != "-" && !fs::exists(arguments.test))
-    fail("cannot open {}: there is no such file", arguments.test);
-}
 
 void predict(const Arguments& arguments) {
   const std::unique_ptr<Model> model = Model::load(arguments.model_file);
@@ -149,7 +112,6 @@ void run_command(const Arguments& arguments) {
   const std::map<std::string, void (*)(const Arguments&)> commands{
       {"train", train},     {"predict", predict},        {"eval", evaluate},
       {"inspect", inspect}, {"compare", compare_models}, {"forecast", forecast_series}};
-  check_paths(arguments);
   commands.at(arguments.command)(arguments);
 }
 

@@ -60,15 +60,21 @@ void train(const Arguments& arguments) {
   const bool resumes = !arguments.model_file.empty();
   const std::unique_ptr<Model> model = resumes ? model_to_resume(arguments) : new_model(arguments);
   Table table = read_table(arguments.data, model->read_options(arguments.read));
+  const bool speaks = !arguments.read.ranks || arguments.read.ranks->rank() == 0;
   Table pictured = arguments.report.empty() ? Table() : sample_for_pictures(table);
 
   Results results{*model};
   {
-    const CatchInterrupt catching;
+    std::optional<CatchInterrupt> catching;
+    if (!arguments.read.ranks) catching.emplace();
     ProgressBar bar;
-    const FitControl control{[&](const Epoch& epoch) { bar.show(epoch); }, CatchInterrupt::flag()};
+    const FitControl control{[&](const Epoch& epoch) {
+                               if (speaks) bar.show(epoch);
+                             },
+                             CatchInterrupt::flag()};
     results.fit =
         resumes ? model->resume(std::move(table), control) : model->fit(std::move(table), control);
+    if (!speaks) return;
     if (!arguments.output.empty()) model->save(arguments.output);
   }
   print_notices(results.fit->train.notices);
@@ -82,6 +88,7 @@ void train(const Arguments& arguments) {
   if (!arguments.test.empty()) {
     ReadOptions options = model->read_options(arguments.read);
     options.labels = arguments.test_labels;
+    options.ranks = nullptr;
     table = read_table(arguments.test, options);
     if (!arguments.report.empty()) pictured = sample_for_pictures(table);
     results.test = model->evaluate(std::move(table));

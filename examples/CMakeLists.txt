@@ -11,3 +11,9 @@ foreach(source IN LISTS weft_examples)
   add_test(NAME example.${name} COMMAND ${name} ${arguments_of_${name}} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+# tests/mpi runs this one under mpirun.
+if(TARGET weft::mpi)
+  weft_program(data_parallel mpi/data_parallel.cpp)
+  target_link_libraries(data_parallel PRIVATE weft::mpi)
+endif()

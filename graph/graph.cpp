@@ -113,6 +113,10 @@ Updates Graph::standing_updates() const {
   return updates;
 }
 
+void Graph::distribute(std::shared_ptr<const Ranks> ranks) { state_->ranks = std::move(ranks); }
+
+std::shared_ptr<const Ranks> Graph::ranks() const { return state_->ranks; }
+
 Tensor Graph::read(const Value& variable) const {
   require_own(variable, "read");
   require_variable(variable, "read");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/random.hpp>
+#include <weft/graph/ranks.hpp>
 #include <weft/graph/value.hpp>
 
 #include <functional>
@@ -46,6 +47,11 @@ class Graph {
   /// Adds an update to every program that has updates and reads the variable.
   void update_when_read(const Update& update);
   [[nodiscard]] Updates standing_updates() const;
+
+  /// From now on, `batch` in this graph's programs stands for the rows of all ranks together. Each
+  /// rank feeds its own, and every sum, mean or extreme over them is combined.
+  void distribute(std::shared_ptr<const Ranks> ranks);
+  [[nodiscard]] std::shared_ptr<const Ranks> ranks() const;
 
   /// A copy of a variable's current value.
   [[nodiscard]] Tensor read(const Value& variable) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/ranks.hpp>
 #include <weft/graph/value.hpp>
 
 #include <deque>
@@ -12,6 +13,7 @@ namespace weft {
 struct GraphState {
   DType dtype = DType::f32;
   std::uint64_t seed = 0;
+  std::shared_ptr<const Ranks> ranks;
   std::deque<Node> nodes;  // A deque, so that references to nodes survive growth.
   std::map<std::string, NodeId> variables;
   std::map<std::string, int> last_suffix;

@@ -1,5 +1,6 @@
 #include <weft/graph/op.hpp>
 
+#include <algorithm>
 #include <cstring>
 
 namespace weft {
@@ -18,6 +19,16 @@ Split Op::split(const Signature& signature) const {
     if (input.rank() == shape.rank() && input[0] == shape[0]) split.cut.push_back(i);
   }
   return split;
+}
+
+Value Op::over_ranks(const OnRanks& at) const {
+  const auto has_rows = [](const Value& value) { return value.shape().has_batch(); };
+  if (traits().view || has_rows(at.local) ||
+      std::none_of(at.inputs.begin(), at.inputs.end(), has_rows))
+    return at.local;
+  if (split(signature_of(at.local, 2)).kind == Split::Kind::sum_of_rows)
+    return at.combine(Combine::sum, at.local);
+  fail("{} needs all rows at once, so it cannot be distributed", at.local);
 }
 
 double Op::cost(const Signature& signature) const { return signature.elements(); }

@@ -71,6 +71,14 @@ struct Site {
   const std::vector<bool>& sole_reader;
 };
 
+/// A node of a distributed graph, computed so far on one rank's rows.
+struct OnRanks {
+  const Inputs& inputs;
+  const Value& local;
+  int rank;
+  std::function<Value(Combine, const Value&)> combine;
+};
+
 /// An operation with one output. The compiler knows no op by name; it reads only these functions,
 /// of which the first three are required. An op is immutable once applied.
 class Op {
@@ -96,6 +104,10 @@ class Op {
   [[nodiscard]] virtual Split split(const Signature& signature) const;
   /// A rough running time in nanoseconds, to tell what is worth sharing among threads.
   [[nodiscard]] virtual double cost(const Signature& signature) const;
+
+  /// The result for the rows of all ranks. The default keeps one that still has a batch axis, adds
+  /// up a sum over rows, and refuses any other op that consumes the batch.
+  [[nodiscard]] virtual Value over_ranks(const OnRanks& at) const;
 
   /// A cheaper Value that equals this node, or an empty one.
   [[nodiscard]] virtual Value simplify(const Site& /*site*/) const { return {}; }

@@ -1,3 +1,4 @@
+#include <weft/graph/compile/passes.hpp>
 #include <weft/graph/compile/plan.hpp>
 #include <weft/graph/program.hpp>
 #include <weft/graph/run/workspace.hpp>
@@ -81,7 +82,10 @@ Runner::~Runner() = default;
 void Runner::run() { workspace_->run(); }
 
 Program::Program(const Computation& computation, const CompileOptions& options)
-    : cache_(std::make_shared<Cache>(rewrite(computation), options)) {}
+    : cache_(std::make_shared<Cache>(
+          computation.graph.ranks() ? compiler::distribute(computation) : rewrite(computation),
+          options)),
+      ranks_(computation.graph.ranks()) {}
 
 std::vector<Tensor> Program::operator()(const std::vector<Tensor>& feeds) const {
   Runner runner = bind(feeds);

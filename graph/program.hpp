@@ -63,11 +63,14 @@ class Program {
   /// The program's own copy of the nodes that it needs. It shares the original's variables.
   [[nodiscard]] const Computation& computation() const;
   [[nodiscard]] const CompileOptions& options() const;
+  /// Null unless its graph was distributed.
+  [[nodiscard]] const std::shared_ptr<const Ranks>& ranks() const { return ranks_; }
   [[nodiscard]] std::shared_ptr<const Plan> plan(Index rows) const;
 
  private:
   class Cache;
   std::shared_ptr<Cache> cache_;
+  std::shared_ptr<const Ranks> ranks_;
 };
 
 Program compile(const std::vector<Value>& inputs, const std::vector<Value>& outputs,

@@ -104,6 +104,19 @@ void Tensor::assign(const Tensor& source) {
   if (size_ > 0) std::memmove(data(), source.data(), type_.bytes());
 }
 
+Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers) {
+  Tensor part =
+      Tensor::uninitialized({tensor.shape().with(0, std::ssize(numbers)), tensor.dtype()});
+  const Index bytes = tensor.type().row_bytes();
+  const Index rows = tensor.shape()[0];
+  auto* to = static_cast<std::byte*>(part.data());
+  for (const Index row : numbers) {
+    if (row < 0 || row >= rows) fail("there is no row {} among {}", row, rows);
+    to = std::copy_n(static_cast<const std::byte*>(tensor.data()) + row * bytes, bytes, to);
+  }
+  return part;
+}
+
 bool identical(const Tensor& a, const Tensor& b) {
   return a.type() == b.type() &&
          (a.size() == 0 || std::memcmp(a.data(), b.data(), a.type().bytes()) == 0);

@@ -89,6 +89,9 @@ class Tensor {
   std::shared_ptr<void> data_;
 };
 
+/// A copy of some rows.
+Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers);
+
 /// Whether two tensors have the same type and the same bits.
 bool identical(const Tensor& a, const Tensor& b);
 

@@ -23,17 +23,24 @@ bool starts_as_arff(Lines& lines) {
   return found;
 }
 
-Table read_arrays(InputFile& file, const std::string& labels) {
+Table read_arrays(InputFile& file, const ReadOptions& options) {
   const Tensor inputs = read_array(file);
   if (inputs.shape().rank() == 0 || inputs.shape().axes(1).size() > limits::columns) {
     fail("{} has shape {}, but a table needs rows of at most {} numbers", file.name(),
          inputs.shape(), limits::columns);
   }
-  return to_table(inputs, labels.empty() ? Tensor() : read_array(labels));
+  const Tensor labels = options.labels.empty() ? Tensor() : read_array(options.labels);
+  if (!options.ranks || (labels.size() > 0 && labels.size() != inputs.shape()[0]))
+    return to_table(inputs, labels);
+  Shard shard = Shard::dealt(options.ranks, inputs.shape()[0]);
+  Table table = to_table(select_rows(inputs, shard.numbers),
+                         labels.size() > 0 ? select_rows(labels, shard.numbers) : labels);
+  table.shard = std::move(shard);
+  return table;
 }
 
 Table read_any(InputFile& file, const ReadOptions& options) {
-  if (starts_as_array(file)) return read_arrays(file, options.labels);
+  if (starts_as_array(file)) return read_arrays(file, options);
   if (!options.labels.empty())
     fail("{} is not IDX or .npy, so its labels must be one of its columns", file.name());
   if (file.peek(4) == "PK\x03\x04")

@@ -20,6 +20,12 @@ struct ReadOptions {
   bool keeps_varied_text = false;
   /// For IDX and .npy data: a file with a label for each row.
   std::string labels{};
+  /// If given, every rank reads the file and keeps only the rows that are dealt to it.
+  std::shared_ptr<const Ranks> ranks{};
+
+  [[nodiscard]] bool keeps(Index row) const {
+    return !ranks || row % ranks->count() == ranks->rank();
+  }
 };
 
 /// Reads CSV, TSV, ARFF, IDX or .npy, gzipped or not. The path "-" is standard input.

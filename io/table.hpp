@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/tensor.hpp>
+#include <weft/graph/ranks.hpp>
 
 #include <memory>
 #include <span>
@@ -66,6 +66,8 @@ struct Table {
   /// What messages call it.
   std::string source = "the table";
   Notices notices{};
+  /// If these are one rank's rows of a larger table.
+  Shard shard{};
 
   /// Throws if the columns differ in length.
   [[nodiscard]] Index rows() const;

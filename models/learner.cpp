@@ -9,6 +9,20 @@ const Tensor& Trained::operator[](const std::string& name) const {
   return found->second;
 }
 
+Value Training::x(Graph graph) const {
+  graph.distribute(data.shard.ranks);
+  return graph.input("x", data.x.shape().with(0, batch), data.x.dtype());
+}
+
+Value Training::y(Graph graph) const {
+  graph.distribute(data.shard.ranks);
+  return graph.input("y", data.y.shape().with(0, batch), data.y.dtype());
+}
+
+Tensor Training::rows_for_a_start(Index count) const {
+  return data.sample(std::max<Index>(20'000, 2 * count), Random(seed).split("start"));
+}
+
 Summary Training::resume(const Graph& graph) const {
   if (earlier == nullptr) return {};
   write_variables(graph, earlier->tensors);
@@ -23,6 +37,7 @@ Summary Training::resume(const Graph& graph) const {
 
 Summary Training::fit(const Graph& graph, const Program& step, FitOptions options) const {
   options.seed = seed;
+  options.shard = data.shard;
   options.on_epoch = control.on_epoch;
   options.interrupt = control.interrupt;
   options.resume = resume(graph);

@@ -40,13 +40,11 @@ struct Training {
   const Trained* earlier;
   Notices& notices;
 
-  /// New inputs of a graph, for `data.x` and `data.y`.
-  [[nodiscard]] Value x(Graph graph) const {
-    return graph.input("x", data.x.shape().with(0, batch), DType::f32);
-  }
-  [[nodiscard]] Value y(Graph graph) const {
-    return graph.input("y", data.y.shape().with(0, batch), data.y.dtype());
-  }
+  /// New inputs of a graph, for `data.x` and `data.y`. They distribute it if the data is sharded.
+  [[nodiscard]] Value x(Graph graph) const;
+  [[nodiscard]] Value y(Graph graph) const;
+  /// Enough rows to choose `count` starting points from.
+  [[nodiscard]] Tensor rows_for_a_start(Index count) const;
   /// Puts the earlier run's variables into `graph`, and returns its summary; or an empty summary.
   [[nodiscard]] Summary resume(const Graph& graph) const;
   /// Resumes `graph`, and runs a program of x and y on the data, with this seed and control.

@@ -88,8 +88,14 @@ FitReport Model::resume(Table table, const FitControl& control) {
   return run(schema(), std::move(table), control, &trained_, std::move(notices));
 }
 
-FitReport Model::run(Schema schema, Table table, const FitControl& control, const Trained* earlier,
+FitReport Model::run(Schema schema, Table table, FitControl control, const Trained* earlier,
                      Notices notices) {
+  if (table.shard.ranks) {
+    if (!can_be_distributed())
+      throw SettingError(fmt::format(
+          "the model {} cannot be trained across ranks; run it without mpirun", kind()));
+    control.interrupt = nullptr;  // The ranks would not see it at the same step.
+  }
   const Dataset data = encode(schema, std::move(table), use_of_targets(schema), notices);
   if (schema.task == Task::classify &&
       std::ranges::count(data.y.elements<std::int32_t>(), -1) > 0) {
@@ -147,7 +153,7 @@ Tensor Model::probabilities(Table table) const {
 }
 
 Scores Model::evaluate(Table table) const {
-  if (table.rows() == 0) fail("{} has no rows", table.source);
+  if (table.rows() == 0 && table.shard.total == 0) fail("{} has no rows", table.source);
   Notices notices = table.notices;
   const Dataset data = encode(schema(), std::move(table), use_of_targets(schema()), notices);
   Scores scores = predictor_->score(data);

@@ -73,6 +73,8 @@ class Model {
   virtual std::vector<Setting> own_settings() = 0;
   /// The tasks that it can do.
   [[nodiscard]] virtual std::vector<Task> tasks() const { return {Task::classify, Task::regress}; }
+  /// Whether `train` works on sharded data.
+  [[nodiscard]] virtual bool can_be_distributed() const { return false; }
   [[nodiscard]] virtual Learned train(const Training& training) const = 0;
   /// The prediction graph. `y` is for measures and details.
   [[nodiscard]] virtual Outputs build(const Trained& trained, const Value& x,
@@ -83,7 +85,7 @@ class Model {
 
  private:
   std::vector<Setting> all_settings();
-  FitReport run(Schema schema, Table table, const FitControl& control, const Trained* earlier,
+  FitReport run(Schema schema, Table table, FitControl control, const Trained* earlier,
                 Notices notices);
   [[nodiscard]] std::shared_ptr<const Predictor> compile_predictor(const Trained& trained) const;
   void adopt(const std::string& path, Trained trained);

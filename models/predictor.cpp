@@ -95,8 +95,8 @@ void Predictor::for_each_part(
   Index width = std::max<Index>(schema_.outputs(), 16);
   for (const Value& output : program.computation().outputs) width += output.shape().axes(1).size();
   const Index part_rows = std::max<Index>(part_elements / width, 64);
-  for (Index first = 0; first < data.rows(); first += part_rows) {
-    const Index last = std::min(first + part_rows, data.rows());
+  for (Index first = 0; first < data.y.shape()[0]; first += part_rows) {
+    const Index last = std::min(first + part_rows, data.y.shape()[0]);
     const Dataset part{data.x.rows(first, last), data.y.rows(first, last)};
     const std::vector<Tensor> results = program({part.x, with_stand_ins(part.y)});
     for (const Tensor& result : results) {
@@ -117,7 +117,7 @@ std::vector<std::vector<double>> Predictor::columns(const Program& program,
   std::vector<std::vector<double>> all;
   for (const Value& output : program.computation().outputs)
     all.resize(all.size() + output.shape().axes(1).size());
-  for (std::vector<double>& column : all) column.reserve(data.rows());
+  for (std::vector<double>& column : all) column.reserve(data.y.shape()[0]);
   for_each_part(program, data, [&](const Dataset& part, const std::vector<Tensor>& results) {
     auto column = all.begin();
     for (const Tensor& result : results) {
@@ -160,7 +160,7 @@ void Predictor::add_details(const Dataset& data, Table& table) const {
   for (const Detail& detail : outputs_.details) {
     const bool conditional = needs_targets(detail.rows);
     for (const std::string& name : detail.names) {
-      for (Index row = 0; row < data.rows(); ++row) {
+      for (Index row = 0; row < data.y.shape()[0]; ++row) {
         double& value = next->at(row);
         if (detail.rows.dtype() == DType::f32) value = as_printed(value);
         if (conditional && !has_target(data.y, row)) value = std::nan("");
@@ -172,7 +172,7 @@ void Predictor::add_details(const Dataset& data, Table& table) const {
 
 Tensor Predictor::probabilities(const Dataset& data) const {
   if (!outputs_.log_probabilities) fail("this model has no class probabilities");
-  const Tensor all = Tensor::uninitialized({{data.rows(), schema_.outputs()}});
+  const Tensor all = Tensor::uninitialized({{data.y.shape()[0], schema_.outputs()}});
   Index done = 0;
   for_each_part(predict_, data, [&](const Dataset& part, const std::vector<Tensor>& results) {
     all.rows(done, done + part.rows()).assign(results.back());
@@ -197,6 +197,10 @@ Scores Predictor::score(const Dataset& data) const {
         totals[i] += !conditional || has_target(part.y, row) ? values[row] : 0;
     }
   });
+  if (const auto& ranks = data.shard.ranks) {
+    scorer.add_other_ranks(*ranks);
+    ranks->add_up(totals);
+  }
   Scores scores = scorer.scores();
   scores.rows = data.rows();
   for (std::size_t i = 0; i < measures.size(); ++i) {
@@ -208,19 +212,19 @@ Scores Predictor::score(const Dataset& data) const {
 
 Tensor Predictor::label_units(const Dataset& data) const {
   const Index units = outputs_.closeness.shape()[1];
-  std::vector<std::map<std::int32_t, Index>> votes(units);
+  const Index classes = schema_.outputs();
+  std::vector<std::int32_t> votes(units * classes);
   for_each_part(predict_, data, [&](const Dataset& part, const std::vector<Tensor>& results) {
     for (Index row = 0; row < part.rows(); ++row) {
       const std::int32_t label = part.y.elements<std::int32_t>()[row];
-      if (label >= 0) ++votes[results[0].elements<std::int32_t>()[row]][label];
+      if (label >= 0) ++votes[results[0].elements<std::int32_t>()[row] * classes + label];
     }
   });
+  if (data.shard.ranks) data.shard.ranks->add_up(votes);
   std::vector<std::int32_t> labels;
-  for (const auto& tally : votes) {
-    const auto most =
-        std::max_element(tally.begin(), tally.end(),
-                         [](const auto& a, const auto& b) { return a.second < b.second; });
-    labels.push_back(tally.empty() ? -1 : most->first);
+  for (auto tally = votes.begin(); tally != votes.end(); tally += classes) {
+    const auto most = std::max_element(tally, tally + classes);
+    labels.push_back(*most == 0 ? -1 : static_cast<std::int32_t>(most - tally));
   }
   return Tensor::from(labels, {units});
 }

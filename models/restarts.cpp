@@ -39,11 +39,11 @@ Trained recall(const Trained& all, const std::string& prefix) {
 
 Learned best_of_restarts(Index count, const Training& training,
                          const std::function<Attempt(const Training&)>& attempt) {
+  const bool in_turn = training.data.rows() > many_rows || training.data.shard.ranks;
   std::vector<Attempt> attempts(count);
   const auto run = [&](int i) {
-    const FitControl control{
-        i == 0 || training.data.rows() > many_rows ? training.control.on_epoch : EpochCallback(),
-        training.control.interrupt};
+    const FitControl control{i == 0 || in_turn ? training.control.on_epoch : EpochCallback(),
+                             training.control.interrupt};
     const Trained earlier =
         training.earlier != nullptr ? recall(*training.earlier, prefix_of(i)) : Trained();
     Notices notices;
@@ -51,7 +51,7 @@ Learned best_of_restarts(Index count, const Training& training,
                            control, training.earlier != nullptr ? &earlier : nullptr, notices});
     attempts[i].notices = std::move(notices);
   };
-  if (training.data.rows() > many_rows) {
+  if (in_turn) {
     for (int i = 0; i < count; ++i) run(i);
   } else {
     parallel_for_uneven(static_cast<int>(count), run);

@@ -61,11 +61,27 @@ void Scorer::add_numbers(const Tensor& truth, const Tensor& predicted) {
       const double y = field.unscaled(truth.at(i));
       sums.error_squares += std::pow(field.unscaled(predicted.at(i)) - y, 2);
       sums.baseline_squares += std::pow(field.mean - y, 2);
-      const double deviation = y - sums.mean;
-      sums.mean += deviation / static_cast<double>(rows_);
-      sums.squares += deviation * (y - sums.mean);
+      sums.baseline_errors += field.mean - y;
     }
   }
+}
+
+void Scorer::add_other_ranks(const Ranks& ranks) {
+  const auto each_number = [&](const auto& visit) {
+    visit(rows_);
+    visit(unknown_);
+    for (std::vector<Index>& row : confusion_) std::ranges::for_each(row, visit);
+    for (Sums& sums : sums_) {
+      for (double* sum : {&sums.error_squares, &sums.baseline_squares, &sums.baseline_errors})
+        visit(*sum);
+    }
+  };
+  std::vector<double> numbers{log_loss_ ? 1.0 : 0.0, log_loss_.value_or(0)};
+  each_number([&](auto& number) { numbers.push_back(static_cast<double>(number)); });
+  ranks.add_up(numbers);
+  if (numbers[0] > 0) log_loss_ = numbers[1];
+  auto next = numbers.begin() + 2;
+  each_number([&]<class T>(T& number) { number = static_cast<T>(*next++); });
 }
 
 void Scorer::score_labels(Scores& scores) const {
@@ -97,8 +113,10 @@ void Scorer::score_numbers(Scores& scores) const {
   for (const Sums& sums : sums_) {
     all.error_squares += sums.error_squares;
     all.baseline_squares += sums.baseline_squares;
-    explained += (1 - sums.error_squares / sums.squares) / static_cast<double>(sums_.size());
-    varies = varies && sums.squares > 0;
+    const double squares =
+        sums.baseline_squares - std::pow(sums.baseline_errors, 2) / static_cast<double>(rows_);
+    explained += (1 - sums.error_squares / squares) / static_cast<double>(sums_.size());
+    varies = varies && squares > 1e-10 * sums.baseline_squares;
   }
   const auto count = static_cast<double>(rows_ * std::ssize(sums_));
   scores.metrics = {{"rmse", std::sqrt(all.error_squares / count)}};

@@ -30,15 +30,15 @@ class Scorer {
   /// Both are scaled, [rows, targets].
   void add_numbers(const Tensor& truth, const Tensor& predicted);
 
+  void add_other_ranks(const Ranks& ranks);
+
   [[nodiscard]] Scores scores() const;
 
  private:
   struct Sums {
     double error_squares = 0;
     double baseline_squares = 0;
-    /// Welford's running mean and squares about it.
-    double mean = 0;
-    double squares = 0;
+    double baseline_errors = 0;
   };
 
   void score_labels(Scores& scores) const;

@@ -34,6 +34,11 @@ struct CheckIndices final : BuiltinOp {
     return Attributes{attribute("count", count)};
   }
   Traits traits() const override { return {.elementwise = true}; }
+  Value over_ranks(const OnRanks& at) const override {
+    if (count == batch)
+      fail("{}: {} picks among the rows, so it cannot be distributed", user, label);
+    return at.local;
+  }
 
   std::string user;
   std::string label;
@@ -69,6 +74,9 @@ struct SumByIndex final : BuiltinOp {
   }
   Value gradient(const Backward& at) const override {
     return unchecked_gather(at.adjoint, at.inputs[0]);
+  }
+  Value over_ranks(const OnRanks& at) const override {
+    return at.inputs[0].shape().has_batch() ? at.combine(Combine::sum, at.local) : at.local;
   }
   Split split(const Signature& signature) const override {
     // Each tile clears and adds a whole table, which takes several times as many rows to repay.
@@ -139,6 +147,11 @@ struct ScatterAdd final : BuiltinOp {
   Traits traits() const override { return {.never_throws = true, .may_overwrite_first = true}; }
   double cost(const Signature& signature) const override {
     return 0.2 * static_cast<double>(signature.inputs[2].shape.size());
+  }
+  Value over_ranks(const OnRanks& at) const override {
+    if (!at.inputs[1].shape().has_batch()) return at.local;
+    return at.inputs[0] + at.combine(Combine::sum, apply_op(SumByIndex(at.local.shape()[0]),
+                                                            {at.inputs[1], at.inputs[2]}));
   }
   Value simplify(const Site& site) const override {
     const SumByIndex sums(site.type.shape[0]);

@@ -122,6 +122,11 @@ struct Product final : BuiltinOp {
            at_least(sizes.depth, 1);
   }
 
+  Value over_ranks(const OnRanks& at) const override {
+    const bool contracts_rows = at.inputs[0].shape().has_batch() && !at.local.shape().has_batch();
+    return contracts_rows ? at.combine(Combine::sum, at.local) : at.local;
+  }
+
   Value simplify(const Site& site) const override {
     const Value& a = site.inputs[0];
     const Value& b = site.inputs[1];

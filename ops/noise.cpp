@@ -32,6 +32,10 @@ struct Uniform final : BuiltinOp {
   }
   Value gradient(const Backward& /*at*/) const override { return {}; }
   std::optional<Attributes> attributes() const override { return std::nullopt; }
+  Value over_ranks(const OnRanks& at) const override {
+    return type.shape.has_batch() ? apply_op(Uniform(type, stream.split(at.rank)), at.inputs)
+                                  : at.local;
+  }
   Split split(const Signature& /*signature*/) const override { return Split::rows({}); }
   double cost(const Signature& signature) const override { return signature.elements(); }
 

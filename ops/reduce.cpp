@@ -73,6 +73,14 @@ struct Reduce final : BuiltinOp {
     if (by_tiles) return Split::sum_of_rows({0});
     return {.kind = Split::Kind::rows, .preferred_rows = 64};
   }
+  Value over_ranks(const OnRanks& at) const override {
+    if (!at.inputs[0].shape().axes(first, last).has_batch() || reduction == Reduction::prod ||
+        locates()) {
+      return BuiltinOp::over_ranks(at);
+    }
+    if (reduction == Reduction::sum) return at.combine(Combine::sum, at.local);
+    return at.combine(reduction == Reduction::max ? Combine::max : Combine::min, at.local);
+  }
   Value simplify(const Site& site) const override {
     const Value& x = site.inputs[0];
     if (!locates() && Slabs(x.shape(), first, last).count == 1) return reshape(x, site.type.shape);
@@ -87,6 +95,19 @@ struct Reduce final : BuiltinOp {
   int first;
   int last;
   bool by_tiles = false;
+};
+
+struct SumOverRanks final : BuiltinOp {
+  std::string name() const override { return "sum_over_ranks"; }
+  Type infer(const Inputs& inputs) const override {
+    if (inputs[0].shape().has_batch())
+      fail("{} has rows, whose number differs among ranks; sum it over them", inputs[0]);
+    return inputs[0].type();
+  }
+  Kernel kernel(const Signature& signature) const override { return copy_kernel(signature); }
+  Value over_ranks(const OnRanks& at) const override {
+    return at.combine(Combine::sum, at.inputs[0]);
+  }
 };
 
 /// The kernels are for floats, and every i32 is exact in f64.
@@ -157,6 +178,8 @@ Value variance(const Value& x) { return mean(square(as_float(x) - mean(x))); }
 Value variance(const Value& x, Axis axis, bool keep_axis) {
   return mean(square(as_float(x) - mean(x, axis, true)), axis, keep_axis);
 }
+
+Value sum_over_ranks(const Value& x) { return apply_op(SumOverRanks(), {x}); }
 
 std::optional<Index> positions_among(const Value& indices) {
   const auto* op = indices.op_as<Reduce>();

@@ -33,6 +33,10 @@ Value argmax(const Value& x, Axis axis, bool keep_axis = false);
 Value argmin(const Value& x);
 Value argmin(const Value& x, Axis axis, bool keep_axis = false);
 
+/// In a distributed graph, the sum of each rank's `x`; elsewhere `x`. Sums over `batch` need no
+/// help.
+Value sum_over_ranks(const Value& x);
+
 /// If `indices` comes from `argmax` or `argmin`, the number of positions that it chose among.
 std::optional<Index> positions_among(const Value& indices);
 

@@ -55,6 +55,7 @@ struct BatchSize final : BuiltinOp {
       return [rows = static_cast<T>(signature.batch_rows)](Operands at) { *at.output<T>() = rows; };
     });
   }
+  Value over_ranks(const OnRanks& at) const override { return at.combine(Combine::sum, at.local); }
 
   DType dtype;
 };

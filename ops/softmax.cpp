@@ -45,6 +45,11 @@ struct Normalize final : BuiltinOp {
         return expand_dims(g, -1) * (softmax(x) - one_hot(at.inputs[1], x.shape()[-1], x.dtype()));
     }
   }
+  Value over_ranks(const OnRanks& at) const override {
+    if (at.inputs[0].shape()[-1] == batch)
+      fail("{} runs along the rows, so it cannot be distributed", at.local);
+    return at.local;
+  }
   Split split(const Signature& signature) const override {
     if (signature.inputs[0].shape.rank() == 1) return {};
     return signature.inputs.size() == 1 ? Split::rows({0}) : Split::rows({0, 1});

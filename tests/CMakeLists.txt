@@ -1,6 +1,6 @@
 find_package(doctest 2.4 REQUIRED)
 
-set(weft_test_folders graph ops autodiff io models cli)
+set(weft_test_folders graph ops autodiff io models cli ${weft_components})
 list(TRANSFORM weft_test_folders APPEND /*.cpp OUTPUT_VARIABLE weft_test_patterns)
 file(GLOB weft_test_sources CONFIGURE_DEPENDS *.cpp ${weft_test_patterns})
 weft_program(weft_tests ${weft_test_sources})
@@ -12,6 +12,15 @@ target_compile_definitions(weft_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
 # The time goes into compiling the tests, not into running them.
 target_compile_options(weft_tests PRIVATE $<$<CONFIG:Release>:-Og>)
 add_dependencies(weft_tests weft_cli)
+if(TARGET weft::mpi)
+  target_compile_definitions(weft_tests PRIVATE WEFT_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  add_dependencies(weft_tests data_parallel)
+endif()
+if(TARGET weft::onnx)
+  find_library(WEFT_ONNX_CHECKER onnx REQUIRED)
+  target_link_libraries(weft_tests PRIVATE weft::onnx ${WEFT_ONNX_CHECKER})
+  target_compile_definitions(weft_tests PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+endif()
 
 foreach(folder IN LISTS weft_test_folders)
   add_test(NAME ${folder} COMMAND weft_tests --source-file=*tests/${folder}/*)

@@ -15,6 +15,9 @@ Computation simplify(Computation computation, Index rows);
 /// Lets each op take over the work of inputs that only it reads.
 Computation fuse(const Computation& computation, Index rows);
 
+/// Combines each result over rows with those of the graph's other ranks.
+Computation distribute(const Computation& computation);
+
 /// Puts a check for NaN after every float node.
 Computation watch_for_nan(const Computation& computation);
 

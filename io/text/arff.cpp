@@ -69,15 +69,16 @@ class ArffReader {
       Tokens tokens(lines_, *line);
       if (tokens.at_end()) continue;
       if (in_data) {
-        read_row(tokens);
-        ++rows;
+        if (options_.keeps(rows++)) read_row(tokens);
       } else {
         in_data = read_declaration(tokens);
       }
       require_table_size(lines_, rows, std::ssize(columns_));
     }
     if (!in_data) fail("{} has no @data line", lines_.name());
-    return finish_table(lines_, std::move(columns_));
+    Table table = finish_table(lines_, std::move(columns_));
+    table.shard = Shard::dealt(options_.ranks, rows);
+    return table;
   }
 
  private:

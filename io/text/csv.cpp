@@ -64,7 +64,8 @@ void require_no_total(const Lines& lines, Index line, const Table& table) {
 Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> bytes) {
   CsvLayout layout = study_csv(lines, options);
   std::vector<ColumnBuilder>& columns = layout.columns;
-  const double expected_rows = 1.1 * static_cast<double>(bytes.value_or(0)) / layout.bytes_per_row;
+  const double expected_rows = 1.1 * static_cast<double>(bytes.value_or(0)) / layout.bytes_per_row /
+                               (options.ranks ? options.ranks->count() : 1);
   for (ColumnBuilder& column : columns) {
     column.reserve(
         std::min(static_cast<Index>(expected_rows), limits::cells / std::ssize(columns)));
@@ -72,24 +73,30 @@ Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> by
 
   RecordParser parser(layout.delimiter);
   Index rows = 0;
+  Index kept_rows = 0;
   Index last_line = 0;
   while (const std::optional<Index> line = next_record(lines, parser)) {
     const Cells cells = parser.cells();
     if (*line < layout.first_data_line || all_empty(cells)) continue;
     require_regular(lines, last_line = *line, cells, layout);
-    require_table_size(lines, ++rows, std::ssize(columns));
+    if (!options.keeps(rows++)) continue;
+    require_table_size(lines, ++kept_rows, std::ssize(columns));
     for (std::size_t i = 0; i < columns.size(); ++i)
       columns[i].add(i < cells.size() ? cells[i] : "", *line);
   }
 
+  std::vector<std::int32_t> has_values;
+  for (const ColumnBuilder& column : columns) has_values.push_back(column.is_blank() ? 0 : 1);
+  if (options.ranks) options.ranks->add_up(has_values);
   std::vector<ColumnBuilder> kept;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const bool holds_a_place = options.header == false && i < layout.width;
-    if (layout.has_name[i] || holds_a_place || !columns[i].is_blank())
+    if (layout.has_name[i] || holds_a_place || has_values[i] > 0)
       kept.push_back(std::move(columns[i]));
   }
   Table table = finish_table(lines, std::move(kept));
-  require_no_total(lines, last_line, table);
+  if (options.keeps(rows - 1)) require_no_total(lines, last_line, table);
+  table.shard = Shard::dealt(options.ranks, rows);
   table.notices = std::move(layout.notices);
   return table;
 }

@@ -16,8 +16,9 @@ Value typed_parameter(const Value& like, const std::string& name, const Shape& s
   return graph.parameter(name, initializer(shape, random).cast(like.dtype()));
 }
 
-Tensor column_variances(const Tensor& matrix) {
+Tensor column_variances(const Tensor& matrix, const Shard& shard) {
   Graph graph(DType::f64);
+  graph.distribute(shard.ranks);
   const Value x = graph.input("x", matrix.shape().with(0, batch), matrix.dtype());
   const Tensor means = compile({x}, {mean(cast(x, DType::f64), 0)})({matrix})[0];
   const Value spread = mean(square(cast(x, DType::f64) - graph.constant(means)), 0);

@@ -12,7 +12,7 @@ Value typed_parameter(const Value& like, const std::string& name, const Shape& s
                       const Initializer& initializer);
 
 /// The variance of each column of a matrix, as f64, with 1 for a constant column.
-Tensor column_variances(const Tensor& matrix);
+Tensor column_variances(const Tensor& matrix, const Shard& shard);
 
 /// The variables of a fitted mixture, with "shares" of the rows, its "log_likelihood", and which
 /// components are "dropped" for owning no row. The merit is its objective.

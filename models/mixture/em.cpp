@@ -80,7 +80,8 @@ struct Squarem {
 };
 
 struct Em::Programs {
-  /// Gives the objective and the posterior. The others take the posterior as a last input.
+  /// Gives the objective, the posterior and the number of rows. The others take the posterior as a
+  /// last input.
   Program e_step;
   std::vector<Program> closed_form{};
   std::optional<Climber> climber{};
@@ -89,7 +90,8 @@ struct Em::Programs {
 
 Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design) {
   const Value objective = mixture.objective();
-  Programs programs{exact_program(inputs, {objective, mixture.posterior()}, {})};
+  Programs programs{exact_program(
+      inputs, {objective, mixture.posterior(), row_count(mixture.log_densities)}, {})};
   std::vector<Value> weights = parameters_of(objective);
   if (weights.empty()) fail("em: the mixture has no parameters");
   if (design.m_step == MStep::newton) programs.extrapolation = Squarem::of(weights);
@@ -129,7 +131,7 @@ Summary Em::fit(const std::vector<Tensor>& data, const EmOptions& options) const
 
   Summary summary = options.resume;
   require_finite(expect(), summary.epochs() + 1);
-  const double least_gain = options.tolerance * static_cast<double>(with_h.back().shape()[0]);
+  const double least_gain = options.tolerance * e_step.outputs()[2].item();
   const auto has_ended = [&] { return gains_little(summary.history, least_gain); };
   while (summary.epochs() < options.cycles && !has_ended() && !is_raised(options.interrupt)) {
     const bool leaps = squarem && summary.epochs() % 2 == 1;

@@ -102,7 +102,7 @@ bool Gmm::is_full(const Schema& columns) const {
 }
 
 Learned Gmm::train(const Training& training) const {
-  const Tensor spreads = column_variances(training.data.x);
+  const Tensor spreads = column_variances(training.data.x, training.data.shard);
   Learned learned = best_of_restarts(options_.restarts, training, [&](const Training& one) {
     Graph graph(DType::f64, one.seed);
     const std::vector<Value> inputs{one.x(graph), one.y(graph)};
@@ -112,7 +112,8 @@ Learned Gmm::train(const Training& training) const {
     const Value narrow =
         gaussians.roots_of(zeros_like(gaussians.roots), 0.1 * graph.constant(spreads));
     const Tensor centres =
-        choose_centres(one.data.x, options_.clusters, options_.init, graph.random("centres"));
+        choose_centres(one.rows_for_a_start(options_.clusters), options_.clusters, options_.init,
+                       graph.random("centres"));
     compile(
         {}, {},
         {{gaussians.means, graph.constant(centres.cast(DType::f64))}, {gaussians.roots, narrow}})();

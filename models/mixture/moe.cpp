@@ -140,8 +140,9 @@ Learned Moe::train(const Training& training) const {
   require_sensible(options_.experts);
   const bool has_rate = options_.fit == MoeFit::em_step || options_.fit == MoeFit::ascent;
   refuse_unused(options_.rate && !has_rate, "rate", "this way to --fit");
-  const Tensor spreads = training.schema.task == Task::regress ? column_variances(training.data.y)
-                                                               : Tensor::zeros({0}, DType::f64);
+  const Tensor spreads = training.schema.task == Task::regress
+                             ? column_variances(training.data.y, training.data.shard)
+                             : Tensor::zeros({0}, DType::f64);
   Learned learned = best_of_restarts(options_.restarts, training, [&](const Training& one) {
     return attempt_fit(options_, one, spreads);
   });

@@ -44,6 +44,7 @@ class Moe final : public Model {
 
  private:
   std::vector<Setting> own_settings() override;
+  [[nodiscard]] bool can_be_distributed() const override { return true; }
   [[nodiscard]] Learned train(const Training& training) const override;
   [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
                               const Value& y) const override;

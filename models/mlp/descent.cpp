@@ -64,7 +64,8 @@ class Descent {
                            .goal = options_.goal,
                            .on_epoch = training_.control.on_epoch,
                            .interrupt = training_.control.interrupt,
-                           .resume = resumes ? training_.resume(objective.graph) : Summary()});
+                           .resume = resumes ? training_.resume(objective.graph) : Summary(),
+                           .shard = training_.data.shard});
     if (!options_.epochs && summary.stop == Stop::limit)
       summary.stop = judge_ending(summary.history);
 
@@ -135,7 +136,8 @@ class Descent {
                                        epoch.phase = "trial";
                                        if (on_epoch) on_epoch(epoch);
                                      },
-                                 .interrupt = training_.control.interrupt});
+                                 .interrupt = training_.control.interrupt,
+                                 .shard = kept.shard});
     const std::vector<double>& errors = summary.held_out_history;
     const auto best = std::min_element(errors.begin(), errors.end());
     if (summary.stop == Stop::interrupted ||

@@ -1,3 +1,4 @@
+#include <weft/io/shards.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/prepare/encode.hpp>
@@ -27,18 +28,24 @@ class Encoder {
   [[nodiscard]] Index rows() const { return std::ssize(rows_); }
   [[nodiscard]] bool has(const Field& field) const { return table_.find(field.name) != nullptr; }
 
+  [[nodiscard]] const Shard& shard() const { return table_.shard; }
+
   void keep_rows_with(const std::vector<Field>& targets) {
-    const Index before = rows();
+    const Index before = table_.shard.ranks ? table_.shard.total : rows();
+    std::vector<std::int32_t> kept(before);
+    std::iota(kept.begin(), kept.end(), 0);
     for (const Field& field : targets) {
-      const Column& column = column_for(field);
-      std::erase_if(rows_, [&](Index row) { return column.is_missing(row); });
+      const Column column = whole_column(column_for(field), table_.shard);
+      std::erase_if(kept, [&](Index row) { return column.is_missing(row); });
     }
-    if (rows() == 0)
+    if (kept.empty())
       fail("{} has no row with a value for the target {}", table_.source,
            in_quotes(targets.at(0).name));
-    if (rows() < before)
+    if (std::ssize(kept) < before) {
       notices_.push_back(fmt::format("{}: left out {} without a target", table_.source,
-                                     counted(before - rows(), "row")));
+                                     counted(before - std::ssize(kept), "row")));
+    }
+    std::tie(table_.shard, rows_) = table_.shard.select(kept);
   }
 
   /// A scaled number or a level for each row: NaN if it is missing, and -1 if it is unknown.
@@ -172,19 +179,6 @@ Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
 
 }  // namespace
 
-Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers) {
-  Tensor part =
-      Tensor::uninitialized({tensor.shape().with(0, std::ssize(numbers)), tensor.dtype()});
-  const Index bytes = tensor.type().row_bytes();
-  const Index rows = tensor.shape()[0];
-  auto* to = static_cast<std::byte*>(part.data());
-  for (const Index row : numbers) {
-    if (row < 0 || row >= rows) fail("there is no row {} among {}", row, rows);
-    to = std::copy_n(static_cast<const std::byte*>(tensor.data()) + row * bytes, bytes, to);
-  }
-  return part;
-}
-
 std::vector<std::vector<std::int32_t>> rows_by_class(const Tensor& labels, Index classes) {
   std::vector<std::vector<std::int32_t>> members(classes);
   std::int32_t row = 0;
@@ -217,14 +211,32 @@ Tensor column_quantiles(const Tensor& rows, Index count) {
 }
 
 Dataset Dataset::select(std::span<const std::int32_t> numbers) const {
-  return {select_rows(x, numbers), select_rows(y, numbers)};
+  auto [part, local] = shard.select(numbers);
+  return {select_rows(x, local), select_rows(y, local), std::move(part)};
+}
+
+Tensor Dataset::sample(Index count, Random random) const {
+  if (!shard.ranks && rows() <= count) return x;
+  std::vector<std::int32_t> numbers(rows());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  if (rows() > count) random.shuffle(numbers);
+  numbers.resize(std::min(count, rows()));
+  const Dataset part = select(numbers);
+  if (!shard.ranks) return part.x;
+  Tensor all = Tensor::zeros(x.shape().with(0, std::ssize(numbers)));
+  for (Index local = 0; const Index row : part.shard.numbers) {
+    all.rows(row, row + 1).assign(part.x.rows(local, local + 1));
+    ++local;
+  }
+  shard.ranks->combine(Combine::sum, all.data(), all.size(), all.dtype());
+  return all;
 }
 
 Dataset encode(const Schema& schema, Table table, Targets targets, Notices& notices) {
   Encoder encoder(std::move(table), notices);
   if (targets == Targets::required) encoder.keep_rows_with(schema.targets);
   Tensor y = encode_targets(schema, encoder, targets);
-  return {encode_inputs(schema, encoder), std::move(y)};
+  return {encode_inputs(schema, encoder), std::move(y), encoder.shard()};
 }
 
 }  // namespace weft

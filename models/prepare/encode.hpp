@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/random.hpp>
 #include <weft/models/prepare/schema.hpp>
 
 namespace weft {
@@ -12,12 +13,15 @@ struct Dataset {
   /// Without targets it holds zeros.
   Tensor y;
 
-  [[nodiscard]] Index rows() const { return x.shape()[0]; }
+  /// If `x` and `y` hold only one rank's rows. The members below speak of the whole.
+  Shard shard{};
+
+  [[nodiscard]] Index rows() const { return shard.ranks ? shard.total : x.shape()[0]; }
+  /// The inputs of `count` rows drawn at random, or of all if there are no more. Every rank gets
+  /// them.
+  [[nodiscard]] Tensor sample(Index count, Random random) const;
   [[nodiscard]] Dataset select(std::span<const std::int32_t> numbers) const;
 };
-
-/// A copy of some rows.
-Tensor select_rows(const Tensor& tensor, std::span<const std::int32_t> numbers);
 
 /// The numbers of the rows with each of `classes` labels. A label of -1 is in none.
 std::vector<std::vector<std::int32_t>> rows_by_class(const Tensor& labels, Index classes);

@@ -1,3 +1,4 @@
+#include <weft/io/shards.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/prepare/fields.hpp>
@@ -73,22 +74,27 @@ void note_odd_levels(const Field& field, bool is_target, Notices& notices) {
                                 list_in_quotes(lonely)));
 }
 
+/// Of a sharded table it sees one whole column at a time, so every rank reaches the same schema.
 class Inference {
  public:
   Inference(const Table& table, const DataOptions& options, Notices& notices)
-      : table_(table), options_(options), notices_(notices), used_(table.rows(), true) {
-    if (table.rows() == 0) fail("{} has no rows", table.source);
-    for (const std::string& name : options.ignore) skipped_.insert(&table[name]);
-    for (const std::string& name : options.categorical) categorical_.insert(&table[name]);
-    for (const std::string& name : options.target) targets_.push_back(&table[name]);
-    if (targets_.empty() && options.task != Task::cluster)
-      targets_.push_back(&table.columns.back());
-    for (const Column* target : targets_) {
-      if (skipped_.insert(target).second) continue;
+      : table_(table),
+        options_(options),
+        notices_(notices),
+        used_(table.shard.ranks ? table.shard.total : table.rows(), true) {
+    if (used_.empty() || table.columns.empty()) fail("{} has no rows", table.source);
+    for (const std::string& name : options.ignore) skipped_.insert(table[name].name());
+    for (const std::string& name : options.categorical) categorical_.insert(table[name].name());
+    std::vector<std::string> names = options.target;
+    if (names.empty() && options.task != Task::cluster)
+      names.push_back(table.columns.back().name());
+    for (const std::string& name : names) {
+      targets_.push_back(whole_column(table[name], table.shard));
+      if (skipped_.insert(targets_.back().name()).second) continue;
       fail(
           "column {} is the target, so it cannot be ignored or named twice; name another with "
           "--target",
-          in_quotes(target->name()));
+          in_quotes(name));
     }
   }
 
@@ -97,12 +103,12 @@ class Inference {
     if (schema.task != Task::cluster) drop_rows_without_target();
     if (schema.task != Task::regress && targets_.size() > 1)
       fail("only numbers can be several targets; name one column of classes");
-    for (const Column* target : targets_)
-      schema.targets.push_back(target_field(*target, schema.task));
+    for (const Column& target : targets_)
+      schema.targets.push_back(target_field(target, schema.task));
     const std::size_t earlier_notices = notices_.size();
     for (const Column& column : table_.columns) {
-      if (skipped_.contains(&column)) continue;
-      if (std::optional<Field> field = input_field(column))
+      if (skipped_.contains(column.name())) continue;
+      if (std::optional<Field> field = input_field(whole_column(column, table_.shard)))
         schema.inputs.push_back(std::move(*field));
     }
     if (schema.inputs.empty()) {
@@ -117,20 +123,20 @@ class Inference {
  private:
   [[nodiscard]] Task likely_task() const {
     if (targets_.size() > 1) return Task::regress;
-    const Column& target = *targets_[0];
-    const bool classes = target.kind() == Column::Kind::text || categorical_.contains(&target) ||
-                         looks_like_classes(target);
+    const Column& target = targets_[0];
+    const bool classes = target.kind() == Column::Kind::text ||
+                         categorical_.contains(target.name()) || looks_like_classes(target);
     return classes ? Task::classify : Task::regress;
   }
 
   void drop_rows_without_target() {
-    for (const Column* target : targets_) {
-      for (Index row = 0; row < target->size(); ++row)
-        used_[row] = used_[row] && !target->is_missing(row);
+    for (const Column& target : targets_) {
+      for (Index row = 0; row < target.size(); ++row)
+        used_[row] = used_[row] && !target.is_missing(row);
     }
     if (std::find(used_.begin(), used_.end(), true) != used_.end()) return;
     fail("{} has no row with a value for the target {}", table_.source,
-         in_quotes(targets_[0]->name()));
+         in_quotes(targets_[0].name()));
   }
 
   [[nodiscard]] Field target_field(const Column& column, Task task) const {
@@ -160,7 +166,7 @@ class Inference {
           fmt::format("column {} is left out: {}", in_quotes(column.name()), reason));
       return std::nullopt;
     };
-    const bool named = categorical_.contains(&column);
+    const bool named = categorical_.contains(column.name());
     if (column.kind() == Column::Kind::too_varied && !named)
       return leave_out("it looks like identifiers or free text");
     if (column.kind() != Column::Kind::text && !named) {
@@ -198,9 +204,9 @@ class Inference {
   const DataOptions& options_;
   Notices& notices_;
   std::vector<bool> used_;
-  std::vector<const Column*> targets_;
-  std::set<const Column*> skipped_;
-  std::set<const Column*> categorical_;
+  std::vector<Column> targets_;
+  std::set<std::string> skipped_;
+  std::set<std::string> categorical_;
 };
 
 }  // namespace

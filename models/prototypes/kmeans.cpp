@@ -1,4 +1,5 @@
 #include <weft/io/text/words.hpp>
+#include <weft/models/layers/initializers.hpp>
 #include <weft/models/prepare/units.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/kmeans.hpp>
@@ -8,6 +9,21 @@
 #include <algorithm>
 
 namespace weft {
+namespace {
+
+/// Picked by sums and maxima alone, so that the rows may be on several ranks. A fixed, slanted
+/// direction settles ties.
+Value farthest_row(const Value& x, const Value& misses) {
+  Random random;
+  const Value slant =
+      matmul(x, x.graph().constant(init::normal(1)({x.shape()[1]}, random).cast(x.dtype())));
+  const Value height =
+      where(equal(misses, max(misses)), slant, -std::numeric_limits<double>::infinity());
+  const Value chosen = equal(height, max(height));
+  return matmul(transpose(x), chosen) / sum(chosen);
+}
+
+}  // namespace
 
 LloydStep::LloydStep(const Value& x, const Value& centres, const Value& reseeds) {
   const Value winner = winners(x, centres);
@@ -17,7 +33,7 @@ LloydStep::LloydStep(const Value& x, const Value& centres, const Value& reseeds)
   counts = squeeze(caught.counts, 1);
   const Value can_reseed = equal(min(counts), 0) * (max(misses) > 1e-10 * mean(square(centres)));
   const Value reseeded = can_reseed * expand_dims(one_hot(argmin(counts), centres.shape()[0]), 1);
-  updates = {{centres, where(reseeded, gather(x, argmax(misses)),
+  updates = {{centres, where(reseeded, farthest_row(x, misses),
                              means_or(caught.sums, caught.counts, centres))},
              {reseeds, reseeds + can_reseed}};
 }
@@ -51,8 +67,8 @@ Learned KMeans::train(const Training& training) const {
     const Value x = one.x(graph);
     const Value centres = graph.parameter(
         "centres", one.earlier != nullptr ? (*one.earlier)["centres"]
-                                          : choose_centres(one.data.x, clusters, options_.init,
-                                                           graph.random("centres")));
+                                          : choose_centres(one.rows_for_a_start(clusters), clusters,
+                                                           options_.init, graph.random("centres")));
     const Value reseeds = graph.state("reseeds", Tensor::zeros({}));
     const LloydStep step(x, centres, reseeds);
     Summary summary = one.fit(graph, compile({x, one.y(graph)}, {step.loss}, step.updates),

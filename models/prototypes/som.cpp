@@ -55,7 +55,8 @@ MapGrid Som::grid() const {
 Tensor Som::first_prototypes(const Training& training) const {
   const MapGrid map = grid();
   if (options_.init == SomStart::random)
-    return choose_centres(training.data.x, map.units(), CentreStart::random, Random(training.seed));
+    return choose_centres(training.rows_for_a_start(map.units()), map.units(), CentreStart::random,
+                          Random(training.seed));
   // From -2 to 2 deviations, with the first component along the longer side.
   const auto along = [](Index place, Index count) {
     return count > 1 ? 4 * static_cast<float>(place) / static_cast<float>(count - 1) - 2 : 0;
@@ -67,7 +68,8 @@ Tensor Som::first_prototypes(const Training& training) const {
     coordinates.insert(coordinates.end(), {map.rows > map.columns ? down : across,
                                            map.rows > map.columns ? across : down});
   }
-  return on_principal_plane(training.data.x, Tensor::from(coordinates, {map.units(), 2}));
+  return on_principal_plane(training.rows_for_a_start(0),
+                            Tensor::from(coordinates, {map.units(), 2}));
 }
 
 Learned Som::train(const Training& training) const {

@@ -48,6 +48,7 @@ class Som final : public Model {
  private:
   std::vector<Setting> own_settings() override;
   [[nodiscard]] std::vector<Task> tasks() const override { return {Task::cluster}; }
+  [[nodiscard]] bool can_be_distributed() const override { return true; }
   [[nodiscard]] Learned train(const Training& training) const override;
   [[nodiscard]] Outputs build(const Trained& trained, const Value& x,
                               const Value& y) const override;

@@ -1,6 +1,5 @@
 #include <weft/graph/program.hpp>
 #include <weft/models/layers/initializers.hpp>
-#include <weft/models/prepare/encode.hpp>
 #include <weft/models/prototypes/starts.hpp>
 #include <weft/ops/ops.hpp>
 

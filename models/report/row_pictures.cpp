@@ -104,7 +104,7 @@ std::vector<std::string> names_like(std::string_view noun, Index count) {
 }  // namespace
 
 Table sample_for_pictures(const Table& table) {
-  if (table.rows() <= most_rows) return table;
+  if (table.rows() <= most_rows) return {table.columns, table.source};
   Random random;
   std::vector<Index> rows(most_rows);
   for (Index i = 0; i < most_rows; ++i)

@@ -27,13 +27,37 @@ Program over_row_numbers(const Program& program, const std::vector<Tensor>& data
   return Program(gathered, program.options());
 }
 
+/// The shard in which rank 0 has the first rows, rank 1 the next, and so on.
+Shard consecutive_shard(const std::shared_ptr<const Ranks>& ranks, Index own_rows) {
+  std::vector<std::int32_t> counts(ranks->count());
+  counts[ranks->rank()] = static_cast<std::int32_t>(own_rows);
+  ranks->add_up(counts);
+  Shard shard{ranks, std::vector<std::int32_t>(own_rows),
+              std::accumulate(counts.begin(), counts.end(), Index{0})};
+  std::iota(shard.numbers.begin(), shard.numbers.end(),
+            std::accumulate(counts.begin(), counts.begin() + ranks->rank(), 0));
+  return shard;
+}
+
 }  // namespace
 
-Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index size) {
+Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index size,
+                 const Shard& shard)
+    : program_(program) {
   const std::vector<Value>& inputs = program.computation().inputs;
-  const bool has_rows = std::any_of(inputs.begin(), inputs.end(),
-                                    [](const Value& x) { return x.shape().batch_first(); });
-  rows_ = std::max<Index>(check_feeds(inputs, data), has_rows ? 0 : 1);
+  rows_ = check_feeds(inputs, data);
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    if (inputs[i].shape().batch_first())
+      tables_.emplace_back(static_cast<const std::byte*>(data[i].data()),
+                           data[i].type().row_bytes());
+  }
+  if (program.ranks() && !tables_.empty()) {
+    if (shard.ranks && std::ssize(shard.numbers) != rows_)
+      fail("fit: there are {} rows, but the shard has {}", rows_, shard.numbers.size());
+    local_ = (shard.ranks ? shard : consecutive_shard(program.ranks(), rows_)).local_positions();
+    rows_ = std::ssize(local_);
+  }
+  if (tables_.empty()) rows_ = 1;
   if (rows_ == 0) fail("fit: there are no rows");
   if (rows_ > std::numeric_limits<std::int32_t>::max())
     fail("fit: {} rows are past the limit of 2^31", rows_);
@@ -41,47 +65,53 @@ Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index 
   size_ = size == 0 ? rows_ : std::min(size, rows_);
   steps_ = divide_up(rows_, size_);
   if (steps_ == 1) {
-    bound_.push_back({Tensor(), program.bind(data)});
+    bound_.emplace(0, Bound{Tensor(), program.bind(data)});
     return;
   }
+  program_ = over_row_numbers(program, data);
   order_.resize(rows_);
+  put_in_order();
+}
+
+void Batches::put_in_order() {
   std::iota(order_.begin(), order_.end(), 0);
-  for (std::size_t i = 0; i < data.size(); ++i) {
-    if (inputs[i].shape().batch_first())
-      tables_.emplace_back(static_cast<const std::byte*>(data[i].data()),
-                           data[i].type().row_bytes());
-  }
-  const Program gathering = over_row_numbers(program, data);
-  for (const Index count : {size_, rows_ % size_}) {
-    const Tensor numbers = Tensor::zeros({count}, DType::i32);
-    if (count > 0) bound_.push_back({numbers, gathering.bind({numbers})});
-  }
+  if (!order_.empty()) std::ranges::copy(local_, order_.begin());
 }
 
 void Batches::shuffle(Random random) {
-  std::iota(order_.begin(), order_.end(), 0);
+  put_in_order();
   random.shuffle(order_);
 }
 
+Batches::Bound& Batches::bound_for(Index count) {
+  if (const auto found = bound_.find(count); found != bound_.end()) return found->second;
+  // A rank's part of a minibatch varies in size, and each size has memory of its own.
+  constexpr std::size_t most_sizes = 64;
+  if (bound_.size() == most_sizes)
+    bound_.erase(count > size_ / 2 ? bound_.begin() : std::prev(bound_.end()));
+  const Tensor numbers = Tensor::zeros({count}, DType::i32);
+  return bound_.emplace(count, Bound{numbers, program_.bind({numbers})}).first->second;
+}
+
 double Batches::run(Index step) {
-  auto& [numbers, runner] = step + 1 < steps_ ? bound_.front() : bound_.back();
-  auto* chosen = static_cast<std::int32_t*>(numbers.data());
-  if (size_ == 1 && step + 1 < steps_) {
+  const Index count = std::min(size_, rows_ - step * size_);
+  const auto chosen = std::span(order_).subspan(step * size_, steps_ == 1 ? 0 : count);
+  const auto is_here = [](std::int32_t row) { return row >= 0; };
+  auto& [numbers, runner] = bound_for(std::ranges::count_if(chosen, is_here));
+  std::ranges::copy_if(chosen, static_cast<std::int32_t*>(numbers.data()), is_here);
+  if (size_ == 1 && step + 1 < steps_ && is_here(order_[step + 1])) {
     // A step on one row is so short that waiting for the row would be much of it.
-    *chosen = order_[step];
     for (const auto& [start, bytes] : tables_) {
       for (Index at = 0; at < std::min<Index>(bytes, 1024); at += alignment)
         __builtin_prefetch(start + order_[step + 1] * bytes + at);
     }
-  } else {
-    std::copy_n(order_.data() + step * size_, numbers.size(), chosen);
   }
   runner.run();
   if (runner.outputs().empty()) return 0;
   const Tensor& loss = runner.outputs().front();
   const double mean = dispatch(
       loss.dtype(), [&]<class T>(T) -> double { return *static_cast<const T*>(loss.data()); });
-  return mean * static_cast<double>(steps_ == 1 ? rows_ : numbers.size());
+  return mean * static_cast<double>(count);
 }
 
 }  // namespace weft

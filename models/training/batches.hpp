@@ -2,14 +2,18 @@
 
 #include <weft/graph/program.hpp>
 
+#include <map>
+
 namespace weft {
 
 /// Runs a program on the rows of some tensors, a minibatch at a time. The plan itself gathers the
-/// rows, tile by tile, so a step copies only their numbers.
+/// rows, tile by tile, so a step copies only their numbers. If the program is distributed, the
+/// minibatches are those of the whole, and each rank runs the rows of them that it has.
 class Batches {
  public:
   /// A `size` of 0 takes all rows at once.
-  Batches(const Program& program, const std::vector<Tensor>& data, Index size);
+  Batches(const Program& program, const std::vector<Tensor>& data, Index size,
+          const Shard& shard = {});
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index steps() const { return steps_; }
@@ -25,14 +29,21 @@ class Batches {
     Runner runner;
   };
 
+  Bound& bound_for(Index count);
+  void put_in_order();
+
+  Program program_;
   Index rows_;
   Index size_;
   Index steps_;
+  /// The local position of each row of the whole, or -1; empty if all are here.
+  std::vector<std::int32_t> local_;
+  /// The same, in the order of the epoch.
   std::vector<std::int32_t> order_;
   /// The start and the row size of each tensor with rows.
   std::vector<std::pair<const std::byte*, Index>> tables_;
-  /// For full batches and, if there is one, for the shorter last.
-  std::vector<Bound> bound_;
+  /// By number of rows.
+  std::map<Index, Bound> bound_;
 };
 
 }  // namespace weft

@@ -133,7 +133,9 @@ Stop run_epochs(Batches& batches, Validation* validation, const FitOptions& opti
 Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options) {
   const Stopwatch stopwatch;
   check_options(step, options);
-  Batches batches(step, data, options.batch_size);
+  if (step.ranks() && options.interrupt != nullptr)
+    fail("fit: a distributed run cannot be interrupted");
+  Batches batches(step, data, options.batch_size, options.shard);
   std::optional<Validation> validation;
   if (!options.held_out.empty()) validation.emplace(step, options);
 

@@ -30,6 +30,9 @@ struct FitOptions {
   const InterruptFlag* interrupt = nullptr;
   /// An earlier run to go on from, with its variables in place.
   Summary resume{};
+  /// For a distributed program: which rows of the whole these are. By default rank 0 has the first
+  /// ones, rank 1 the next, and so on. `batch_size` counts the rows of all ranks.
+  Shard shard{};
 };
 
 /// Runs `step` over `data`, a tensor for each of its inputs. Its first output is the mean loss of a

@@ -27,4 +27,9 @@ struct OpCase {
 
 const std::vector<OpCase>& op_cases();
 
+/// A tensor for each input, for a trial of n rows and m columns.
+std::vector<Tensor> draw_all(const OpCase& op, Index n, Index m, DType dtype);
+/// Inputs for those, with `batch` in place of n.
+Inputs inputs_for(const OpCase& op, const std::vector<Tensor>& tensors, Graph graph);
+
 }  // namespace weft::test

@@ -3,47 +3,11 @@
 namespace weft::test {
 namespace {
 
-Tensor draw(Sample sample, Index n, Index m, std::uint64_t seed) {
-  switch (sample) {
-    case Sample::matrix: return random_tensor({n, m}, seed, DType::f32, -2, 2);
-    case Sample::positive: return random_tensor({n, m}, seed, DType::f32, 0.5, 2);
-    case Sample::near_one: return random_tensor({n, m}, seed, DType::f32, 0.98, 1.02);
-    case Sample::row: return random_tensor({m}, seed, DType::f32, 0.5, 2);
-    case Sample::column: return random_tensor({n, 1}, seed, DType::f32, -2, -0.5);
-    case Sample::weights: return random_tensor({m, m + 2}, seed);
-    case Sample::prototypes: return random_tensor({m + 2, m}, seed);
-    case Sample::labels: return random_labels(n, m, seed);
-    default: break;
-  }
-  Tensor matrix = random_tensor({m, m}, seed, DType::f32, 0, 1 / static_cast<double>(m));
-  for (Index i = 0; i < m; ++i) matrix.elements<float>()[i * m + i] += 2;
-  return matrix;
-}
-
-std::vector<Tensor> draw_all(const OpCase& op, Index n, Index m, DType dtype) {
-  std::vector<Tensor> tensors;
-  for (const Sample sample : op.samples) {
-    const Tensor tensor = draw(sample, n, m, tensors.size());
-    tensors.push_back(is_float(tensor.dtype()) ? tensor.cast(dtype) : tensor);
-  }
-  return tensors;
-}
-
 /// The case with a symbolic number of rows. It gives the result, then each gradient.
 Program program_for(const OpCase& op, const std::vector<Tensor>& tensors, DType dtype) {
-  Graph graph(dtype);
-  Inputs inputs;
-  Inputs floats;
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    using enum Sample;
-    const Sample sample = op.samples[i];
-    const bool has_rows =
-        sample != row && sample != weights && sample != prototypes && sample != definite;
-    const Shape& shape = tensors[i].shape();
-    inputs.push_back(
-        graph.input("input", has_rows ? shape.with(0, batch) : shape, tensors[i].dtype()));
-    if (sample != labels) floats.push_back(inputs.back());
-  }
+  const Inputs inputs = inputs_for(op, tensors, Graph(dtype));
+  Inputs floats = inputs;
+  std::erase_if(floats, [](const Value& input) { return !is_float(input.dtype()); });
   std::vector<Value> outputs{op.apply(inputs)};
   if (is_float(outputs[0].dtype())) {
     for (const Value& gradient : grad(mean(square(outputs[0])), floats))

@@ -1,0 +1,128 @@
+#include <weft/onnx/builder.hpp>
+
+#include <onnx/onnx_pb.h>
+
+#include <set>
+
+namespace weft::onnx_writer {
+namespace {
+
+int element_type(DType dtype) {
+  if (dtype == DType::i32) return onnx::TensorProto::INT32;
+  return dtype == DType::f32 ? onnx::TensorProto::FLOAT : onnx::TensorProto::DOUBLE;
+}
+
+void describe(onnx::ValueInfoProto& info, const std::string& name, const Type& type) {
+  info.set_name(name);
+  onnx::TypeProto::Tensor& tensor = *info.mutable_type()->mutable_tensor_type();
+  tensor.set_elem_type(element_type(type.dtype));
+  onnx::TensorShapeProto& shape = *tensor.mutable_shape();
+  for (const Index size : type.shape) {
+    if (size == batch) {
+      shape.add_dim()->set_dim_param("batch");
+    } else {
+      shape.add_dim()->set_dim_value(size);
+    }
+  }
+}
+
+}  // namespace
+
+struct Builder::State {
+  Name fresh() { return fmt::format("weft/{}", count++); }
+  onnx::GraphProto& graph() { return *model.mutable_graph(); }
+  void claim(const std::string& name) {
+    if (!public_names.insert(name).second)
+      fail("to_onnx: two inputs or outputs are named {}; rename one with named()", name);
+  }
+
+  onnx::ModelProto model;
+  Index count = 0;
+  std::set<std::string> public_names;
+  /// A vector that holds the number of rows.
+  Name rows;
+};
+
+Builder::Builder() : state_(std::make_shared<State>()) {}
+
+Name Builder::input(const std::string& name, const Type& type) {
+  state_->claim(name);
+  describe(*state_->graph().add_input(), name, type);
+  if (type.shape.batch_first() && state_->rows.empty())
+    state_->rows = node("Shape", {name}, {{"start", 0}, {"end", 1}});
+  return name;
+}
+
+void Builder::output(const std::string& name, const Name& value, const Type& type) {
+  state_->claim(name);
+  node("Identity", {value});
+  state_->graph().mutable_node()->rbegin()->set_output(0, name);
+  describe(*state_->graph().add_output(), name, type);
+}
+
+Name Builder::node(const std::string& op, const std::vector<Name>& inputs,
+                   const Attributes& attributes) {
+  onnx::NodeProto& added = *state_->graph().add_node();
+  added.set_op_type(op);
+  for (const Name& input : inputs) added.add_input(input);
+  added.add_output(state_->fresh());
+  for (const auto& [name, value] : attributes) {
+    onnx::AttributeProto& attribute = *added.add_attribute();
+    attribute.set_name(name);
+    if (const auto* list = std::get_if<Integers>(&value)) {
+      attribute.set_type(onnx::AttributeProto::INTS);
+      for (const Index item : *list) attribute.add_ints(item);
+    } else {
+      attribute.set_type(onnx::AttributeProto::INT);
+      attribute.set_i(std::get<Index>(value));
+    }
+  }
+  return added.output(0);
+}
+
+Name Builder::constant(const Tensor& tensor) {
+  onnx::TensorProto& added = *state_->graph().add_initializer();
+  added.set_name(state_->fresh());
+  added.set_data_type(element_type(tensor.dtype()));
+  for (const Index size : tensor.shape()) added.add_dims(size);
+  if (tensor.size() > 0) added.set_raw_data(tensor.data(), tensor.type().bytes());
+  return added.name();
+}
+
+Name Builder::integers(const Integers& values) {
+  onnx::TensorProto& added = *state_->graph().add_initializer();
+  added.set_name(state_->fresh());
+  added.set_data_type(onnx::TensorProto::INT64);
+  added.add_dims(std::ssize(values));
+  for (const Index value : values) added.add_int64_data(value);
+  return added.name();
+}
+
+Name Builder::sizes(const Shape& shape) {
+  if (!shape.has_batch()) return integers({shape.begin(), shape.end()});
+  std::vector<Name> parts;
+  for (const Index size : shape) parts.push_back(size == batch ? state_->rows : integers({size}));
+  return node("Concat", parts, {{"axis", 0}});
+}
+
+Name Builder::cast(const Name& value, DType dtype) {
+  return node("Cast", {value}, {{"to", element_type(dtype)}});
+}
+
+std::string Builder::finish(const std::map<std::string, std::string>& metadata) {
+  onnx::ModelProto& model = state_->model;
+  model.set_ir_version(8);
+  model.set_producer_name("weft");
+  model.add_opset_import()->set_version(17);
+  state_->graph().set_name("weft");
+  for (const auto& [key, value] : metadata) {
+    onnx::StringStringEntryProto& entry = *model.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+  if (model.ByteSizeLong() >= std::size_t{1} << 31U)
+    fail("to_onnx: the model is past ONNX's limit of 2 GB");
+  return model.SerializeAsString();
+}
+
+}  // namespace weft::onnx_writer

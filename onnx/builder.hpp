@@ -1,0 +1,47 @@
+#pragma once
+
+#include <weft/graph/tensor.hpp>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace weft::onnx_writer {
+
+/// The name of a value in an ONNX graph.
+using Name = std::string;
+using Integers = std::vector<Index>;
+
+/// Writes an ONNX graph node by node. It is the only part that knows protobuf.
+class Builder {
+ public:
+  using Attributes = std::map<std::string, std::variant<Index, Integers>>;
+
+  Builder();
+
+  Name input(const std::string& name, const Type& type);
+  void output(const std::string& name, const Name& value, const Type& type);
+
+  Name node(const std::string& op, const std::vector<Name>& inputs,
+            const Attributes& attributes = {});
+  Name constant(const Tensor& tensor);
+  Name number(double value, DType dtype) { return constant(Tensor::full({}, value, dtype)); }
+  /// A vector of int64.
+  Name integers(const Integers& values);
+  /// The same for a shape, with the number of rows that were fed in place of `batch`.
+  Name sizes(const Shape& shape);
+  Name cast(const Name& value, DType dtype);
+  Name reshape(const Name& value, const Shape& shape) {
+    return node("Reshape", {value, sizes(shape)}, {{"allowzero", 1}});
+  }
+
+  [[nodiscard]] std::string finish(const std::map<std::string, std::string>& metadata);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace weft::onnx_writer

@@ -1,0 +1,114 @@
+#include <weft/graph/transform.hpp>
+#include <weft/onnx/export.hpp>
+#include <weft/onnx/translate.hpp>
+#include <weft/ops/formula.hpp>
+#include <weft/ops/ops.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+/// Takes the side of each choice on the training flag that predicts, and drops what views only
+/// carry.
+Value for_prediction(const Value& old, const Inputs& inputs, Graph& target) {
+  if (is_formula(old, "where") && old.input(0).node().kind == Node::Kind::training)
+    return broadcast_to(inputs[2], old.shape());
+  const bool is_view = old.node().op && old.node().op->traits().view;
+  return copy_node(old, is_view ? Inputs{inputs[0]} : inputs, target);
+}
+
+/// One member of each field, as an f64 constant.
+Value constants(Graph graph, const std::vector<Field>& fields,
+                const std::function<double(const Field&)>& member) {
+  std::vector<double> numbers(fields.size());
+  std::ranges::transform(fields, numbers.begin(), member);
+  return graph.constant(Tensor::from(numbers, {numbers.size()}));
+}
+
+std::map<std::string, std::string> metadata_of(const Model& model) {
+  using Json = nlohmann::ordered_json;
+  const Schema& schema = model.schema();
+  Json columns = Json::array();
+  for (const Field& field : schema.inputs)
+    columns.push_back({{"name", field.name}, {"levels", field.levels}});
+  const auto names = [](const std::vector<Field>& fields) {
+    Json list = Json::array();
+    for (const Field& field : fields) list.push_back(field.name);
+    return list.dump();
+  };
+  std::map<std::string, std::string> metadata{{"model", model.kind()},
+                                              {"task", to_string(schema.task)},
+                                              {"columns", columns.dump()},
+                                              {"features", names(schema.features())},
+                                              {"targets", names(schema.targets)}};
+  if (schema.has_labels()) metadata["labels"] = Json(schema.labels()).dump();
+  if (const auto units = model.trained().tensors.find("unit_labels");
+      units != model.trained().tensors.end()) {
+    metadata["unit_labels"] = Json(units->second.to_vector<std::int32_t>()).dump();
+  }
+  return metadata;
+}
+
+}  // namespace
+
+std::string to_onnx(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
+                    const std::map<std::string, std::string>& metadata) {
+  using namespace onnx_writer;
+  const Computation computation = rewrite(make_computation(inputs, outputs, {}), for_prediction);
+  Builder builder;
+  // Only nodes that depend on the inputs get a name. The others are computed here, when needed.
+  std::vector<Name> names(computation.graph.size());
+  std::vector<Name> computed(names.size());
+  const auto name_of = [&](const Value& value) {
+    if (!names[value.id()].empty()) return names[value.id()];
+    if (computed[value.id()].empty())
+      computed[value.id()] = builder.constant(compile({}, {value})()[0]);
+    return computed[value.id()];
+  };
+  for (const Value& input : computation.inputs)
+    names[input.id()] = builder.input(input.label(), input.type());
+  for (const Value& node : ancestors(computation.graph, computation.outputs)) {
+    const Inputs own = node.inputs();
+    const bool varies =
+        node.shape().has_batch() || own.empty() ||
+        std::ranges::any_of(own, [&](const Value& input) { return !names[input.id()].empty(); });
+    if (!node.node().op || !varies) continue;
+    std::vector<Name> operands(own.size());
+    std::ranges::transform(own, operands.begin(), name_of);
+    names[node.id()] = translate(node, operands, builder);
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    builder.output(outputs[i].label(), name_of(computation.outputs[i]), outputs[i].type());
+  return builder.finish(metadata);
+}
+
+std::string to_onnx(const Model& model) {
+  const Schema& schema = model.schema();
+  const std::vector<Field> features = schema.features();
+  Graph graph;
+  const Value input = graph.input("input", {batch, schema.width()});
+  const Value wide = cast(input, DType::f64);
+  const Value known = where(equal(input, input), wide, constants(graph, features, &Field::mean));
+  const Value scaled = (known - constants(graph, features, &Field::centre)) *
+                       constants(graph, features, &Field::factor);
+  const Outputs results = model.outputs(cast(scaled, DType::f32));
+
+  std::vector<Value> outputs{results.prediction};
+  if (schema.task == Task::regress) {
+    const Value spread = constants(graph, schema.targets, [](const Field& field) {
+      return field.factor == 0 ? 0 : 1 / field.factor;
+    });
+    outputs[0] = cast(
+        cast(outputs[0], DType::f64) * spread + constants(graph, schema.targets, &Field::centre),
+        DType::f32);
+  }
+  outputs[0].named("prediction");
+  if (results.log_probabilities)
+    outputs.push_back(exp(results.log_probabilities).named("probabilities"));
+  return to_onnx({input}, outputs, metadata_of(model));
+}
+
+}  // namespace weft

@@ -1,0 +1,221 @@
+#include <weft/onnx/translate.hpp>
+#include <weft/ops/support.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace weft::onnx_writer {
+namespace {
+
+Integers range(Index first, Index last) {
+  Integers numbers(last - first);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+/// Each family gives an empty name for an op that is not its own.
+class Translation {
+ public:
+  Translation(const Value& node, const std::vector<Name>& in, Builder& builder)
+      : node_(node),
+        op_(node.node().op->name()),
+        attributes_(node.node().op->attributes().value_or(Attributes{})),
+        in_(in),
+        to_(builder) {}
+
+  Name run() {
+    if (node_.op_as<BuiltinOp>() != nullptr) {
+      for (const auto family : {&Translation::elementwise, &Translation::reduction,
+                                &Translation::rearrangement, &Translation::product}) {
+        if (Name name = (this->*family)(); !name.empty()) return name;
+      }
+    }
+    fail("to_onnx: the op {} (node {}) cannot be exported", op_, node_.label());
+  }
+
+ private:
+  [[nodiscard]] Index attribute(std::string_view name) const {
+    return static_cast<Index>(std::ranges::find(attributes_, name, &Attribute::name)->value);
+  }
+  [[nodiscard]] Shape shape_of(std::size_t input) const { return node_.input(input).shape(); }
+  Name number(double value) { return to_.number(value, node_.dtype()); }
+  Name op(const std::string& type, const std::vector<Name>& inputs,
+          const Builder::Attributes& attributes = {}) {
+    return to_.node(type, inputs, attributes);
+  }
+  Name sum(const Name& x, const Integers& axes, bool keep = false) {
+    return op("ReduceSum", {x, to_.integers(axes)}, {{"keepdims", keep ? 1 : 0}});
+  }
+  /// Picks `zero` where `mask` is 0, and `other` elsewhere.
+  Name unless(const Name& mask, const Name& other, const Name& zero) {
+    return op("Where", {op("Equal", {mask, number(0)}), zero, other});
+  }
+
+  Name counting(Index count) {
+    std::vector<std::int32_t> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return to_.constant(Tensor::from(numbers, {count}));
+  }
+  Name one_hot(const Name& indices, Index count) {
+    return to_.cast(op("Equal", {op("Unsqueeze", {indices, to_.integers({-1})}), counting(count)}),
+                    node_.dtype());
+  }
+  /// [..., m] by [..., n] gives [m, n].
+  Name contract(const Name& a, Index m, const Name& b, Index n) {
+    const auto flat = [&](const Name& x, Index columns) {
+      return op("Reshape", {x, to_.integers({-1, columns})});
+    };
+    return op("MatMul", {op("Transpose", {flat(a, m)}), flat(b, n)});
+  }
+
+  Name elementwise() {
+    const std::map<std::string, std::string> same{
+        {"add", "Add"},     {"subtract", "Sub"}, {"multiply", "Mul"},   {"divide", "Div"},
+        {"negate", "Neg"},  {"abs", "Abs"},      {"sign", "Sign"},      {"exp", "Exp"},
+        {"log", "Log"},     {"sqrt", "Sqrt"},    {"pow", "Pow"},        {"floor", "Floor"},
+        {"sin", "Sin"},     {"cos", "Cos"},      {"tanh", "Tanh"},      {"relu", "Relu"},
+        {"maximum", "Max"}, {"minimum", "Min"},  {"sigmoid", "Sigmoid"}};
+    if (same.contains(op_)) return op(same.at(op_), in_);
+    if (op_ == "square") return op("Mul", {in_[0], in_[0]});
+    if (op_ == "expm1") return op("Sub", {op("Exp", in_), number(1)});
+    if (op_ == "log1p") return op("Log", {op("Add", {in_[0], number(1)})});
+    if (op_ == "softplus")
+      return op("Add",
+                {op("Relu", in_),
+                 op("Log", {op("Add", {op("Exp", {op("Neg", {op("Abs", in_)})}), number(1)})})});
+    if (op_ == "tanh_slope")
+      return op("Mul", {in_[0], op("Sub", {number(1), op("Mul", {in_[1], in_[1]})})});
+    if (op_ == "sigmoid_slope") return op("Mul", {op("Mul", in_), op("Sub", {number(1), in_[1]})});
+    if (op_ == "equal" || op_ == "less")
+      return to_.cast(op(op_ == "less" ? "Less" : "Equal", in_), node_.dtype());
+    if (op_ == "where") return unless(in_[0], in_[1], in_[2]);
+    if (op_ == "keep") return unless(in_[1], in_[0], number(0));
+    if (op_ == "cast") return to_.cast(in_[0], node_.dtype());
+    return op_.ends_with(".indices") || op_ == "sum_over_ranks" ? in_[0] : "";
+  }
+
+  Name reduction() {
+    const std::map<std::string, std::string> folds{
+        {"prod", "ReduceProd"}, {"max", "ReduceMax"}, {"min", "ReduceMin"}};
+    const bool locates = op_ == "argmax" || op_ == "argmin";
+    if (op_ == "sum" || locates || folds.contains(op_)) {
+      const Integers axes = range(attribute("first"), attribute("last"));
+      if (op_ == "sum") return axes.empty() ? in_[0] : sum(in_[0], axes);
+      if (!locates)
+        return axes.empty() ? in_[0] : op(folds.at(op_), in_, {{"axes", axes}, {"keepdims", 0}});
+      const Name x = axes.size() == 1 ? in_[0] : op("Reshape", {in_[0], to_.integers({-1})});
+      return to_.cast(op(op_ == "argmax" ? "ArgMax" : "ArgMin", {x},
+                         {{"axis", attribute("first")}, {"keepdims", 0}}),
+                      DType::i32);
+    }
+    if (op_ == "softmax" || op_ == "log_softmax")
+      return op(op_ == "softmax" ? "Softmax" : "LogSoftmax", in_);
+    if (op_ == "logsumexp")
+      return op("ReduceLogSumExp", in_, {{"axes", Integers{-1}}, {"keepdims", 0}});
+    if (op_ == "cross_entropy")
+      return op(
+          "Neg",
+          {sum(unless(one_hot(in_[1], shape_of(0)[-1]), op("LogSoftmax", {in_[0]}), number(0)),
+               {-1})});
+    if (op_ == "row_count") return to_.reshape(to_.cast(to_.sizes({batch}), node_.dtype()), {});
+    return "";
+  }
+
+  /// The positions that `unfold` reads, [windows, size].
+  [[nodiscard]] Tensor window_positions(Index windows) const {
+    std::vector<std::int32_t> positions;
+    for (Index i = 0; i < windows * attribute("size"); ++i) {
+      positions.push_back(static_cast<std::int32_t>(i / attribute("size") * attribute("stride") +
+                                                    i % attribute("size")));
+    }
+    return Tensor::from(positions, {windows, attribute("size")});
+  }
+
+  Name fold() {
+    const int axis = static_cast<int>(attribute("axis"));
+    const Shape shape = shape_of(0);
+    const Tensor positions =
+        window_positions(shape[axis]).reshaped({shape.axes(axis, axis + 2).size()});
+    const Name spread = op("Transpose", {one_hot(to_.constant(positions), node_.shape()[axis])});
+    return to_.reshape(
+        op("MatMul",
+           {spread, to_.reshape(in_[0], join(shape.axes(0, axis),
+                                             {positions.size(), shape.axes(axis + 2).size()}))}),
+        node_.shape());
+  }
+
+  Name rearrangement() {
+    if (node_.node().op->traits().view) return to_.reshape(in_[0], node_.shape());
+    if (op_ == "broadcast_to") return op("Expand", {in_[0], to_.sizes(node_.shape())});
+    if (op_ == "transpose") {
+      Integers order;
+      for (const Attribute& axis : attributes_) order.push_back(static_cast<Index>(axis.value));
+      return op("Transpose", in_, {{"perm", order}});
+    }
+    if (op_ == "slice")
+      return op("Slice", {in_[0], to_.integers({attribute("first")}),
+                          to_.integers({attribute("last")}), to_.integers({attribute("axis")})});
+    if (op_ == "pad") {
+      Integers pads(2 * static_cast<std::size_t>(node_.rank()));
+      pads[attribute("axis")] = attribute("before");
+      pads[attribute("axis") + node_.rank()] = attribute("after");
+      return op("Pad", {in_[0], to_.integers(pads)});
+    }
+    if (op_ == "concatenate") return op("Concat", in_, {{"axis", attribute("axis")}});
+    if (op_ == "unfold")
+      return op("Gather",
+                {in_[0], to_.constant(window_positions(node_.shape()[attribute("axis")]))},
+                {{"axis", attribute("axis")}});
+    if (op_ == "fold") return fold();
+    if (op_ == "gather") return op("Gather", in_);
+    if (op_ == "one_hot") return one_hot(in_[0], node_.shape()[-1]);
+    if (op_ != "scatter_add" && op_ != "sum_by_index") return "";
+    const Index rows = node_.shape()[0];
+    const Name sums = to_.reshape(contract(one_hot(in_[in_.size() - 2], rows), rows, in_.back(),
+                                           node_.shape().axes(1).size()),
+                                  node_.shape());
+    return op_ == "scatter_add" ? op("Add", {in_[0], sums}) : sums;
+  }
+
+  Name flipped(std::size_t input) {
+    Integers order = range(0, shape_of(input).rank());
+    std::iter_swap(order.end() - 2, order.end() - 1);
+    return op("Transpose", {in_[input]}, {{"perm", order}});
+  }
+
+  Name product() {
+    if (op_ == "matmul") {
+      if (attribute("form") < 2)
+        return op("MatMul", {in_[0], attribute("form") == 0 ? in_[1] : flipped(1)});
+      return attribute("stacked") > 0
+                 ? op("MatMul", {flipped(0), in_[1]})
+                 : contract(in_[0], node_.shape()[0], in_[1], node_.shape()[1]);
+    }
+    if (op_ != "squared_distance") return "";
+    // |x|^2 - 2 x.w + |w|^2 needs no array of all differences. In double and about the mean of w,
+    // it keeps its precision.
+    const Name wide = to_.cast(in_[1], DType::f64);
+    const Name centre = op("ReduceMean", {wide}, {{"axes", Integers{0}}, {"keepdims", 0}});
+    const Name x = op("Sub", {to_.cast(in_[0], DType::f64), centre});
+    const Name w = op("Sub", {wide, centre});
+    const Name cross = op("MatMul", {op("Add", {x, x}), op("Transpose", {w})});
+    const Name squares =
+        op("Add", {sum(op("Mul", {x, x}), {-1}, true), sum(op("Mul", {w, w}), {-1})});
+    return to_.cast(op("Max", {op("Sub", {squares, cross}), to_.number(0, DType::f64)}),
+                    node_.dtype());
+  }
+
+  const Value& node_;
+  std::string op_;
+  Attributes attributes_;
+  const std::vector<Name>& in_;
+  Builder& to_;
+};
+
+}  // namespace
+
+Name translate(const Value& node, const std::vector<Name>& in, Builder& builder) {
+  return Translation(node, in, builder).run();
+}
+
+}  // namespace weft::onnx_writer

@@ -1,0 +1,68 @@
+// If WEFT_ONNX_CASES names a folder, the op cases are also left there for scripts/check_onnx.py.
+
+#include <weft/models/catalog.hpp>
+#include <weft/onnx/export.hpp>
+
+#include <onnx/checker.h>
+
+#include <cstdlib>
+
+#include "cli/command.hpp"
+#include "ops/cases.hpp"
+
+namespace weft::test {
+namespace {
+
+onnx::ModelProto checked(const std::string& bytes) {
+  onnx::ModelProto model;
+  REQUIRE(model.ParseFromString(bytes));
+  CHECK_NOTHROW(onnx::checker::check_model(model));
+  return model;
+}
+
+TEST_CASE("ONNX's checker accepts every kind of model") {
+  const Folder folder;
+  for (const std::string& kind : model_kinds()) {
+    INFO(kind);
+    REQUIRE(shell(folder, fmt::format("weft export '{}/tests/data/version-1/{}.weft' -o m.onnx",
+                                      WEFT_SOURCE, kind))
+                .status == 0);
+    const onnx::ModelProto model = checked(contents_of(folder.path("m.onnx")));
+    CHECK(model.graph().input(0).name() == "input");
+    CHECK(model.graph().input(0).type().tensor_type().shape().dim(0).dim_param() == "batch");
+    CHECK(model.graph().output(0).name() == "prediction");
+    check_contains(model.metadata_props(1).value(), {"colour=blue"});
+  }
+}
+
+TEST_CASE("every op but linear algebra can be exported") {
+  const char* folder = std::getenv("WEFT_ONNX_CASES");
+  for (const OpCase& op : op_cases()) {
+    INFO(op.name);
+    const std::vector<Tensor> samples = draw_all(op, 5, 4, DType::f32);
+    const Inputs inputs = inputs_for(op, samples, Graph());
+    const Value result = op.apply(inputs).named("result");
+    if (op.samples[0] == Sample::definite) {
+      check_error([&] { to_onnx(inputs, {result}); }, {op.name.substr(0, 5), "cannot be exported"});
+      continue;
+    }
+    const std::string bytes = to_onnx(inputs, {result});
+    checked(bytes);
+    if (folder == nullptr) continue;
+    TensorFile values{{{"result", compile(inputs, {result})(samples)[0]}}};
+    for (std::size_t i = 0; i < inputs.size(); ++i) values.tensors[inputs[i].label()] = samples[i];
+    write_file(fmt::format("{}/{}.onnx", folder, op.name), bytes);
+    write_safetensors(fmt::format("{}/{}.safetensors", folder, op.name), values);
+  }
+}
+
+TEST_CASE("dropout is left out, and a user's op is named") {
+  const Value x = Graph().input("x", {batch, 3});
+  CHECK(checked(to_onnx({x}, {dropout(x, 0.5).named("y")})).graph().node_size() == 2);
+  const Value mine = elementwise_op(
+      "exp", [](auto a) { return a; }, [](const Value& a, const Value&) { return a; })(x);
+  check_error([&] { to_onnx({x}, {mine}); }, {"op exp", "cannot be exported"});
+}
+
+}  // namespace
+}  // namespace weft::test
