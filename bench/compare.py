@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -77,32 +78,59 @@ def extras(options: argparse.Namespace, folder: str) -> None:
     print_row("One row through `small`", duration(prediction["seconds"]))
 
 
-def peak_megabytes(*arguments: str) -> float:
-    process = subprocess.Popen([str(BIN / "weft"), *arguments], stdout=subprocess.PIPE)
+def ranks(options: argparse.Namespace, folder: str) -> None:
+    launcher = shutil.which("mpirun")
+    if launcher is None or not (BIN / "weft-mpi").exists():
+        print("\nThe part 'ranks' needs scripts/setup --mpi.")
+        return
+    path = million_rows(folder)
+    launch = [launcher, "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"]
+    launch += ["--mca", "oob_tcp_if_include", "lo"]
+    print_header("On 1,000,000 rows, one thread a rank", "1 rank", "2 ranks")
+    for model in ("mlp --batch 1024 --epochs 2", "moe --restarts 1 --epochs 3", "som --epochs 10"):
+        train = [str(BIN / "weft"), "train", str(path), "--threads", "1", "--json", "--model"]
+        runs = [measured([*launch, "-n", count, *train, *model.split()]) for count in "12"]
+        print_row(f"`{model}`", *(f"{duration(time)}, {memory:.0f} MiB" for time, memory in runs))
+
+
+def measured(command: list[str]) -> tuple[float, float]:
+    """The time of a fit, and the peak memory of its largest process in MiB."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
     assert process.stdout is not None
-    json.load(process.stdout)
-    return float(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
+    seconds = json.load(process.stdout)["fit_seconds"]
+    return seconds, os.wait4(process.pid, 0)[2].ru_maxrss / 1024
 
 
-def tables(options: argparse.Namespace, folder: str) -> None:
-    path = Path(folder) / "million.csv"
+def million_rows(folder: str, rows: int = 1_000_000) -> Path:
+    path = Path(folder) / f"{rows}.csv"
+    if path.exists():
+        return path
     draw = random.Random(0)
     with path.open("w") as file:
         print(",".join(f"x{i}" for i in range(20)) + ",class", file=file)
-        for _ in range(1_000_000):
+        for _ in range(rows):
             row = [draw.gauss(0, 1) for _ in range(20)]
             label = "abc"[(row[0] * row[1] > 0) + (row[2] > 0)]
             print(",".join(f"{x:.5f}" for x in row), label, sep=",", file=file)
+    return path
+
+
+def tables(options: argparse.Namespace, folder: str) -> None:
+    path = million_rows(folder)
     seconds = weft("read", str(path))[0].run()["seconds"]
-    print_header("1,000,000 rows of 20 numbers (80 MB encoded)", "Result")
-    print_row("Reading the CSV file", f"{path.stat().st_size / 1e6 / seconds:.0f} MB/s")
-    for model in ("mlp", "linear"):
-        memory = peak_megabytes("train", str(path), "--model", model, "--epochs", "2", "--json")
-        print_row(f"Peak memory of `weft train --model {model}`", f"{memory:.0f} MiB")
+    print(f"\nThe CSV file loads at {path.stat().st_size / 1e6 / seconds:.0f} MB/s.")
+    print_header("Two epochs", "Peak memory", "Time", "Over 100,000 rows")
+    for model in ("mlp", "linear", "moe", "moe --target x0", "gmm", "kmeans", "som", "lvq"):
+        options_of = ["--epochs", "2", "--json", "--model", *model.split()]
+        (small, _), (time, memory) = (
+            measured([str(BIN / "weft"), "train", str(table), *options_of])
+            for table in (million_rows(folder, 100_000), path)
+        )
+        print_row(f"`{model}`", f"{memory:.0f} MiB", duration(time), f"{time / small:.1f}x")
 
 
 def main() -> None:
-    every = (steps, fits, variants, extras, tables, mixtures, quality)
+    every = (steps, fits, variants, extras, tables, ranks, mixtures, quality)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

@@ -72,6 +72,9 @@ Name Builder::node(const std::string& op, const std::vector<Name>& inputs,
     if (const auto* list = std::get_if<Integers>(&value)) {
       attribute.set_type(onnx::AttributeProto::INTS);
       for (const Index item : *list) attribute.add_ints(item);
+    } else if (const auto* text = std::get_if<std::string>(&value)) {
+      attribute.set_type(onnx::AttributeProto::STRING);
+      attribute.set_s(*text);
     } else {
       attribute.set_type(onnx::AttributeProto::INT);
       attribute.set_i(std::get<Index>(value));

@@ -17,7 +17,7 @@ using Integers = std::vector<Index>;
 /// Writes an ONNX graph node by node. It is the only part that knows protobuf.
 class Builder {
  public:
-  using Attributes = std::map<std::string, std::variant<Index, Integers>>;
+  using Attributes = std::map<std::string, std::variant<Index, Integers, std::string>>;
 
   Builder();
 

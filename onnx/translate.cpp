@@ -2,6 +2,7 @@
 #include <weft/ops/support.hpp>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace weft::onnx_writer {
@@ -60,12 +61,16 @@ class Translation {
     return to_.cast(op("Equal", {op("Unsqueeze", {indices, to_.integers({-1})}), counting(count)}),
                     node_.dtype());
   }
+  /// onnxruntime merges a Transpose into the MatMul after it, and then has no kernel for double.
+  Name einsum(const std::string& equation, const Name& a, const Name& b) {
+    return op("Einsum", {a, b}, {{"equation", equation}});
+  }
   /// [..., m] by [..., n] gives [m, n].
   Name contract(const Name& a, Index m, const Name& b, Index n) {
     const auto flat = [&](const Name& x, Index columns) {
       return op("Reshape", {x, to_.integers({-1, columns})});
     };
-    return op("MatMul", {op("Transpose", {flat(a, m)}), flat(b, n)});
+    return einsum("km,kn->mn", flat(a, m), flat(b, n));
   }
 
   Name elementwise() {
@@ -177,19 +182,16 @@ class Translation {
     return op_ == "scatter_add" ? op("Add", {in_[0], sums}) : sums;
   }
 
-  Name flipped(std::size_t input) {
-    Integers order = range(0, shape_of(input).rank());
-    std::iter_swap(order.end() - 2, order.end() - 1);
-    return op("Transpose", {in_[input]}, {{"perm", order}});
-  }
-
   Name product() {
     if (op_ == "matmul") {
-      if (attribute("form") < 2)
-        return op("MatMul", {in_[0], attribute("form") == 0 ? in_[1] : flipped(1)});
-      return attribute("stacked") > 0
-                 ? op("MatMul", {flipped(0), in_[1]})
-                 : contract(in_[0], node_.shape()[0], in_[1], node_.shape()[1]);
+      const auto form = static_cast<std::size_t>(attribute("form"));
+      if (form == 0 && node_.dtype() == DType::f32) return op("MatMul", in_);
+      if (attribute("stacked") > 0)
+        return einsum(
+            std::array{"...mk,...kn->...mn", "...mk,...nk->...mn", "...km,...kn->...mn"}.at(form),
+            in_[0], in_[1]);
+      if (form == 2) return contract(in_[0], node_.shape()[0], in_[1], node_.shape()[1]);
+      return einsum(form == 0 ? "...k,kn->...n" : "...k,nk->...n", in_[0], in_[1]);
     }
     if (op_ != "squared_distance") return "";
     // |x|^2 - 2 x.w + |w|^2 needs no array of all differences. In double and about the mean of w,
@@ -198,7 +200,7 @@ class Translation {
     const Name centre = op("ReduceMean", {wide}, {{"axes", Integers{0}}, {"keepdims", 0}});
     const Name x = op("Sub", {to_.cast(in_[0], DType::f64), centre});
     const Name w = op("Sub", {wide, centre});
-    const Name cross = op("MatMul", {op("Add", {x, x}), op("Transpose", {w})});
+    const Name cross = einsum("...k,nk->...n", op("Add", {x, x}), w);
     const Name squares =
         op("Add", {sum(op("Mul", {x, x}), {-1}, true), sum(op("Mul", {w, w}), {-1})});
     return to_.cast(op("Max", {op("Sub", {squares, cross}), to_.number(0, DType::f64)}),

@@ -6,6 +6,7 @@ file(GLOB weft_test_sources CONFIGURE_DEPENDS *.cpp ${weft_test_patterns})
 weft_program(weft_tests ${weft_test_sources})
 target_link_libraries(weft_tests PRIVATE doctest::doctest Eigen3::Eigen nlohmann_json::nlohmann_json
   TBB::tbb ZLIB::ZLIB)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(weft_tests PRIVATE .)
 target_compile_definitions(weft_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   WEFT_SOURCE="${PROJECT_SOURCE_DIR}" WEFT_COMMAND="$<TARGET_FILE:weft_cli>")
@@ -46,3 +47,9 @@ endforeach()
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${PROJECT_BINARY_DIR}
   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
   "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")
+
+# These have builds of their own. Compiling them here keeps them under the warnings and the linter.
+add_library(weft_special_tests OBJECT fuzz/parsers.cpp races/plain_threads.cpp)
+weft_settings(weft_special_tests)
+target_link_libraries(weft_special_tests PRIVATE weft::weft)
+target_compile_options(weft_special_tests PRIVATE -O0)
