@@ -117,7 +117,7 @@ def million_rows(folder: str, rows: int = 1_000_000) -> Path:
 
 def tables(options: argparse.Namespace, folder: str) -> None:
     path = million_rows(folder)
-    seconds = weft("read", str(path))[0].run()["seconds"]
+    seconds = weft("read", str(path))[-1].run()["seconds"]
     print(f"\nThe CSV file loads at {path.stat().st_size / 1e6 / seconds:.0f} MB/s.")
     print_header("Two epochs", "Peak memory", "Time", "Over 100,000 rows")
     for model in ("mlp", "linear", "moe", "moe --target x0", "gmm", "kmeans", "som", "lvq"):

@@ -2,6 +2,7 @@
 #include <weft/io/plot/charts.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -47,6 +48,7 @@ void draw_traces(Canvas& canvas, const std::vector<Trace>& traces, const Scale& 
 
 /// Runs of one category along a row are drawn as one box.
 void draw_regions(Canvas& canvas, const Regions& regions, double left) {
+  constexpr std::array tints{0.22, 0.45, 0.09, 0.62};  // For the categories that share a colour.
   const auto cells = regions.categories.elements<std::int32_t>();
   const Index columns = regions.categories.shape()[1];
   const double width = plot_width / static_cast<double>(columns);
@@ -56,7 +58,8 @@ void draw_regions(Canvas& canvas, const Regions& regions, double left) {
     const Index row = first / columns;
     canvas.box(left + width * static_cast<double>(first % columns),
                top + height * static_cast<double>(row), width * static_cast<double>(last - first),
-               height, category_colour(cells[first]), "", 0.22);
+               height, category_colour(cells[first]), "",
+               tints.at(cells[first] / 8 % tints.size()));
   }
 }
 

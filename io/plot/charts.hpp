@@ -53,7 +53,7 @@ struct Bars {
 /// A grid of shaded cells.
 struct Heatmap {
   std::string title{};
-  /// [rows, columns]. NaN leaves a cell grey.
+  /// [rows, columns]. NaN leaves a cell blank.
   Tensor values{};
   /// Each of these may be empty.
   std::vector<std::string> row_names{};

@@ -82,7 +82,7 @@ class HeatmapPainter {
     const bool is_category = !map_.categories.empty() && !std::isnan(value);
     const std::size_t category = is_category ? static_cast<std::size_t>(value) : 0;
     const double level = is_category ? 0 : (value - range_.low) / (range_.high - range_.low);
-    std::string colour = std::isnan(value) ? "#eeeeee" : level_colour(level);
+    std::string colour = std::isnan(value) ? "#ffffff" : level_colour(level);
     if (is_category) colour = category_colour(category) + "55";
     std::string hint = is_category ? map_.categories.at(category) : rounded(value, 4);
     if (std::isnan(value) || cell_ < 12) hint.clear();

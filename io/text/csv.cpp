@@ -1,3 +1,4 @@
+#include <weft/graph/run/parallel.hpp>
 #include <weft/io/limits.hpp>
 #include <weft/io/text/csv.hpp>
 #include <weft/io/text/csv_layout.hpp>
@@ -45,6 +46,59 @@ void require_regular(const Lines& lines, Index line, Cells cells, const CsvLayou
   }
 }
 
+/// Some rows, with a cell for every column.
+struct Block {
+  std::string text;
+  std::vector<std::size_t> ends;
+  std::vector<Index> lines;
+
+  void add_to(std::vector<ColumnBuilder>& columns) const {
+    std::size_t start = 0;
+    const std::size_t* end = ends.data();
+    for (const Index line : lines) {
+      for (ColumnBuilder& column : columns) {
+        column.add({text.data() + start, *end - start}, line);
+        start = *end++;
+      }
+    }
+  }
+};
+
+class Cutter {
+ public:
+  Cutter(Lines& lines, const CsvLayout& layout, const ReadOptions& options)
+      : lines_(lines), layout_(layout), options_(options), parser_(layout.delimiter) {}
+
+  /// It is empty at the end of the file.
+  Block next_block() {
+    constexpr std::size_t block_size = std::size_t{1} << 18U;
+    Block block;
+    while (block.text.size() + block.ends.size() < block_size) {
+      const std::optional<Index> line = next_record(lines_, parser_);
+      if (!line) break;
+      const Cells cells = parser_.cells();
+      if (*line < layout_.first_data_line || all_empty(cells)) continue;
+      require_regular(lines_, last_line = *line, cells, layout_);
+      if (!options_.keeps(rows++)) continue;
+      require_table_size(lines_, ++kept_rows_, std::ssize(layout_.columns));
+      block.lines.push_back(*line);
+      for (std::size_t i = 0; i < layout_.columns.size(); ++i)
+        block.ends.push_back(block.text.append(i < cells.size() ? cells[i] : "").size());
+    }
+    return block;
+  }
+
+  Index rows = 0;
+  Index last_line = 0;
+
+ private:
+  Lines& lines_;
+  const CsvLayout& layout_;
+  const ReadOptions& options_;
+  RecordParser parser_;
+  Index kept_rows_ = 0;
+};
+
 /// A spreadsheet's closing line of sums, if it is the only row so labelled, would pass for data.
 void require_no_total(const Lines& lines, Index line, const Table& table) {
   const Index last = table.rows() - 1;
@@ -71,18 +125,19 @@ Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> by
         std::min(static_cast<Index>(expected_rows), limits::cells / std::ssize(columns)));
   }
 
-  RecordParser parser(layout.delimiter);
-  Index rows = 0;
-  Index kept_rows = 0;
-  Index last_line = 0;
-  while (const std::optional<Index> line = next_record(lines, parser)) {
-    const Cells cells = parser.cells();
-    if (*line < layout.first_data_line || all_empty(cells)) continue;
-    require_regular(lines, last_line = *line, cells, layout);
-    if (!options.keeps(rows++)) continue;
-    require_table_size(lines, ++kept_rows, std::ssize(columns));
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      columns[i].add(i < cells.size() ? cells[i] : "", *line);
+  // One thread cuts the next block into cells while another turns the last into numbers.
+  Cutter cutter(lines, layout, options);
+  Block ready = cutter.next_block();
+  while (!ready.lines.empty()) {
+    Block next;
+    parallel_for(2, [&](int job) {
+      if (job == 0) {
+        next = cutter.next_block();
+      } else {
+        ready.add_to(columns);
+      }
+    });
+    ready = std::move(next);
   }
 
   std::vector<std::int32_t> has_values;
@@ -95,8 +150,8 @@ Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> by
       kept.push_back(std::move(columns[i]));
   }
   Table table = finish_table(lines, std::move(kept));
-  if (options.keeps(rows - 1)) require_no_total(lines, last_line, table);
-  table.shard = Shard::dealt(options.ranks, rows);
+  if (options.keeps(cutter.rows - 1)) require_no_total(lines, cutter.last_line, table);
+  table.shard = Shard::dealt(options.ranks, cutter.rows);
   table.notices = std::move(layout.notices);
   return table;
 }

@@ -8,6 +8,8 @@ namespace weft {
 namespace {
 
 std::string as_words(std::string name) {
+  if (name == "bic") return "BIC";
+  if (name == "kkt_gap") return "KKT gap";
   std::ranges::replace(name, '_', ' ');
   return name;
 }

@@ -227,6 +227,16 @@ HWY_INLINE Vector<T> dots(const T* one, const T* others, Index last, Index depth
 template <class T, Term term>
 void dot_with_each(const T* one, const T* others, Index count, Index depth, T* results) {
   Index j = 0;
+  if (depth <= lanes<T>) {  // Without a loop over depth, there are no sixteen pointers to set up.
+    const Part<T> part(depth);
+    const Vector<T> shared = part.load(one);
+    for (const T* other = others; j + lanes<T> <= count; j += lanes<T>) {
+      Square<T> terms;
+      WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i, other += depth) terms[i] =
+          add_term<term>(shared, part.load(other), splat(T{0}));
+      store(row_sums<T>(terms.data()), results + j);
+    }
+  }
   for (; j + lanes<T> <= count; j += lanes<T>)
     store(dots<T, term>(one, others + j * depth, lanes<T> - 1, depth), results + j);
   if (j < count)
