@@ -79,10 +79,10 @@ struct SumByIndex final : BuiltinOp {
     return at.inputs[0].shape().has_batch() ? at.combine(Combine::sum, at.local) : at.local;
   }
   Split split(const Signature& signature) const override {
-    // Each tile clears and adds a whole table, which takes several times as many rows to repay.
-    const Index tile_rows = std::max<Index>(4 * signature.output.shape[0], 256);
+    // Each tile clears and adds a whole table, which takes about as many rows to repay.
+    const Index tile_rows = std::max<Index>(signature.output.shape[0] / 2, 256);
     const Shape& indices = signature.inputs[0].shape;
-    if (indices.rank() == 0 || indices[0] < 2 * tile_rows) return {};
+    if (indices.rank() == 0 || indices[0] < 4 * tile_rows) return {};
     return {Split::Kind::sum_of_rows, {0, 1}, tile_rows};
   }
   double cost(const Signature& signature) const override { return 0.2 * signature.elements(); }

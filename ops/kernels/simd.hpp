@@ -132,15 +132,37 @@ HWY_INLINE Square<T> transposed(const Square<T>& rows) {
   }
 }
 
+/// Halves the partial sums in two vectors, whose runs of `run` lanes then come from each in turn.
+/// Short runs use the shuffles within 128 bits, which cost much less than those across a vector.
+template <class T, Index run>
+HWY_INLINE Vector<T> merge_sums(Vector<T> a, [[maybe_unused]] Vector<T> b) {
+#if HWY_TARGET == HWY_SCALAR
+  return a;
+#else
+  const Tag<T> tag;
+  if constexpr (run * sizeof(T) < 16) {
+    const Tag<std::conditional_t<run * sizeof(T) == 8, double, float>> runs;
+    return hn::BitCast(tag, hn::InterleaveLower(runs, hn::BitCast(runs, a), hn::BitCast(runs, b))) +
+           hn::BitCast(tag, hn::InterleaveUpper(runs, hn::BitCast(runs, a), hn::BitCast(runs, b)));
+  } else {
+    const hn::RebindToUnsigned<Tag<T>> numbers;
+    const auto lane = hn::Iota(numbers, 0);
+    const auto odd_run = hn::RebindMask(tag, hn::TestBit(lane, hn::Set(numbers, run)));
+    const auto partner = hn::IndicesFromVec(tag, hn::Xor(lane, hn::Set(numbers, run)));
+    return hn::IfThenElse(odd_run, b, a) +
+           hn::TableLookupLanes(hn::IfThenElse(odd_run, a, b), partner);
+  }
+#endif
+}
+
 /// Lane i of the result is the sum of the lanes of `rows[i]`.
 template <class T, Index count = lanes<T>>
 HWY_INLINE Vector<T> row_sums(const Vector<T>* rows) {
   if constexpr (count == 1) {
     return *rows;
   } else {
-    const Vector<T> low = row_sums<T, count / 2>(rows);
-    const Vector<T> high = row_sums<T, count / 2>(rows + count / 2);
-    return even_lanes(low, high) + odd_lanes(low, high);
+    return merge_sums<T, count / 2>(row_sums<T, count / 2>(rows),
+                                    row_sums<T, count / 2>(rows + count / 2));
   }
 }
 
