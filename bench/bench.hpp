@@ -19,6 +19,8 @@ Figures time_peak(const Words& words);
 Figures time_fit(const Words& words);
 /// FILE: the cycles and seconds that each way to fit a mixture needs to reach one likelihood.
 Figures time_ways_to_fit(const Words& words);
+/// FILE [NAME LEAD]...: draws the leads.
+Figures draw_chart(const Words& words);
 /// FILE: times reading a table.
 Figures time_reading(const Words& words);
 

@@ -43,8 +43,10 @@ def steps(options: argparse.Namespace, folder: str) -> None:
     peak = weft("peak")[0].run()["flops"] * len(CORES)
     print(f"\nPeak: {peak / 1e9:.0f} GFLOP/s in f32 on {len(CORES)} cores.")
     print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "Scaling", "Of peak", "Compile")
+    leads = []
     for workload in options.only or [*PERCEPTRONS, "towers", "gru"]:
         race = step_race(workload, folder, options.rounds)
+        leads += [workload, f"{race.lead():.2f}"]
         ours = race.best("Weft")
         plain = workload in PERCEPTRONS
         print_row(
@@ -57,6 +59,8 @@ def steps(options: argparse.Namespace, folder: str) -> None:
             f"{step_flops(workload) / ours['seconds'] / peak:.0%}" if plain else "",
             duration(ours["compile_seconds"]),
         )
+    if options.chart:
+        weft("chart", options.chart, *leads)[0].run()
 
 
 def variants(options: argparse.Namespace, folder: str) -> None:
@@ -136,6 +140,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
     parser.add_argument("--tables", type=Path, help="a folder of NAME-train.csv and NAME-test.csv")
+    parser.add_argument("--chart", metavar="FILE.svg", help="draw the leads of the steps")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     if not set(options.parts) <= set(parts):

@@ -76,4 +76,14 @@ Figures time_ways_to_fit(const Words& words) {
   return figures;
 }
 
+Figures draw_chart(const Words& words) {
+  plot::Bars bars{"A training step, against the faster of JAX and PyTorch", "times as fast"};
+  for (std::size_t i = 1; i + 1 < words.size(); i += 2) {
+    bars.names.push_back(words[i]);
+    bars.values.push_back(std::stod(words[i + 1]));
+  }
+  write_file(words.at(0), to_svg(bars));
+  return {};
+}
+
 }  // namespace weft::bench

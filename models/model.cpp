@@ -225,7 +225,7 @@ void Model::adopt(const std::string& path, Trained trained) {
   } catch (const Error& error) {
     for (const auto& [name, text] : before) set(name, text);
     predictor_ = previous;
-    fail("{} is damaged: {}", path, error.what());
+    fail("{} cannot be used: {}", path, error.what());
   }
   trained_ = std::move(trained);
 }

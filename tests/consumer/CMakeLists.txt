@@ -11,6 +11,9 @@ else()
 endif()
 find_package(Eigen3 REQUIRED NO_MODULE)
 
+add_executable(learn_xor xor.cpp)
+target_link_libraries(learn_xor PRIVATE weft::weft)
+
 add_executable(derivations verify_derivations.cpp)
 target_link_libraries(derivations PRIVATE weft::weft)
 
