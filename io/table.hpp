@@ -66,6 +66,8 @@ struct Table {
   /// What messages call it.
   std::string source = "the table";
   Notices notices{};
+  /// The line of the first row that was skipped, between others, for having only empty cells; or 0.
+  Index first_empty_row = 0;
   /// If these are one rank's rows of a larger table.
   Shard shard{};
 

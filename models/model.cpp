@@ -107,6 +107,14 @@ FitReport Model::run(Schema schema, Table table, FitControl control, const Train
       train({data, schema, static_cast<std::uint64_t>(seed_), control, earlier, notices});
   learned.summary.seconds = stopwatch.seconds();
 
+  const Summary& summary = learned.summary;
+  if (earlier != nullptr && summary.epochs() > 0 && summary.history == earlier->summary.history &&
+      summary.stop != Stop::interrupted) {
+    notices.push_back(
+        fmt::format("nothing more was trained: the model had already run {}; raise --epochs",
+                    counted(summary.epochs(), "epoch")));
+  }
+
   Trained result{settings(), std::move(schema), data.rows(), std::move(learned.tensors),
                  std::move(learned.summary)};
   std::shared_ptr<const Predictor> predictor = compile_predictor(result);
@@ -115,6 +123,11 @@ FitReport Model::run(Schema schema, Table table, FitControl control, const Train
     predictor = compile_predictor(result);
   }
   FitReport report{result.summary, predictor->score(data)};
+  if (report.train.find("rmse") > 2 * report.train.baseline.value_or(0) &&
+      report.train.baseline > 0) {
+    notices.emplace_back(
+        "the model is far worse than the mean on its own training rows; lower --rate");
+  }
   report.train.notices = std::move(notices);
   trained_ = std::move(result);
   predictor_ = std::move(predictor);

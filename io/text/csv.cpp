@@ -77,7 +77,14 @@ class Cutter {
       const std::optional<Index> line = next_record(lines_, parser_);
       if (!line) break;
       const Cells cells = parser_.cells();
-      if (*line < layout_.first_data_line || all_empty(cells)) continue;
+      if (*line < layout_.first_data_line) continue;
+      if (all_empty(cells)) {
+        // With one column, or with separators, it may be a row of missing values.
+        if (rows > 0 && empty_line_ == 0 && (!cells.empty() || layout_.width == 1))
+          empty_line_ = *line;
+        continue;
+      }
+      first_empty_row = empty_line_;
       require_regular(lines_, last_line = *line, cells, layout_);
       if (!options_.keeps(rows++)) continue;
       require_table_size(lines_, ++kept_rows_, std::ssize(layout_.columns));
@@ -90,6 +97,7 @@ class Cutter {
 
   Index rows = 0;
   Index last_line = 0;
+  Index first_empty_row = 0;
 
  private:
   Lines& lines_;
@@ -97,6 +105,7 @@ class Cutter {
   const ReadOptions& options_;
   RecordParser parser_;
   Index kept_rows_ = 0;
+  Index empty_line_ = 0;
 };
 
 /// A spreadsheet's closing line of sums, if it is the only row so labelled, would pass for data.
@@ -153,6 +162,12 @@ Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> by
   if (options.keeps(cutter.rows - 1)) require_no_total(lines, cutter.last_line, table);
   table.shard = Shard::dealt(options.ranks, cutter.rows);
   table.notices = std::move(layout.notices);
+  table.first_empty_row = cutter.first_empty_row;
+  if (table.first_empty_row > 0) {
+    table.notices.push_back(
+        fmt::format("{} is empty, and is skipped like any other such row; write NA to keep one",
+                    lines.place(table.first_empty_row)));
+  }
   return table;
 }
 

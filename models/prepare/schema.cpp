@@ -157,6 +157,13 @@ class Inference {
       fail("the target {} has {} classes, past the limit of {}; name another with --target", name,
            field.levels.size(), max_classes);
     }
+    if (column.kind() == Column::Kind::numbers &&
+        std::ranges::any_of(column.numbers(), [](double x) { return x - std::trunc(x) > 0; })) {
+      notices_.push_back(
+          fmt::format("the classes in {0} are read as numbers, so 1.1 is 1.10; --categorical {0} "
+                      "keeps their spelling",
+                      name));
+    }
     return field;
   }
 

@@ -104,8 +104,10 @@ void check_options(const ForecastOptions& options, Index lags, Index size) {
   require("horizon", options.horizon, 0, 100'000);
   const Index needed = lags + 1 + least_windows + options.holdout;
   if (size < needed) {
-    fail("the series has {}, but {} with {} held out need at least {}; lower --lags or --holdout",
-         counted(size, "value"), counted(lags, "lag"), options.holdout, needed);
+    fail(
+        "the series has {}, but {} with {} held out need at least {}; give it more values, or "
+        "fewer lags and held-out ones",
+        counted(size, "value"), counted(lags, "lag"), options.holdout, needed);
   }
   if (size * lags > Index{1} << 30)
     fail("{} values with {} lags are past the limit of 2^30 cells", size, lags);

@@ -94,12 +94,19 @@ Series read_series(const Table& table, const SeriesOptions& options) {
     fail("{} row {}, column {}: the series has a gap; fill in the value, or cut the series there",
          table.source, gap - numbers.begin() + 1, in_quotes(column.name()));
   }
+  if (table.first_empty_row > 0 && table.columns.size() == 1) {
+    fail("{} line {}: the series has a gap; fill in the value, or delete the line", table.source,
+         table.first_empty_row);
+  }
   if (const Column* times = time_column(table, table[column.name()], options.time)) {
     const std::vector<Index> rows = rows_in_time_order(*times, options.allow_gaps);
     if (!std::ranges::is_sorted(rows))
       series.notices.push_back(
           fmt::format("the rows were put in the order of column {}", in_quotes(times->name())));
     column = column.select(rows);
+  } else if (table.columns.size() > 1 && options.time.empty()) {
+    series.notices.emplace_back(
+        "no column of times was found, so the first row is taken as the oldest; --time names one");
   }
   series.values.assign(column.numbers().begin(), column.numbers().end());
   return series;

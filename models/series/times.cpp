@@ -28,6 +28,29 @@ struct Moment {
   int months;
 };
 
+/// "2023-Q4", "Q4 2023", "2023M04" and "2023-W04" as their first day; any other text as it is.
+std::string as_date(const std::string& text) {
+  namespace chrono = std::chrono;
+  const std::size_t letter = text.find_first_of("QMW");
+  if (text.size() < 6 || text.size() > 8 || (letter != 0 && letter != 4 && letter != 5))
+    return text;
+  const std::optional<Number> year =
+      parse_number(letter == 0 ? text.substr(text.size() - 4) : text.substr(0, 4));
+  const std::optional<Number> part =
+      parse_number(letter == 0 ? text.substr(1, text.size() - 6) : text.substr(letter + 1));
+  if (!year || !part ||
+      !(year->value >= 1000 && year->value <= 9999 && part->value >= 1 && part->value <= 53))
+    return text;
+  const int number = static_cast<int>(part->value);
+  if (text[letter] != 'W')
+    return fmt::format("{}-{}-1", year->value, text[letter] == 'Q' ? 3 * number - 2 : number);
+  const chrono::sys_days in_first_week = chrono::year(static_cast<int>(year->value)) / 1 / 4;
+  const chrono::year_month_day day(in_first_week -
+                                   (chrono::weekday(in_first_week) - chrono::Monday) +
+                                   chrono::weeks(number - 1));
+  return fmt::format("{}-{}-{}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()});
+}
+
 std::optional<Moment> parse_moment(const std::string& text, const char* date_format) {
   namespace chrono = std::chrono;
   for (const char* clock_format : clock_formats) {
@@ -73,7 +96,7 @@ std::vector<Timeline> read_times(const Column& column) {
   for (const char* format : date_formats) {
     Timeline timeline{{}, {{}, {}, {}}};
     for (Index row = 0; row < column.size(); ++row) {
-      const std::optional<Moment> moment = parse_moment(column.text(row), format);
+      const std::optional<Moment> moment = parse_moment(as_date(column.text(row)), format);
       if (!moment) break;
       timeline.times.push_back(moment->seconds);
       timeline.calendars[0].push_back(moment->seconds);
@@ -85,20 +108,22 @@ std::vector<Timeline> read_times(const Column& column) {
   }
   if (readings.empty()) {
     fail(
-        "row {}, column {}: {} is not a time like those before it; write dates as 2024-03-31 or "
-        "2024-03-31 18:30:00",
+        "row {}, column {}: {} is not a time that can be put in order; write dates as 2024-03-31 "
+        "or "
+        "2024-03-31 18:30:00, or pass --time none",
         furthest + 1, in_quotes(column.name()), in_quotes(column.text(furthest)));
   }
   return readings;
 }
 
 bool looks_like_times(const Column& column) {
-  const std::set<std::string> names{"t",    "time",  "date", "datetime", "timestamp",
-                                    "year", "month", "week", "day",      "period"};
+  const std::set<std::string> names{"t",       "time",  "date", "datetime", "timestamp", "year",
+                                    "quarter", "month", "week", "day",      "period"};
   if (column.kind() != Column::Kind::text || column.levels().empty())
     return names.contains(lowered(column.name()));
-  const std::string& first = column.levels()[0];
-  return looks_like_date(first) || std::ranges::any_of(date_formats, [&](const char* format) {
+  const std::string first = as_date(column.levels()[0]);
+  return names.contains(lowered(column.name())) || looks_like_date(first) ||
+         std::ranges::any_of(date_formats, [&](const char* format) {
            return parse_moment(first, format).has_value();
          });
 }

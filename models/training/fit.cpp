@@ -111,13 +111,14 @@ bool finish_epoch(Batches& batches, const FitOptions& options, Summary& summary)
   return true;
 }
 
-Stop run_epochs(Batches& batches, Validation* validation, const FitOptions& options,
-                Summary& summary) {
+Stop run_epochs(const Program& step, Batches& batches, Validation* validation,
+                const FitOptions& options, Summary& summary) {
   if (summary.stop == Stop::settled && options.tolerance > 0) return Stop::settled;
   if (summary.stop == Stop::goal && options.goal && summary.loss() <= *options.goal)
     return Stop::goal;
   while (summary.epochs() < options.epochs) {
     if (!finish_epoch(batches, options, summary)) return Stop::interrupted;
+    if (step.computation().outputs.empty()) require_finite_parameters(step, summary.epochs());
     Epoch epoch{summary.epochs(), options.epochs, summary.loss()};
     if (validation != nullptr) epoch.held_out_loss = validation->score(summary);
     if (options.on_epoch) options.on_epoch(epoch);
@@ -142,7 +143,7 @@ Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptio
   Summary summary = options.resume;
   summary.history.reserve(std::min<Index>(options.epochs, 4096));
   summary.held_out_history.reserve(validation ? summary.history.capacity() : 0);
-  summary.stop = run_epochs(batches, validation ? &*validation : nullptr, options, summary);
+  summary.stop = run_epochs(step, batches, validation ? &*validation : nullptr, options, summary);
   if (validation) validation->restore_best(summary);
   require_finite_parameters(step, summary.epochs());
   summary.seconds = stopwatch.seconds();

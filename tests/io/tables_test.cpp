@@ -97,6 +97,11 @@ TEST_CASE("a stray word is found far down a file, and matters only if its column
   check_error([&] { table["b"].require_usable(); }, {"line 300002", "oops"});
 }
 
+TEST_CASE("a row of empty cells is pointed out only if others follow it") {
+  check_contains(table_from("a,b\n1,2\n,\n3,4\n").notices.at(0), {"line 3", "skipped"});
+  CHECK(table_from("a,b\n1,2\n\n3,4\n,\n").notices.empty());
+}
+
 TEST_CASE("input past a limit is refused") {
   check_refused(std::string(limits::columns, ',') + "a\n", {"limit", "columns"});
   check_refused("a,b\n1," + std::string(limits::cell_bytes + 1, 'x'), {"line 2", "limit"});

@@ -33,6 +33,11 @@ TEST_CASE("rows are put in the order of their times") {
   CHECK(values_in("d,v\n2024-01-08,3\n2024-01-05,2\n2024-01-04,1\n") ==
         ordered);  // Over a weekend.
   CHECK(values_in("d,v\n2024-01-01 23:00,1\n2024-01-02 01:00,3\n2024-01-02 00:00,2\n") == ordered);
+  CHECK(values_in("q,v\n2024-Q2,3\n2024-Q1,2\n2023-Q4,1\n") == ordered);
+  CHECK(values_in("q,v\nQ2 2024,3\nQ1 2024,2\nQ4 2023,1\n") == ordered);
+  CHECK(values_in("w,v\n2021-W01,3\n2020-W53,2\n2020-W52,1\n") == ordered);
+  check_contains(read_series(table_from("term,v\nlate,2\nearly,1\n")).notices.at(0),
+                 {"no column of times"});
   CHECK(values_in("v,n\n3,30\n1,10\n2,20\n", {.column = "v", .time = "n"}) == ordered);
 }
 
@@ -41,6 +46,8 @@ TEST_CASE("gaps, repeated times and short series are refused") {
   check_error([&] { values_in(gapped); }, {"gap", "\"2002\"", "\"2005\"", "--allow-gaps"});
   CHECK(values_in(gapped, {.allow_gaps = true}).size() == 4);
   check_error([] { values_in("year,v\n2000,1\n2001,\n2002,3\n"); }, {"row 2", "gap"});
+  check_error([] { values_in("v\n1\n\n3\n"); }, {"line 3", "gap"});
+  check_error([] { values_in("date,v\nlate,2\nearly,1\n"); }, {"\"late\"", "--time none"});
   check_error([] { values_in("year,v\n2000,1\n2000,2\n"); }, {"rows 1 and 2", "same time"});
   check_error([] { values_in("d,v\n1/2/2024,1\n2/1/2024,2\n"); }, {"day or the month first"});
   check_error([] { values_in("d,v\n2024-01-01,1\n2024-02-30,2\n"); }, {"row 2", "2024-02-30"});

@@ -194,6 +194,8 @@ TEST_CASE("a loss that is no longer finite is an error that names the epoch") {
   const Value loss = sum(square(square(w)));
   check_error([&] { fit(compile({}, {loss}, Sgd{.rate = 1}.minimize(loss)), {}); },
               {"epoch 3", "lower the rate"});
+  const Value v = vector_in(Graph(), {1e10});
+  check_error([&] { fit(compile({}, {}, {{v, v * v}}), {}); }, {"epoch 2"});
 }
 
 TEST_CASE("L-BFGS finds the floor of Rosenbrock's valley, and admits a limit") {
