@@ -51,9 +51,9 @@ Tensor read_as(InputFile& file, const Storage& storage) {
   for (T& element : tensor.elements<T>()) {
     const Index stored =
         storage.column_major ? column_major_position(position, storage.shape) : position;
+    const auto value = load<Stored>(bytes.data() + stored * sizeof(Stored), storage.big_endian);
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): the format says that these bytes are signed.
-    element =
-        static_cast<T>(load<Stored>(bytes.data() + stored * sizeof(Stored), storage.big_endian));
+    element = static_cast<T>(value);
     ++position;
   }
   return tensor;

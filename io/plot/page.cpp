@@ -6,7 +6,7 @@
 namespace weft::plot {
 namespace {
 
-constexpr std::string_view style = R"(
+constexpr std::string_view style_sheet = R"(
 body { font: 15px/1.45 Helvetica, Arial, sans-serif; color: #222; background: #fff; max-width: 1240px; margin: 2em auto; padding: 0 1em; }
 h1, p { overflow-wrap: anywhere; }
 h1 { font-size: 1.5em; }
@@ -53,7 +53,7 @@ std::string Page::html() const {
 <h1>{0}</h1>
 {2}</html>
 )",
-                     escaped(title_), style, body_);
+                     escaped(title_), style_sheet, body_);
 }
 
 }  // namespace weft::plot

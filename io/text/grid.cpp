@@ -34,8 +34,8 @@ std::string aligned(const Grid& grid, std::size_t text_columns) {
   return text;
 }
 
-std::string rounded(double number, int digits) {
-  return fmt::format("{:.{}g}", number == 0 ? 0 : number, digits);
+std::string rounded(double number, int precision) {
+  return fmt::format("{:.{}g}", number == 0 ? 0 : number, precision);
 }
 
 }  // namespace weft

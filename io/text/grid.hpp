@@ -13,6 +13,6 @@ using Grid = std::vector<std::vector<std::string>>;
 std::string aligned(const Grid& grid, std::size_t text_columns = 1);
 
 /// A number to a few significant digits.
-std::string rounded(double number, int digits = 5);
+std::string rounded(double number, int precision = 5);
 
 }  // namespace weft

@@ -41,8 +41,8 @@ TEST_CASE("a file as people save it reads like a clean one") {
       "a,b,c\n1234.5,-2,x y,\n0.25,,z,\n",
       "Results, spring\n\na,b,c\n1234.5,-2,x y\n0.25,,z\n",
       "Results,,\n,,\na,b,c\n$1234.5,(2),x y\n$0.25,,z\n",
-      "% note\n@RELATION r\n@attribute a real\n@attribute b integer\n@attribute 'c' {z, 'x "
-      "y'}\n@data\n1234.5,-2,'x y'\n{0 0.25, 1 ?}\n",
+      ("% note\n@RELATION r\n@attribute a real\n@attribute b integer\n"
+       "@attribute 'c' {z, 'x y'}\n@data\n1234.5,-2,'x y'\n{0 0.25, 1 ?}\n"),
   };
   for (const std::string& file : files) CHECK_MESSAGE(dump(table_from(file)) == clean, file);
 }
