@@ -4,103 +4,18 @@
 #define HWY_TARGET_INCLUDE "weft/ops/kernels/product.cpp"
 #include <hwy/foreach_target.h>
 // Read once for each target, so after foreach_target.h.
-#include <weft/ops/kernels/simd.hpp>
+#include <weft/ops/kernels/panel.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::HWY_NAMESPACE {
 namespace {
 
-/// The sums of a register tile fill 24 of AVX-512's 32 registers, or 12 of 16 elsewhere.
-constexpr Index tile_rows = 6;
-constexpr Index tile_vectors = HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_AVX3 ? 4 : 2;
-template <class T>
-constexpr Index panel_columns = tile_vectors * lanes<T>;
 /// A panel of B this deep stays in L1 while the rows of A pass over it.
 constexpr Index max_panel_depth = 128;
 /// The rows of a transposed A that are copied together, in bytes.
 constexpr Index block_bytes = 1024;
-
-template <Term term, class V>
-HWY_INLINE V add_term(V a, V b, V sum) {
-  if constexpr (term == Term::product) return hn::MulAdd(a, b, sum);
-  const V difference = a - b;
-  return hn::MulAdd(difference, difference, sum);
-}
-
-/// Some rows of A against a panel of B that is at most one register tile wide.
-template <class T>
-struct Panel {
-  const T* a;
-  Index a_row_step;
-  Index a_depth_step;
-  const T* b;
-  Index b_step;
-  T* c;
-  Index c_step;
-  Index rows;
-  Index columns;
-  Index depth;
-  /// Whether C already holds the sums of shallower panels.
-  bool adds;
-};
-
-template <class T, Term term, Index rows, Index vectors>
-HWY_INLINE void multiply_tile(const Panel<T>& panel, Index first_row) {
-  const Part<T> last(panel.columns - (vectors - 1) * lanes<T>);
-  const T* a = panel.a + first_row * panel.a_row_step;
-  const T* b = panel.b;
-  std::array<Vector<T>, rows * vectors> sums;
-  WEFT_UNROLL for (Index i = 0; i < rows; ++i) {
-    WEFT_UNROLL for (Index j = 0; j < vectors; ++j) sums[i * vectors + j] = splat(T{0});
-  }
-  for (Index k = panel.depth; k > 0; --k, a += panel.a_depth_step, b += panel.b_step) {
-    std::array<Vector<T>, vectors> across;
-    WEFT_UNROLL for (Index j = 0; j < vectors; ++j) {
-      across[j] = j + 1 < vectors ? load(b + j * lanes<T>) : last.load(b + j * lanes<T>);
-    }
-    WEFT_UNROLL for (Index i = 0; i < rows; ++i) {
-      const Vector<T> down = splat(a[i * panel.a_row_step]);
-      WEFT_UNROLL for (Index j = 0; j < vectors; ++j) {
-        sums[i * vectors + j] = add_term<term>(down, across[j], sums[i * vectors + j]);
-      }
-    }
-  }
-  const Index c_step = panel.c_step;
-  T* c = panel.c + first_row * c_step;
-  const bool adds = panel.adds;
-  WEFT_UNROLL for (Index i = 0; i < rows; ++i) {
-    WEFT_UNROLL for (Index j = 0; j < vectors; ++j) {
-      T* to = c + i * c_step + j * lanes<T>;
-      const Vector<T> sum = sums[i * vectors + j];
-      if (j + 1 < vectors) {
-        store(adds ? sum + load(to) : sum, to);
-      } else {
-        last.store(adds ? sum + last.load(to) : sum, to);
-      }
-    }
-  }
-}
-
-/// Covers the panel's rows from `first_row` on with tiles of `rows`, then with smaller ones.
-template <class T, Term term, Index vectors, Index rows = tile_rows>
-HWY_INLINE void multiply_rows(const Panel<T>& panel, Index first_row = 0) {
-  for (; first_row + rows <= panel.rows; first_row += rows) {
-    multiply_tile<T, term, rows, vectors>(panel, first_row);
-  }
-  if constexpr (rows > 1)
-    multiply_rows<T, term, vectors, (rows > 4 ? 4 : rows / 2)>(panel, first_row);
-}
-
-template <class T, Term term, Index vectors = tile_vectors>
-HWY_NOINLINE void multiply_panel(const Panel<T>& panel) {
-  if constexpr (vectors > 1) {
-    if (panel.columns <= (vectors - 1) * lanes<T>) {
-      multiply_panel<T, term, vectors - 1>(panel);
-      return;
-    }
-  }
-  multiply_rows<T, term, vectors>(panel);
-}
+/// A larger B does not stay in L2. Fetching it ahead gains 5% to 10% at 4 MB, and nothing at 0.8.
+constexpr Index near_bytes = Index{1024} * 1024;
 
 /// Copies a block to rows that start `to_step` apart, and pads each to a whole vector.
 template <class T>
@@ -137,37 +52,56 @@ bool collides(Index step) {
   return step * Index{sizeof(T)} % 512 == 0;
 }
 
-/// Takes the rows of `panel` across all columns of B, whose first row of depth is at `b`.
+/// The memory of the panel of B that follows the one of this `depth` at `k` and `j`.
+template <class T>
+Region next_panel(const ProductLayout& layout, const T* b, Index k, Index j, Index depth) {
+  constexpr Index bytes = sizeof(T);
+  j += panel_columns<T>;
+  if (j >= layout.columns) {
+    j = 0;
+    k += depth;
+    depth = std::min(depth, layout.depth - k);
+  }
+  if (depth == 0) return {};
+  const Index columns = std::min(panel_columns<T>, layout.columns - j);
+  return layout.b_transposed
+             ? Region{b + j * layout.depth + k, columns, depth * bytes, layout.depth * bytes}
+             : Region{b + k * layout.columns + j, depth, columns * bytes, layout.columns * bytes};
+}
+
+/// Takes the rows of `panel` across all columns of B, from depth `k` on.
 template <class T, Term term>
-void multiply_across(const ProductLayout& layout, Panel<T> panel, const T* b) {
+void multiply_across(const ProductLayout& layout, Panel<T> panel, const T* b, Index k) {
   alignas(alignment) std::array<T, max_panel_depth * panel_columns<T>> packed;
   const bool repays_packing = panel.rows > 4 * tile_rows && layout.columns > panel_columns<T>;
+  const bool is_far = layout.depth * layout.columns * Index{sizeof(T)} > near_bytes;
   for (Index j = 0; j < layout.columns; j += panel_columns<T>, panel.c += panel.columns) {
     panel.columns = std::min(panel_columns<T>, layout.columns - j);
-    panel.b = packed.data();
-    panel.b_step = panel_columns<T>;
+    if (is_far) panel.next = next_panel(layout, b, k, j, panel.depth);
+    panel.b = layout.b_transposed ? packed.data() : b + k * layout.columns + j;
+    panel.b_step = layout.b_transposed ? panel_columns<T> : layout.columns;
     if (layout.b_transposed) {
-      pack_transposed(b + j * layout.depth, layout.depth, panel.depth, panel.columns,
+      pack_transposed(b + j * layout.depth + k, layout.depth, panel.depth, panel.columns,
                       packed.data());
-    } else if (repays_packing) {
-      pack(b + j, layout.columns, panel.depth, panel.columns, packed.data(), panel.b_step);
+      multiply_panel<T, term>(panel);
+    } else if (repays_packing && panel.columns == panel_columns<T>) {
+      multiply_and_pack<T, term>(panel, packed.data());
     } else {
-      panel.b = b + j;
-      panel.b_step = layout.columns;
+      multiply_panel<T, term>(panel);
     }
-    multiply_panel<T, term>(panel);
   }
 }
 
 /// The same, by way of a copy of a transposed A.
 template <class T, Term term>
-HWY_NOINLINE void multiply_packed_across(const ProductLayout& layout, Panel<T> panel, const T* b) {
+HWY_NOINLINE void multiply_packed_across(const ProductLayout& layout, Panel<T> panel, const T* b,
+                                         Index k) {
   constexpr Index step = (block_bytes + alignment) / Index{sizeof(T)};
   alignas(alignment) std::array<T, max_panel_depth * step> packed;
   pack(panel.a, panel.a_depth_step, panel.depth, panel.rows, packed.data(), step);
   panel.a = packed.data();
   panel.a_depth_step = step;
-  multiply_across<T, term>(layout, panel, b);
+  multiply_across<T, term>(layout, panel, b, k);
 }
 
 template <class T, Term term>
@@ -190,11 +124,10 @@ void multiply_blocks(const ProductLayout& layout, const void* a, const void* b, 
           .columns = 0,
           .depth = std::min(panel_depth, layout.depth - k),
           .adds = k > 0};
-      const T* b_rows = static_cast<const T*>(b) + k * (layout.b_transposed ? 1 : layout.columns);
       if (packs_a) {
-        multiply_packed_across<T, term>(layout, panel, b_rows);
+        multiply_packed_across<T, term>(layout, panel, static_cast<const T*>(b), k);
       } else {
-        multiply_across<T, term>(layout, panel, b_rows);
+        multiply_across<T, term>(layout, panel, static_cast<const T*>(b), k);
       }
     }
   }
