@@ -1,6 +1,7 @@
 #include <weft/graph/graph_state.hpp>
 #include <weft/graph/op.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace weft {
@@ -177,8 +178,8 @@ Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& input
 
 Value Graph::append(Node node, const std::vector<Value>& inputs) {
   const NodeId id = size();
-  node.inputs.clear();
-  for (const Value& input : inputs) node.inputs.push_back(input.id());
+  node.inputs.resize(inputs.size());
+  std::ranges::transform(inputs, node.inputs.begin(), &Value::id);
   if (node.origin < 0) node.origin = id;
   if (node.is_variable()) state_->variables.emplace(node.name, id);
   state_->nodes.push_back(std::move(node));

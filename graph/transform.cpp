@@ -1,30 +1,29 @@
 #include <weft/graph/transform.hpp>
 
 #include <algorithm>
-#include <queue>
+#include <bit>
 #include <unordered_map>
 
 namespace weft {
-namespace {
-
-Inputs images_of_inputs(const Value& value, const std::vector<Value>& images) {
-  Inputs inputs;
-  inputs.reserve(value.node().inputs.size());
-  for (const NodeId id : value.node().inputs) inputs.push_back(images[id]);
-  return inputs;
-}
-
-}  // namespace
 
 std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots, NodeId first) {
-  std::priority_queue<NodeId> waiting;
-  for (const Value& root : roots) waiting.push(root.id());
+  // A bit for each node from `first` on, so that a sweep passes 64 unwanted ones at a time.
+  std::vector<std::uint64_t> wanted(std::max(graph.size() - first, 0) / 64 + 1);
+  const auto want = [&](NodeId id) {
+    if (id >= first) wanted[(id - first) / 64] |= std::uint64_t{1} << (id - first) % 64;
+  };
+  for (const Value& root : roots) {
+    graph.require_own(root, "ancestors");
+    want(root.id());
+  }
   std::vector<Value> values;
-  while (!waiting.empty() && waiting.top() >= first) {
-    const NodeId id = waiting.top();
-    while (!waiting.empty() && waiting.top() == id) waiting.pop();
-    values.push_back(graph[id]);
-    for (const NodeId input : values.back().node().inputs) waiting.push(input);
+  for (auto word = static_cast<NodeId>(wanted.size()) - 1; word >= 0; --word) {
+    while (wanted[word] != 0) {
+      const int bit = 63 - std::countl_zero(wanted[word]);
+      wanted[word] ^= std::uint64_t{1} << bit;
+      values.push_back(graph[first + 64 * word + bit]);
+      for (const NodeId input : values.back().node().inputs) want(input);
+    }
   }
   std::reverse(values.begin(), values.end());
   return values;
@@ -47,8 +46,11 @@ Computation rewrite(const Computation& computation, const RewriteRule& rule) {
 
   Computation result{Graph(computation.graph.dtype())};
   std::vector<Value> images(computation.graph.size());
+  Inputs inputs;
   for (const Value& old : ancestors(computation.graph, roots)) {
-    images[old.id()] = rule(old, images_of_inputs(old, images), result.graph);
+    inputs.clear();
+    for (const NodeId id : old.node().inputs) inputs.push_back(images[id]);
+    images[old.id()] = rule(old, inputs, result.graph);
   }
   for (const Value& input : computation.inputs) result.inputs.push_back(images[input.id()]);
   for (const Value& output : computation.outputs) result.outputs.push_back(images[output.id()]);

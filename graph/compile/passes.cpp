@@ -26,12 +26,12 @@ class Sites {
 
   /// What `rule` makes of the node, under the node's own label.
   Value ask(Value (Op::*rule)(const Site&) const, const Value& old, const Inputs& inputs,
-            Graph& target) const {
+            Graph& target) {
     if (!old.node().op) return {};
-    std::vector<bool> sole_reader;
-    for (const NodeId input : old.node().inputs) sole_reader.push_back(readers_[input] == 1);
+    sole_reader_.clear();
+    for (const NodeId input : old.node().inputs) sole_reader_.push_back(readers_[input] == 1);
     const NodeId first_new = target.size();
-    Value image = (*old.node().op.*rule)({target, inputs, old.type(), rows_, sole_reader});
+    Value image = (*old.node().op.*rule)({target, inputs, old.type(), rows_, sole_reader_});
     if (!image) return {};
     if (image.type() != old.type()) {
       fail("{}: its op replaced {} by {}", old.label(), old.type(), image.type());
@@ -46,6 +46,7 @@ class Sites {
  private:
   Index rows_;
   std::vector<int> readers_;
+  std::vector<bool> sole_reader_;
 };
 
 bool is_constant(const Value& value) { return value.node().kind == Node::Kind::constant; }
@@ -89,6 +90,7 @@ std::string identity_of(const Node& node, const Inputs& inputs) {
     append_bits(key, node.data.item());
   } else if (const auto attributes = node.op ? node.op->attributes() : std::nullopt) {
     const Op& op = *node.op;
+    key.reserve(120);
     append_bits(key, reinterpret_cast<std::uintptr_t>(&typeid(op)));
     key += op.name() + '\0';
     append_bits(key, attributes->size());
@@ -128,8 +130,8 @@ Computation simplify(Computation computation, Index rows) {
   bool changed = true;
   for (int round = 0; changed && round < max_rounds; ++round) {
     changed = false;
-    const Sites sites(computation, rows);
-    std::unordered_map<std::string, Value> seen;
+    Sites sites(computation, rows);
+    std::unordered_map<std::string, Value> seen(computation.graph.size());
     computation = rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
       std::string key = identity_of(old.node(), inputs);
       if (const auto twin = seen.find(key); twin != seen.end()) return twin->second;
@@ -146,7 +148,7 @@ Computation simplify(Computation computation, Index rows) {
 }
 
 Computation fuse(const Computation& computation, Index rows) {
-  const Sites sites(computation, rows);
+  Sites sites(computation, rows);
   return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
     const Value fused = sites.ask(&Op::fuse, old, inputs, target);
     return fused ? fused : copy_node(old, inputs, target);
