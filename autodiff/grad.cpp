@@ -16,6 +16,39 @@ struct Adjoint {
   Value mask{};
 };
 
+/// The terms that a node's readers have added to its adjoint so far.
+struct Terms {
+  Adjoint dense{};
+  /// These are mostly zeros. Adding them one by one would take time for all of the node at each of
+  /// its slices or lookups.
+  std::vector<Value> pads{};
+  std::vector<Value> scatters{};
+
+  void add(const Adjoint& term) {
+    if (!term.mask && is_pad(term.value)) {
+      pads.push_back(term.value);
+    } else if (!term.mask && is_scatter(term.value)) {
+      scatters.push_back(term.value);
+    } else {
+      add_dense(term);
+    }
+  }
+
+  const Adjoint& total() {
+    if (!pads.empty()) add_dense({add_pads(std::exchange(pads, {}))});
+    if (!scatters.empty()) add_dense({add_scatters(std::exchange(scatters, {}))});
+    return dense;
+  }
+
+ private:
+  void add_dense(const Adjoint& term) {
+    dense = !dense.value
+                ? term
+                : Adjoint{dense.value + term.value,
+                          dense.mask && term.mask ? where(dense.mask, 1, term.mask) : Value()};
+  }
+};
+
 /// Whether a mask on the node says something about its inputs.
 bool passes_masks(const Value& value) {
   const auto& op = value.node().op;
@@ -49,19 +82,14 @@ Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoi
   return term;
 }
 
-/// Sums a term over the axes that `input` was broadcast along, and adds it to the total.
-void accumulate(Adjoint& total, Adjoint term, const Value& input) {
+/// Sums a term over the axes that `input` was broadcast along.
+Adjoint fitted_to(const Value& input, Adjoint term) {
   if (!passes_masks(input)) term.mask = {};
   if (term.mask && !broadcasts_to(term.mask.shape(), input.shape())) {
     term.mask = sum_to(broadcast_to(abs(term.mask), term.value.shape()), input.shape());
   }
   term.value = sum_to(term.value, input.shape());
-  if (!total.value) {
-    total = term;
-    return;
-  }
-  total.value = total.value + term.value;
-  total.mask = total.mask && term.mask ? where(total.mask, 1, term.mask) : Value();
+  return term;
 }
 
 void require_differentiable(const Graph& graph, const Value& value) {
@@ -80,7 +108,7 @@ std::vector<Value> vjp(const Value& y, const std::vector<Value>& xs, const Value
          adjoint.type());
   }
   // There is an entry for each float node that depends on some x.
-  std::unordered_map<NodeId, Adjoint> adjoints;
+  std::unordered_map<NodeId, Terms> adjoints;
   NodeId first = y.id();
   for (const Value& x : xs) {
     require_differentiable(graph, x);
@@ -94,22 +122,22 @@ std::vector<Value> vjp(const Value& y, const std::vector<Value>& xs, const Value
     }
   }
 
-  adjoints[y.id()].value = adjoint;
+  adjoints[y.id()].dense.value = adjoint;
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     const auto own = adjoints.find(node->id());
-    if (own == adjoints.end() || !own->second.value) continue;
+    if (own == adjoints.end() || !own->second.total().value) continue;
     const Inputs inputs = node->inputs();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const auto total = adjoints.find(inputs[i].id());
       if (total == adjoints.end()) continue;
-      const Adjoint term = apply_rule(*node, inputs, own->second, i);
-      if (term.value) accumulate(total->second, term, inputs[i]);
+      const Adjoint term = apply_rule(*node, inputs, own->second.total(), i);
+      if (term.value) total->second.add(fitted_to(inputs[i], term));
     }
   }
 
   std::vector<Value> results;
   results.reserve(xs.size());
-  for (const Value& x : xs) results.push_back(adjoints[x.id()].value);
+  for (const Value& x : xs) results.push_back(adjoints[x.id()].total().value);
   return results;
 }
 

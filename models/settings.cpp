@@ -1,7 +1,7 @@
 #include <weft/io/text/words.hpp>
 #include <weft/models/settings.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -4,6 +4,7 @@
 #include <weft/ops/index.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/slice.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -220,6 +221,30 @@ Value scatter_add(const Value& table, const Value& indices, const Value& rows) {
          rows);
   }
   return apply_op(ScatterAdd(), {table, checked, broadcast_to(rows, shape)});
+}
+
+bool is_scatter(const Value& x) { return x.op_as<SumByIndex>() != nullptr; }
+
+Value add_scatters(std::vector<Value> terms) {
+  const auto alike = [](const Value& term) {
+    return std::vector(term.input(0).shape().begin(), term.input(0).shape().end());
+  };
+  std::ranges::stable_sort(terms, {}, alike);
+  Value total;
+  for (auto first = terms.begin(), last = first; first != terms.end(); first = last) {
+    Inputs indices;
+    Inputs rows;
+    for (; last != terms.end() && alike(*last) == alike(*first); ++last) {
+      indices.push_back(last->input(0));
+      rows.push_back(last->input(1));
+    }
+    const int axis = indices[0].rank();
+    const Value sums = indices.size() == 1 ? *first
+                                           : apply_op(*first->op_as<SumByIndex>(),
+                                                      {stack(indices, axis), stack(rows, axis)});
+    total = total ? total + sums : sums;
+  }
+  return total;
 }
 
 Value identity_matrix(Graph graph, Index size, DType dtype) {

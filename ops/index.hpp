@@ -22,4 +22,9 @@ Value checked_indices(std::string user, const Value& indices, Index count);
 /// `gather` for a caller that vouches for its indices.
 Value unchecked_gather(const Value& table, const Value& indices);
 
+/// Whether `x` is the gradient of a `gather`.
+bool is_scatter(const Value& x);
+/// The sum of such gradients of one table. Those with indices of one shape are scattered together.
+Value add_scatters(std::vector<Value> terms);
+
 }  // namespace weft

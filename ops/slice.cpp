@@ -1,8 +1,10 @@
+#include <weft/ops/arithmetic.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/support.hpp>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 namespace weft {
@@ -92,22 +94,20 @@ struct Pad final : AlongAxis {
 };
 
 struct Concatenate final : AlongAxis {
-  using AlongAxis::AlongAxis;
+  Concatenate(int position, const Inputs& parts) : AlongAxis(position) {
+    const Shape others = parts[0].shape().with(axis, 0);
+    for (const Value& part : parts) {
+      if (part.rank() != others.rank() || part.shape().with(axis, 0) != others) {
+        fail("concatenate: {} and {} may differ only along axis {}", parts[0], part, axis);
+      }
+      starts.push_back(starts.back() + fixed_size("concatenate", part, axis));
+    }
+  }
 
   std::string name() const override { return "concatenate"; }
   Type infer(const Inputs& inputs) const override {
-    const Shape others = inputs[0].shape().with(axis, 0);
-    Index total = 0;
-    for (const Value& part : inputs) {
-      require_same_dtype(inputs[0], part);
-      if (part.rank() != others.rank() || part.shape().with(axis, 0) != others) {
-        fail("{} and {} may differ only along axis {}", inputs[0], part, axis);
-      }
-      if (part.shape()[axis] == batch)
-        fail("axis {} of {} is the batch; choose another", axis, part);
-      total += part.shape()[axis];
-    }
-    return {others.with(axis, total), inputs[0].dtype()};
+    for (const Value& part : inputs) require_same_dtype(inputs[0], part);
+    return {inputs[0].shape().with(axis, starts.back()), inputs[0].dtype()};
   }
   Kernel kernel(const Signature& signature) const override {
     std::vector<Index> bytes;
@@ -122,13 +122,14 @@ struct Concatenate final : AlongAxis {
     };
   }
   Value gradient(const Backward& at) const override {
-    Index first = 0;
-    for (std::size_t i = 0; i < at.input; ++i) first += at.inputs[i].shape()[axis];
-    return slice(at.adjoint, axis, first, first + at.inputs[at.input].shape()[axis]);
+    return slice(at.adjoint, axis, starts[at.input], starts[at.input + 1]);
   }
   std::optional<Attributes> attributes() const override {
     return Attributes{attribute("axis", axis)};
   }
+
+  /// Where each part starts along the axis, and where the last ends.
+  std::vector<Index> starts{0};
 };
 
 }  // namespace
@@ -157,7 +158,7 @@ Value pad(const Value& x, Axis axis, Index before, Index after) {
 Value concatenate(const std::vector<Value>& parts, Axis axis) {
   if (parts.empty()) fail("concatenate: there is nothing to join");
   const int position = resolve_axis("concatenate", parts[0], axis);
-  return parts.size() == 1 ? parts[0] : apply_op(Concatenate(position), parts);
+  return parts.size() == 1 ? parts[0] : apply_op(Concatenate(position, parts), parts);
 }
 
 Value stack(const std::vector<Value>& parts, Axis axis) {
@@ -170,6 +171,34 @@ std::vector<Value> unstack(const Value& x, Axis axis) {
   std::vector<Value> parts(fixed_size("unstack", x, resolve_axis("unstack", x, axis)));
   for (Index i = 0; i < std::ssize(parts); ++i) parts[i] = squeeze(slice(x, axis, i, i + 1), axis);
   return parts;
+}
+
+bool is_pad(const Value& x) { return x.op_as<Pad>() != nullptr; }
+
+Value add_pads(std::vector<Value> terms) {
+  if (terms.size() == 1) return terms[0];
+  std::ranges::stable_sort(terms, {}, [](const Value& term) { return term.op_as<Pad>()->before; });
+  // Each layer is parts that follow one another, filed under their axis and where they end.
+  std::multimap<std::pair<int, Index>, std::vector<Value>> layers;
+  for (const Value& term : terms) {
+    const Pad& op = *term.op_as<Pad>();
+    std::vector<Value> parts;
+    Index end = 0;
+    const auto shortest = layers.lower_bound({op.axis, 0});
+    if (shortest != layers.end() && shortest->first <= std::pair(op.axis, op.before)) {
+      end = shortest->first.second;
+      parts = std::move(layers.extract(shortest).mapped());
+    }
+    parts.push_back(pad(term.input(0), op.axis, op.before - end, 0));
+    layers.emplace(std::pair(op.axis, term.shape()[op.axis] - op.after), std::move(parts));
+  }
+  Value total;
+  for (const auto& [place, parts] : layers) {
+    const auto [axis, end] = place;
+    const Value layer = pad(concatenate(parts, axis), axis, 0, terms[0].shape()[axis] - end);
+    total = total ? total + layer : layer;
+  }
+  return total;
 }
 
 }  // namespace weft

@@ -19,4 +19,9 @@ Value stack(const std::vector<Value>& parts, Axis axis = 0);
 /// The reverse: one Value, without that axis, for each position along it.
 std::vector<Value> unstack(const Value& x, Axis axis = 0);
 
+bool is_pad(const Value& x);
+/// The sum of results of `pad` that have one shape. Those that do not overlap are joined instead,
+/// so that their zeros are never made.
+Value add_pads(std::vector<Value> terms);
+
 }  // namespace weft

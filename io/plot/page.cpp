@@ -1,7 +1,7 @@
 #include <weft/io/plot/page.hpp>
 #include <weft/io/plot/svg.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace weft::plot {
 namespace {

@@ -1,6 +1,6 @@
 #include <weft/io/text/words.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

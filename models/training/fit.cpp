@@ -19,12 +19,14 @@ class Validation {
       const Tensor& live = update.variable.node().data;
       kept_.push_back({live, live.clone()});
     }
+    // An earlier run left the variables of its best epoch, and later ones must beat those.
+    best_epoch_ = options.resume.best_epoch;
+    if (best_epoch_ > 0) best_ = measure();
   }
 
   /// Scores the epoch that has just ended.
   double score(Summary& summary) {
-    runner_.run();
-    const double loss = runner_.outputs()[0].item();
+    const double loss = measure();
     summary.held_out_history.push_back(loss);
     if (patience_ > 0 && loss < best_) {
       best_ = loss;
@@ -49,6 +51,11 @@ class Validation {
     Tensor live;
     Tensor best;
   };
+
+  double measure() {
+    runner_.run();
+    return runner_.outputs()[0].item();
+  }
 
   static Program without_updates(const Program& step) {
     Computation computation = step.computation();

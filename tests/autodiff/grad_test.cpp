@@ -87,6 +87,34 @@ TEST_CASE("stop_gradient and custom_gradient replace the rule, not the value") {
   CHECK(numbers_of(grad(sum(grad(sum(power), x)), x)) == numbers_of(exp(x)));
 }
 
+TEST_CASE("slices that overlap, leave gaps or cross, and repeated lookups, add their gradients") {
+  Graph g(DType::f64);
+  const Value w = g.parameter("w", {9, 5}, init::normal(1));
+  Random random(1);
+  Value loss = sum(sin(w));
+  for (int i = 0; i < 24; ++i) {
+    const int axis = i % 2;
+    const Index first = random.below(w.shape()[axis] - 1);
+    loss = loss + i * sum(sin(slice(w, axis, first, first + random.below(3))));
+    loss = loss + sum(cos(i * gather(w, g.constant(random_labels(1 + i % 3, 9, i)))));
+  }
+  check_ok(check_gradient(loss, {w}, {}));
+  check_ok(check_gradient(sum(square(grad(loss, w))), {w}, {}));
+}
+
+TEST_CASE("the gradient of many slices or lookups is no larger than they are") {
+  Graph g;
+  const Value w = g.parameter("w", {200, 4}, init::normal(1));
+  Value loss = g.constant(0);
+  for (const Value& row : unstack(w)) loss = loss + sum(sin(row));
+  for (int i = 0; i < 200; ++i) loss = loss + sum(sin(gather(w, g.constant(i, DType::i32))));
+  const NodeId first = g.size();
+  static_cast<void>(grad(loss, w));
+  Index elements = 0;
+  for (NodeId id = first; id < g.size(); ++id) elements += g[id].shape().size();
+  CHECK(elements < 30 * w.shape().size());
+}
+
 TEST_CASE("Jacobians, Hessians and their products") {
   Graph g(DType::f64);
   const Value x = vector_in(g, {1, 2});

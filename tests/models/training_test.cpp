@@ -165,6 +165,12 @@ TEST_CASE("early stopping restores the best weights") {
   CHECK(summary.epochs() == summary.best_epoch + 4);
   CHECK(compile({problem.x, problem.y}, {problem.loss})(held_out)[0].item() ==
         std::ranges::min(summary.held_out_history));
+
+  const Summary more = fit(problem.step({.rate = 0.01}), problem.data,
+                           {.held_out = held_out, .patience = 9, .resume = summary});
+  CHECK(more.epochs() > summary.epochs());
+  CHECK(compile({problem.x, problem.y}, {problem.loss})(held_out)[0].item() ==
+        std::ranges::min(more.held_out_history));
 }
 
 TEST_CASE("a run that is interrupted within an epoch resumes to the same bits") {

@@ -59,5 +59,11 @@ TEST_CASE("products whose rows collide in the cache are right") {
   }
 }
 
+TEST_CASE("products with a matrix too large for the cache are right") {
+  for (const OpCase& op : op_cases()) {
+    if (op.name == "matmul") check_case(op, 31, 530);
+  }
+}
+
 }  // namespace
 }  // namespace weft::test
