@@ -25,15 +25,16 @@ constexpr std::array setting_helps{
     SettingHelp{"Training", "l2", "X",
                 "Adds X/2 |w|^2 to the summed loss; 0 turns every penalty off"},
     SettingHelp{"Training", "scale", "HOW", "standard (the default), range or none"},
-    SettingHelp{"mlp and linear", "hidden", "N,N", "The sizes of the hidden layers (128,128)"},
-    SettingHelp{"mlp and linear", "activation", "NAME", "relu (the default), tanh or sigmoid"},
+    SettingHelp{"mlp", "hidden", "N,N", "The sizes of the hidden layers (128,128), or none"},
+    SettingHelp{"mlp", "activation", "NAME", "relu (the default), tanh or sigmoid"},
     SettingHelp{"mlp and linear", "optimizer", "NAME",
                 "sgd, momentum, adam (for mlp) or lbfgs (for linear)"},
-    SettingHelp{"mlp and linear", "loss", "NAME", "cross-entropy or squared"},
+    SettingHelp{"mlp", "loss", "NAME", "cross-entropy or squared"},
     SettingHelp{"mlp and linear", "schedule", "NAME", "cosine (the default) or constant"},
     SettingHelp{"mlp and linear", "goal", "X", "Stop once the mean loss is this or less"},
     SettingHelp{"Training", "init", "NAME",
-                "glorot or small (mlp), kmeans++ or random (kmeans, gmm), pca or random (som)"},
+                "glorot or small (mlp), kmeans++ or random (kmeans, gmm), pca or random (som), "
+                "rules or random (rules)"},
     SettingHelp{"Training", "fit", "HOW",
                 "em, em-step, ascent or lbfgs (moe); batch or online (som)"},
     SettingHelp{"moe, gmm and kmeans", "experts", "N,N",
@@ -61,13 +62,13 @@ constexpr std::array setting_helps{
     SettingHelp{"rosenblatt", "units", "N", "Fixed random units (20000)"},
 };
 
-void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& list,
-              const std::string& help) {
+CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<std::string>& list,
+                      const std::string& help) {
   const auto append = [&list](const std::vector<std::string>& texts) {
     for (const std::string& text : texts)
       std::ranges::copy(split(text, ','), std::back_inserter(list));
   };
-  command.add_option_function<std::vector<std::string>>(name, append, help)
+  return command.add_option_function<std::vector<std::string>>(name, append, help)
       ->allow_extra_args(false)
       ->option_text("A,B")
       ->group("Columns");
@@ -102,6 +103,8 @@ void add_data(CLI::App& command, Arguments& to) {
           "point or comma, where the numbers do not show which")
       ->check(CLI::IsMember({"point", "comma"}))
       ->option_text("MARK")
+      ->group(group);
+  add_list(command, "--literal", read.literal, "Texts such as NA or Total that are plain values")
       ->group(group);
   command.add_option("--labels", read.labels, "The labels of IDX or .npy data")
       ->option_text("FILE")
@@ -240,7 +243,7 @@ void add_commands(CLI::App& app, Arguments& to) {
                   "IF-THEN rules that set a network's units and first weights")
       ->option_text("FILE")
       ->excludes("--resume")
-      ->group("mlp and linear");
+      ->group("mlp");
   train.add_option("--start", to.start, "Start from the units of a trained som")
       ->option_text("MODEL")
       ->excludes("--resume")
@@ -290,8 +293,13 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, bo
       ->required()
       ->option_text("FILE.onnx");
   app.footer(
-      "Examples:\n  weft train loans.csv -o loans.weft\n  weft predict loans.weft new.csv\n  weft "
-      "train --help");
+      "Examples:\n  weft train loans.csv -o loans.weft\n  weft predict loans.weft new.csv\n"
+      "  weft train --help");
+  // An unset shell variable must not pass for an option that was left out.
+  for (int i = 1; i < count; ++i) {
+    if (*words[i] == '\0')
+      throw SettingError(fmt::format("the argument after {} is empty", in_quotes(words[i - 1])));
+  }
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {

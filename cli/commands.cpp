@@ -3,8 +3,7 @@
 #include <weft/io/text/words.hpp>
 #include <weft/io/write_table.hpp>
 #include <weft/models/report/pages.hpp>
-#include <weft/models/rules/m_of_n.hpp>
-#include <weft/models/rules/rule_network.hpp>
+#include <weft/models/rules/extract.hpp>
 
 namespace weft::cli {
 namespace {
@@ -40,14 +39,8 @@ void inspect(const Arguments& arguments) {
                : rows_like_training(model->schema(), 5000);
   const ShortRules shorter = shorten(weighted, rows);
   print_notices(notices);
-  print_result(fmt::format(
-      "weighted rules\nAdd a conclusion's weights to get its net. As a condition of another, it "
-      "gives that one's\n"
-      "weight times tanh(net / 2). The class with the largest net wins; one without rules has "
-      "0.\n\n{}\n"
-      "M-of-N rules, which agree with the model on {:.1f}% of {}\n{}",
-      to_string(weighted), 100 * shorter.agreement,
-      has_rows ? "the rows" : "random rows drawn like the training columns", to_string(shorter)));
+  print_result(as_text(weighted, shorter,
+                       has_rows ? "the rows" : "random rows drawn like the training columns"));
 }
 
 /// From "mlp --hidden 16".
@@ -63,8 +56,6 @@ Candidate parse_candidate(const std::string& text) {
     }
     candidate.settings[words[i].substr(2)] = words[i + 1];
   }
-  Model::make(candidate.kind,
-              candidate.settings);  // A slip is bad usage, rather than a failed fit.
   return candidate;
 }
 

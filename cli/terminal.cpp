@@ -23,10 +23,7 @@ void handle_with(void (*handler)(int)) {
 void print_result(std::string_view text) { write_file("-", text); }
 
 void print_notices(const Notices& notices) {
-  constexpr std::size_t most = 20;
-  for (std::size_t i = 0; i < std::min(notices.size(), most); ++i)
-    fmt::print(stderr, "note: {}\n", notices[i]);
-  if (notices.size() > most) fmt::print(stderr, "note: and {} more\n", notices.size() - most);
+  for (const std::string& notice : first_few(notices)) fmt::print(stderr, "note: {}\n", notice);
 }
 
 ProgressBar::~ProgressBar() {

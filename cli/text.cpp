@@ -48,4 +48,14 @@ std::string as_text(const Comparison& comparison) { return lines_and_tables(comp
 
 std::string as_text(const Forecast& forecast) { return lines_and_tables(forecast); }
 
+std::string as_text(const WeightedRules& weighted, const ShortRules& shorter,
+                    std::string_view rows) {
+  return fmt::format(
+      "weighted rules\n"
+      "Add a conclusion's weights to get its net. As a condition of another, it gives that one's\n"
+      "weight times tanh(net / 2). The class with the largest net wins; one without rules has 0.\n"
+      "\n{}\nM-of-N rules, which agree with the model on {:.1f}% of {}\n{}",
+      to_string(weighted), 100 * shorter.agreement, rows, to_string(shorter));
+}
+
 }  // namespace weft::cli

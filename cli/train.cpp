@@ -49,9 +49,22 @@ std::unique_ptr<Model> new_model(const Arguments& arguments) {
   if (!arguments.start.empty()) {
     auto* lvq = dynamic_cast<Lvq*>(model.get());
     refuse_unused(lvq == nullptr, "start", "the model " + model->kind());
+    refuse_unused(settings.contains("prototypes"), "prototypes", "--start");
     lvq->start_from(*Model::load(arguments.start));
   }
   return model;
+}
+
+/// For a report, the test rows become the `pictured` ones.
+Scores score_test(const Arguments& arguments, const Model& model, Table& pictured) {
+  ReadOptions options = model.read_options(arguments.read);
+  options.labels = arguments.test_labels;
+  options.ranks = nullptr;
+  Table table = read_table(arguments.test, options);
+  if (!arguments.report.empty()) pictured = sample_for_pictures(table);
+  Scores scores = model.evaluate(std::move(table));
+  print_notices(scores.notices);
+  return scores;
 }
 
 }  // namespace
@@ -85,14 +98,11 @@ void train(const Arguments& arguments) {
              : fmt::format("interrupted; the model is saved, and --resume {} goes on from here",
                            arguments.output)});
   }
-  if (!arguments.test.empty()) {
-    ReadOptions options = model->read_options(arguments.read);
-    options.labels = arguments.test_labels;
-    options.ranks = nullptr;
-    table = read_table(arguments.test, options);
-    if (!arguments.report.empty()) pictured = sample_for_pictures(table);
-    results.test = model->evaluate(std::move(table));
-    print_notices(results.test->notices);
+  try {
+    if (!arguments.test.empty()) results.test = score_test(arguments, *model, pictured);
+  } catch (const Error&) {
+    if (!arguments.json) print(arguments, results);  // The training was not in vain.
+    throw;
   }
   if (!arguments.report.empty()) write_file(arguments.report, report_page(results, pictured));
   print(arguments, results);

@@ -7,16 +7,25 @@
 #include <random>
 
 namespace weft {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// These lead to whatever the shell opened, perhaps for appending, so it must not be replaced.
+bool names_open_file(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
+
+}  // namespace
 
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (path == "-") {
     file_ = stdout;
-  } else if (fs::exists(status) && !fs::is_regular_file(status)) {
-    file_ = std::fopen(path.c_str(), "wb");
+  } else if (names_open_file(path) || (fs::exists(status) && !fs::is_regular_file(status))) {
+    file_ = std::fopen(path.c_str(), "ab");
   } else {
     check(!path.empty() && (!fs::exists(status) || access(path.c_str(), W_OK) == 0));
     target_ = fs::weakly_canonical(fs::absolute(path), error);  // Through any link.

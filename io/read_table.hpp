@@ -16,6 +16,8 @@ struct ReadOptions {
   /// Columns to read as text, or as numbers, whatever they seem to hold. Absent ones are ignored.
   std::vector<std::string> categorical{};
   std::vector<std::string> numeric{};
+  /// Texts such as NA or Total that are plain values in a column of text.
+  std::vector<std::string> literal{};
   /// Keeps a text column with a great many different values, such as a long series' dates.
   bool keeps_varied_text = false;
   /// For IDX and .npy data: a file with a label for each row.

@@ -1,6 +1,7 @@
 #include <weft/io/input_file.hpp>
 #include <weft/io/output_file.hpp>
 #include <weft/io/safetensors.hpp>
+#include <weft/io/text/json_depth.hpp>
 #include <weft/io/text/words.hpp>
 
 #include <zlib.h>
@@ -75,12 +76,9 @@ Json read_header(InputFile& file) {
   if (length < 2 || length > max_header_bytes || start[8] != '{')
     fail("{} is not a safetensors file, as Weft's models are", file.name());
   file.read_exactly(sizeof length);
-  return Json::parse(file.read_exactly(static_cast<Index>(length)),
-                     [&](int depth, Json::parse_event_t, Json&) {
-                       if (depth > 4)
-                         fail("{} is damaged: its header is nested too deeply", file.name());
-                       return true;
-                     });
+  const std::string header = file.read_exactly(static_cast<Index>(length));
+  if (json_depth(header) > 4) fail("{} is damaged: its header is nested too deeply", file.name());
+  return Json::parse(header);
 }
 
 TensorFile read_contents(InputFile& file) {

@@ -35,6 +35,7 @@ Column whole_column(const Column& local, const Shard& shard) {
   if (!shard.ranks) return local;
   if (local.size() != std::ssize(shard.numbers))
     fail("a table has {} rows, but its shard has {}", local.size(), shard.numbers.size());
+  // Each rank tells its kind, and then any fault.
   std::string state(1, static_cast<char>(local.kind()));
   try {
     local.require_usable();
@@ -51,7 +52,7 @@ Column whole_column(const Column& local, const Shard& shard) {
   for (Index row = 0; row < local.size(); ++row)
     numbers.at(shard.numbers[row]) = local.numbers()[row];
   shard.ranks->add_up(numbers);
-  return Column::of_numbers(local.name(), std::move(numbers));
+  return Column::of_numbers(local.name(), std::move(numbers), local.unit());
 }
 
 }  // namespace weft

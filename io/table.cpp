@@ -12,6 +12,7 @@ struct Column::Values {
   std::vector<std::int32_t> codes{};
   std::vector<std::string> levels{};
   std::string fault{};
+  std::string unit{};
 };
 
 namespace {
@@ -41,15 +42,26 @@ std::vector<T> pick(const std::vector<T>& all, std::span<const Index> rows) {
 
 }  // namespace
 
+Notices first_few(Notices notices) {
+  constexpr std::size_t most = 20;
+  if (notices.size() <= most) return notices;
+  notices[most] = fmt::format("and {} more", notices.size() - most);
+  notices.resize(most + 1);
+  return notices;
+}
+
 Column::Column(std::string name, Index size, Kind kind, Values values)
     : name_(std::move(name)),
       size_(size),
       kind_(kind),
       values_(std::make_shared<const Values>(std::move(values))) {}
 
-Column Column::of_numbers(std::string name, std::vector<double> numbers) {
+Column Column::of_numbers(std::string name, std::vector<double> numbers, std::string unit) {
   const Index size = std::ssize(numbers);
-  return {std::move(name), size, Kind::numbers, {.numbers = std::move(numbers)}};
+  return {std::move(name),
+          size,
+          Kind::numbers,
+          {.numbers = std::move(numbers), .unit = std::move(unit)}};
 }
 
 Column Column::of_text(std::string name, const std::vector<std::string>& texts) {
@@ -72,6 +84,8 @@ Column Column::of_codes(std::string name, std::vector<std::int32_t> codes,
 Column Column::unusable(std::string name, Index size, Kind kind, std::string fault) {
   return {std::move(name), size, kind, {.fault = std::move(fault)}};
 }
+
+const std::string& Column::unit() const { return values_->unit; }
 
 void Column::require_usable() const {
   if (kind_ != Kind::numbers && kind_ != Kind::text) throw Error(values_->fault);
@@ -114,11 +128,11 @@ Column Column::select(std::span<const Index> rows) const {
   for (const Index row : rows) {
     if (row < 0 || row >= size_) fail("column {} has no row {}", in_quotes(name_), row);
   }
-  return {
-      name_,
-      std::ssize(rows),
-      kind_,
-      {pick(values_->numbers, rows), pick(values_->codes, rows), values_->levels, values_->fault}};
+  return {name_,
+          std::ssize(rows),
+          kind_,
+          {pick(values_->numbers, rows), pick(values_->codes, rows), values_->levels,
+           values_->fault, unit()}};
 }
 
 Index Table::rows() const {

@@ -12,6 +12,9 @@ namespace weft {
 /// Things that a user should know of, but that are not errors.
 using Notices = std::vector<std::string>;
 
+/// At most 20 of them, and then how many more there are.
+Notices first_few(Notices notices);
+
 /// A named list of numbers or of texts. It never changes, so copies are cheap.
 class Column {
  public:
@@ -22,8 +25,8 @@ class Column {
     too_varied  ///< Text with so many different values that they were not kept.
   };
 
-  /// NaN is a missing value.
-  static Column of_numbers(std::string name, std::vector<double> numbers);
+  /// NaN is a missing value. `unit` is the currency sign or "%" that they were written with.
+  static Column of_numbers(std::string name, std::vector<double> numbers, std::string unit = "");
   /// An empty text is a missing value.
   static Column of_text(std::string name, const std::vector<std::string>& texts);
   /// Each code is a position in `levels`, or -1 for a missing value.
@@ -35,6 +38,7 @@ class Column {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] const std::string& unit() const;
 
   /// Throws unless it holds numbers.
   [[nodiscard]] std::span<const double> numbers() const;

@@ -1,5 +1,6 @@
 #include <weft/graph/memory.hpp>
 #include <weft/models/learner.hpp>
+#include <weft/models/training/schedule.hpp>
 
 namespace weft {
 
@@ -27,7 +28,7 @@ Summary Training::resume(const Graph& graph) const {
   if (earlier == nullptr) return {};
   write_variables(graph, earlier->tensors);
   Summary summary = earlier->summary;
-  if (earlier->rows != data.rows()) {  // Where it stood means nothing on other rows.
+  if (on_other_rows) {  // Where it stood means nothing on other rows.
     summary.stop = Stop::limit;
     summary.partial_steps = 0;
     summary.partial_loss = 0;
@@ -41,6 +42,7 @@ Summary Training::fit(const Graph& graph, const Program& step, FitOptions option
   options.on_epoch = control.on_epoch;
   options.interrupt = control.interrupt;
   options.resume = resume(graph);
+  if (on_other_rows) set_step_counters(graph, steps(options.resume.epochs(), options.batch_size));
   return weft::fit(step, {data.x, data.y}, options);
 }
 

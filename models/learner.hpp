@@ -15,6 +15,8 @@ struct Trained {
   Schema schema{};
   /// The number of training rows.
   Index rows = 0;
+  /// Theirs, or 0 if it is not known.
+  Index fingerprint = 0;
   /// The weights, and whatever else is needed to resume.
   Tensors tensors{};
   Summary summary{};
@@ -39,6 +41,8 @@ struct Training {
   /// The run to go on from, or null.
   const Trained* earlier;
   Notices& notices;
+  /// Whether `earlier` was trained on rows other than `data`.
+  bool on_other_rows = false;
 
   /// New inputs of a graph, for `data.x` and `data.y`. They distribute it if the data is sharded.
   [[nodiscard]] Value x(Graph graph) const;

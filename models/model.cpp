@@ -1,3 +1,4 @@
+#include <weft/io/text/cells.hpp>
 #include <weft/io/text/grid.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/model.hpp>
@@ -18,6 +19,23 @@ Value target_input(Graph graph, const Schema& schema) {
 /// Labels are no part of clustering, so rows may lack them.
 Targets use_of_targets(const Schema& schema) {
   return schema.task == Task::cluster ? Targets::optional : Targets::required;
+}
+
+bool trained_no_further(const Summary& before, const Summary& after) {
+  return after.epochs() > 0 && after.history == before.history && after.stop != Stop::interrupted;
+}
+
+FitReport report_on(const Dataset& data, const Trained& trained, const Predictor& predictor,
+                    Notices notices) {
+  FitReport report{trained.summary, predictor.score(data)};
+  const double baseline = report.train.baseline.value_or(0);
+  if (baseline > 0 && report.train.find("rmse").value_or(0) > 2 * baseline) {
+    notices.emplace_back(
+        "the model is far worse than the mean on its own training rows; scale the inputs, or lower "
+        "any --rate");
+  }
+  report.train.notices = std::move(notices);
+  return report;
 }
 
 std::string describe_field(const Field& field) {
@@ -70,7 +88,7 @@ FitReport Model::fit(Table table, const FitControl& control) {
   if (options.task && !can_do(*options.task))
     throw SettingError(fmt::format("the model {} cannot {}", kind(), *options.task));
   if (can_do(Task::cluster)) options.task = Task::cluster;
-  static_cast<void>(settings());
+  static_cast<void>(settings());  // Refuses a bad one before the table is studied.
 
   Notices notices = table.notices;
   Schema schema = infer_schema(table, options, notices);
@@ -102,33 +120,30 @@ FitReport Model::run(Schema schema, Table table, FitControl control, const Train
     fail("a model cannot be resumed on classes that it was not made for: {}",
          joined(notices, "; "));
   }
+  const Index fingerprint = data.fingerprint();
+  const bool on_other_rows =
+      earlier != nullptr && (earlier->fingerprint == 0 ? earlier->rows != data.rows()
+                                                       : earlier->fingerprint != fingerprint);
   const Stopwatch stopwatch;
-  Learned learned =
-      train({data, schema, static_cast<std::uint64_t>(seed_), control, earlier, notices});
+  Learned learned = train(
+      {data, schema, static_cast<std::uint64_t>(seed_), control, earlier, notices, on_other_rows});
   learned.summary.seconds = stopwatch.seconds();
 
-  const Summary& summary = learned.summary;
-  if (earlier != nullptr && summary.epochs() > 0 && summary.history == earlier->summary.history &&
-      summary.stop != Stop::interrupted) {
+  if (earlier != nullptr && trained_no_further(earlier->summary, learned.summary)) {
     notices.push_back(
         fmt::format("nothing more was trained: the model had already run {}; raise --epochs",
-                    counted(summary.epochs(), "epoch")));
+                    counted(learned.summary.epochs(), "epoch")));
+    if (on_other_rows) return report_on(data, trained_, *predictor_, std::move(notices));
   }
 
-  Trained result{settings(), std::move(schema), data.rows(), std::move(learned.tensors),
-                 std::move(learned.summary)};
+  Trained result{settings(),  std::move(schema),          data.rows(),
+                 fingerprint, std::move(learned.tensors), std::move(learned.summary)};
   std::shared_ptr<const Predictor> predictor = compile_predictor(result);
   if (result.schema.task == Task::cluster && result.schema.has_labels()) {
     result.tensors["unit_labels"] = predictor->label_units(data);
     predictor = compile_predictor(result);
   }
-  FitReport report{result.summary, predictor->score(data)};
-  if (report.train.find("rmse") > 2 * report.train.baseline.value_or(0) &&
-      report.train.baseline > 0) {
-    notices.emplace_back(
-        "the model is far worse than the mean on its own training rows; lower --rate");
-  }
-  report.train.notices = std::move(notices);
+  FitReport report = report_on(data, result, *predictor, std::move(notices));
   trained_ = std::move(result);
   predictor_ = std::move(predictor);
   return report;
@@ -181,8 +196,15 @@ ReadOptions Model::read_options(ReadOptions options) const {
     return options;
   }
   for (const auto* fields : {&schema().inputs, &schema().targets}) {
-    for (const Field& field : *fields)
-      (field.is_categorical() ? options.categorical : options.numeric).push_back(field.name);
+    for (const Field& field : *fields) {
+      const bool is_text = field.is_categorical() && !field.from_numbers;
+      (is_text ? options.categorical : options.numeric).push_back(field.name);
+      for (const std::string& level : field.levels) {
+        const bool is_special = is_missing_mark(level) || is_total_label(level);
+        if (is_special && std::ranges::count(options.literal, level) == 0)
+          options.literal.push_back(level);
+      }
+    }
   }
   return options;
 }

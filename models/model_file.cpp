@@ -1,3 +1,4 @@
+#include <weft/io/text/json_depth.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/model_file.hpp>
 
@@ -22,7 +23,9 @@ Json json_of(const std::vector<Field>& fields) {
                     {"centre", field.centre},
                     {"factor", field.factor},
                     {"mean", field.mean},
-                    {"deviation", field.deviation}});
+                    {"deviation", field.deviation},
+                    {"from_numbers", field.from_numbers},
+                    {"unit", field.unit}});
   }
   return list;
 }
@@ -31,7 +34,8 @@ std::vector<Field> fields_from(const Json& list) {
   std::vector<Field> fields;
   for (const Json& json : list) {
     fields.push_back({json.at("name"), json.at("levels"), json.at("counts"), json.at("centre"),
-                      json.at("factor"), json.at("mean"), json.at("deviation")});
+                      json.at("factor"), json.at("mean"), json.at("deviation"),
+                      json.value("from_numbers", false), json.value("unit", "")});
     if (fields.back().levels.size() != fields.back().counts.size())
       fail("a column's levels and counts differ in number");
   }
@@ -59,10 +63,8 @@ void require_sound(const Schema& schema) {
 ModelFile parse(TensorFile file) {
   const auto text = [&](const std::string& key) { return file.metadata["weft." + key]; };
   const auto json = [&](const std::string& key) {
-    return Json::parse(text(key), [](int depth, Json::parse_event_t, Json&) {
-      if (depth > 8) fail("its description is nested too deeply");
-      return true;
-    });
+    if (json_depth(text(key)) > 8) fail("its description is nested too deeply");
+    return Json::parse(text(key));
   };
   const Json schema = json("schema");
   const Json training = json("training");
@@ -70,6 +72,7 @@ ModelFile parse(TensorFile file) {
                   .schema = {enum_from(schema.at("task"), Task::cluster),
                              fields_from(schema.at("inputs")), fields_from(schema.at("targets"))},
                   .rows = training.at("rows"),
+                  .fingerprint = training.value("fingerprint", Index{0}),
                   .tensors = std::move(file.tensors)};
   require_sound(trained.schema);
   trained.summary = {.stop = enum_from(training.at("stop"), Stop::interrupted),
@@ -84,11 +87,12 @@ ModelFile parse(TensorFile file) {
 }  // namespace
 
 void write_model_file(const std::string& path, const ModelFile& model) {
-  const auto& [settings, schema, rows, tensors, summary] = model.trained;
+  const auto& [settings, schema, rows, fingerprint, tensors, summary] = model.trained;
   const Json columns{{"task", to_string(schema.task)},
                      {"inputs", json_of(schema.inputs)},
                      {"targets", json_of(schema.targets)}};
   const Json training{{"rows", rows},
+                      {"fingerprint", fingerprint},
                       {"stop", to_string(summary.stop)},
                       {"partial_steps", summary.partial_steps},
                       {"partial_loss", summary.partial_loss}};

@@ -11,6 +11,7 @@
 #include <weft/models/prototypes/kmeans.hpp>
 #include <weft/models/prototypes/lvq.hpp>
 #include <weft/models/prototypes/som.hpp>
+#include <weft/models/rules/extract.hpp>
 #include <weft/models/rules/logic.hpp>
 #include <weft/models/rules/m_of_n.hpp>
 #include <weft/models/rules/rule_file.hpp>

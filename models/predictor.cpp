@@ -3,6 +3,7 @@
 #include <weft/ops/ops.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace weft {
@@ -40,7 +41,22 @@ Column label_column(std::string name, const std::vector<double>& labels, const S
 
 /// The number that an f32 prints as, so that a result shows no more digits than it has.
 double as_printed(double value) {
-  return std::stod(fmt::format("{}", std::abs(value) < 1e-37 ? 0 : static_cast<float>(value)));
+  const std::string text =
+      fmt::format("{}", std::abs(value) < 1e-37 ? 0 : static_cast<float>(value));
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+/// The elements for each row that exist for all rows at once: the outputs, and any value whose rows
+/// are not its first axis, since that cannot be made a tile at a time.
+Index held_per_row(const Computation& computation) {
+  Index count = 0;
+  for (const Value& output : computation.outputs) count += output.shape().axes(1).size();
+  for (const Value& value : ancestors(computation.graph, computation.outputs)) {
+    const Shape& shape = value.shape();
+    if (shape.has_batch() && !shape.batch_first()) count += shape.with_batch(1).size();
+  }
+  return count;
 }
 
 bool has_target(const Tensor& y, Index row) {
@@ -92,8 +108,7 @@ bool Predictor::needs_targets(const Value& value) const {
 void Predictor::for_each_part(
     const Program& program, const Dataset& data,
     const std::function<void(const Dataset&, const std::vector<Tensor>&)>& visit) const {
-  Index width = std::max<Index>(schema_.outputs(), 16);
-  for (const Value& output : program.computation().outputs) width += output.shape().axes(1).size();
+  const Index width = std::max<Index>(schema_.outputs(), 16) + held_per_row(program.computation());
   const Index part_rows = std::max<Index>(part_elements / width, 64);
   for (Index first = 0; first < data.y.shape()[0]; first += part_rows) {
     const Index last = std::min(first + part_rows, data.y.shape()[0]);

@@ -23,7 +23,7 @@ void store(const Attempt& attempt, const std::string& prefix, Tensors& tensors) 
 }
 
 Trained recall(const Trained& all, const std::string& prefix) {
-  Trained one{.rows = all.rows};
+  Trained one;
   for (const auto& [name, tensor] : all.tensors) {
     if (name.starts_with(prefix)) one.tensors[name.substr(prefix.size())] = tensor;
   }
@@ -48,7 +48,8 @@ Learned best_of_restarts(Index count, const Training& training,
         training.earlier != nullptr ? recall(*training.earlier, prefix_of(i)) : Trained();
     Notices notices;
     attempts[i] = attempt({training.data, training.schema, Random(training.seed).split(i).bits(),
-                           control, training.earlier != nullptr ? &earlier : nullptr, notices});
+                           control, training.earlier != nullptr ? &earlier : nullptr, notices,
+                           training.on_other_rows});
     attempts[i].notices = std::move(notices);
   };
   if (in_turn) {

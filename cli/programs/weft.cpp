@@ -12,9 +12,11 @@
 
 namespace {
 
-bool is_under_mpirun() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"},
-                             [](const char* name) { return std::getenv(name) != nullptr; });
+bool is_one_of_several_ranks() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, [](const char* name) {
+    const char* size = std::getenv(name);
+    return size != nullptr && std::string_view(size) != "1";
+  });
 }
 
 /// Becomes the program `name` that lies beside this one.
@@ -29,7 +31,7 @@ bool is_under_mpirun() {
 
 int main(int count, char** words) {
   return weft::cli::guarded_main(count, words, [&](const weft::cli::Arguments& arguments) {
-    if (is_under_mpirun())
+    if (is_one_of_several_ranks())
       hand_over("weft-mpi", "MPI; install libopenmpi-dev and build it again", words);
     if (arguments.command == "export")
       hand_over("weft-onnx", "ONNX; install libonnx-dev and libprotobuf-dev, and build it again",

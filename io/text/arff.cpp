@@ -60,7 +60,8 @@ class Tokens {
 
 class ArffReader {
  public:
-  ArffReader(Lines& lines, const ReadOptions& options) : lines_(lines), options_(options) {}
+  ArffReader(Lines& lines, const ReadOptions& options)
+      : lines_(lines), options_(options), wishes_(options) {}
 
   Table read() {
     bool in_data = false;
@@ -117,7 +118,10 @@ class ArffReader {
     }
     columns_.emplace_back(lines_, name,
                           numeric ? ColumnBuilder::Holds::numbers : ColumnBuilder::Holds::text,
-                          options_);
+                          wishes_);
+    for (const std::string& level : attribute.levels) {
+      if (level != "?") columns_.back().take_literally(level);
+    }
   }
 
   void add(const Tokens& tokens, std::size_t column, std::string_view cell) {
@@ -163,6 +167,7 @@ class ArffReader {
 
   Lines& lines_;
   const ReadOptions& options_;
+  ColumnWishes wishes_;
   std::vector<Attribute> attributes_;
   std::vector<ColumnBuilder> columns_;
 };

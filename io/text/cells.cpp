@@ -92,12 +92,19 @@ bool is_missing_mark(std::string_view cell) {
   return cell.size() <= 4 && std::find(marks.begin(), marks.end(), cell) != marks.end();
 }
 
+bool is_total_label(std::string_view cell) {
+  const std::string label = lowered(cell);
+  return label == "total" || label == "totals" || label == "grand total";
+}
+
 std::optional<Number> parse_number(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.') {
     if (const std::optional<double> value = parse_plain(cell)) return Number{*value};
   }
   return parse_dressed(cell, decimal_mark);
 }
+
+bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
 
 bool looks_like_date(std::string_view cell) {
   const std::size_t first = take_all_of(cell, digits).size();

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace weft {
 namespace {
@@ -13,20 +12,28 @@ namespace {
 /// The most text that the different values of a column may add up to, unless it was asked for.
 constexpr Index max_level_bytes = Index{1} << 24;
 
-bool names(const std::vector<std::string>& list, std::string_view name) {
-  return std::any_of(list.begin(), list.end(),
-                     [&](const std::string& item) { return equal_but_for_case(item, name); });
-}
-
 }  // namespace
 
+ColumnWishes::ColumnWishes(const ReadOptions& options)
+    : literal(options.literal), keeps_varied_text(options.keeps_varied_text) {
+  for (const std::string& name : options.categorical) as_text.insert(lowered(name));
+  for (const std::string& name : options.numeric) as_numbers.insert(lowered(name));
+}
+
 ColumnBuilder::ColumnBuilder(const Lines& lines, std::string name, Holds holds,
-                             const ReadOptions& options)
+                             const ColumnWishes& wishes)
     : lines_(&lines), name_(std::move(name)), holds_(holds) {
-  const bool as_text = names(options.categorical, name_);
-  named_ = as_text != names(options.numeric, name_);
-  unbounded_ = named_ || options.keeps_varied_text;
+  const bool as_text = wishes.as_text.contains(lowered(name_));
+  const bool as_numbers = wishes.as_numbers.contains(lowered(name_));
+  // Two columns that differ in case alone may be wished for both ways; then their cells decide.
+  named_ = as_text != as_numbers;
+  unbounded_ = named_ || wishes.keeps_varied_text;
   if (named_) holds_ = as_text ? Holds::text : Holds::numbers;
+  for (const std::string& text : wishes.literal) take_literally(text);
+}
+
+void ColumnBuilder::take_literally(const std::string& text) {
+  if (holds_ == Holds::text && !text.empty() && is_missing_mark(text)) literal_marks_.insert(text);
 }
 
 void ColumnBuilder::set_decimal_mark(char mark, bool in_doubt) {
@@ -44,10 +51,10 @@ void ColumnBuilder::add(std::string_view cell, Index line) {
     fail("{}, column {}: a cell is longer than the limit of {} MiB", lines_->place(line),
          in_quotes(name_), limits::cell_bytes >> 20);
   }
-  if (fault_.empty() && !is_missing_mark(cell)) {
+  if (fault_.empty() && (!is_missing_mark(cell) || literal_marks_.contains(cell))) {
     has_values_ = true;
     if (holds_ == Holds::unknown) {
-      holds_ = parse_number(cell, '.') || parse_number(cell, ',') ? Holds::numbers : Holds::text;
+      holds_ = is_number(cell) ? Holds::numbers : Holds::text;
     }
     if (holds_ == Holds::numbers) {
       add_number(cell, line);
@@ -117,7 +124,7 @@ Column ColumnBuilder::finish() && {
   if (!fault_.empty()) return Column::unusable(name_, size_, fault_kind_, fault_);
   if (holds_ != Holds::text || !has_values_) {
     numbers_.resize(size_, std::nan(""));
-    return Column::of_numbers(name_, std::move(numbers_));
+    return Column::of_numbers(name_, std::move(numbers_), std::string(unit_.value_or("")));
   }
   codes_.resize(size_, -1);
   std::vector<std::string> levels(levels_.size());

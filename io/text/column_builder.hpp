@@ -3,9 +3,21 @@
 #include <weft/io/read_table.hpp>
 #include <weft/io/text/lines.hpp>
 
+#include <set>
 #include <unordered_map>
 
 namespace weft {
+
+/// What ReadOptions says of columns, made quick to look up.
+struct ColumnWishes {
+  explicit ColumnWishes(const ReadOptions& options);
+
+  /// Names are in lower case.
+  std::set<std::string> as_text;
+  std::set<std::string> as_numbers;
+  std::vector<std::string> literal;
+  bool keeps_varied_text;
+};
 
 /// Gathers one column from its cells. A cell that does not fit makes the column faulty.
 class ColumnBuilder {
@@ -16,12 +28,14 @@ class ColumnBuilder {
     text,
   };
 
-  /// `options` overrides `holds` for the columns that it names.
-  ColumnBuilder(const Lines& lines, std::string name, Holds holds, const ReadOptions& options);
+  /// `wishes` overrides `holds` for the columns that it names.
+  ColumnBuilder(const Lines& lines, std::string name, Holds holds, const ColumnWishes& wishes);
 
   /// If `in_doubt`, a number that the other mark would change is a fault.
   void set_decimal_mark(char mark, bool in_doubt);
   void reserve(Index rows);
+  /// In a column of text, takes `text` as a value even if it usually marks a missing one.
+  void take_literally(const std::string& text);
 
   void add(std::string_view cell, Index line);
 
@@ -44,6 +58,7 @@ class ColumnBuilder {
   const Lines* lines_;
   std::string name_;
   Holds holds_;
+  std::set<std::string, std::less<>> literal_marks_;
   bool named_ = false;
   bool unbounded_ = false;
   char mark_ = '.';

@@ -1,5 +1,6 @@
 #include <weft/graph/run/parallel.hpp>
 #include <weft/io/limits.hpp>
+#include <weft/io/text/cells.hpp>
 #include <weft/io/text/csv.hpp>
 #include <weft/io/text/csv_layout.hpp>
 #include <weft/io/text/records.hpp>
@@ -11,11 +12,6 @@ namespace weft {
 namespace {
 
 using Cells = std::span<const std::string_view>;
-
-bool all_empty(Cells cells) {
-  return std::all_of(cells.begin(), cells.end(),
-                     [](std::string_view cell) { return cell.empty(); });
-}
 
 /// Reads the next record into `parser`, and returns the line on which it starts.
 std::optional<Index> next_record(Lines& lines, RecordParser& parser) {
@@ -40,8 +36,7 @@ void require_regular(const Lines& lines, Index line, Cells cells, const CsvLayou
   if (cells.size() > columns && !all_empty(cells.subspan(columns))) {
     fail(
         "{} has {} cells where {} are expected, so it goes on past column {}; name every column, "
-        "and put quotes "
-        "around a cell that holds the separator",
+        "and put quotes around a cell that holds the separator",
         lines.place(line), cells.size(), columns, in_quotes(layout.columns.back().name()));
   }
 }
@@ -80,7 +75,7 @@ class Cutter {
       if (*line < layout_.first_data_line) continue;
       if (all_empty(cells)) {
         // With one column, or with separators, it may be a row of missing values.
-        if (rows > 0 && empty_line_ == 0 && (!cells.empty() || layout_.width == 1))
+        if (empty_line_ == 0 && (!cells.empty() || (layout_.width == 1 && rows > 0)))
           empty_line_ = *line;
         continue;
       }
@@ -109,16 +104,17 @@ class Cutter {
 };
 
 /// A spreadsheet's closing line of sums, if it is the only row so labelled, would pass for data.
-void require_no_total(const Lines& lines, Index line, const Table& table) {
+void require_no_total(const Lines& lines, Index line, const Table& table,
+                      const ReadOptions& options) {
   const Index last = table.rows() - 1;
   for (const Column& column : table.columns) {
     if (last < 1 || column.kind() != Column::Kind::text) continue;
-    const std::string label = lowered(column.text(last));
-    if (label != "total" && label != "totals" && label != "grand total") continue;
+    const std::string label = column.text(last);
+    if (!is_total_label(label) || std::ranges::count(options.literal, label) > 0) continue;
     if (std::count(column.codes().begin(), column.codes().end(), column.codes()[last]) > 1)
       continue;
-    fail("{}, column {}: {} looks like a row of totals; delete it", lines.place(line),
-         in_quotes(column.name()), in_quotes(column.text(last)));
+    fail("{0}, column {1}: {2} looks like a row of totals; delete it, or pass --literal {2}",
+         lines.place(line), in_quotes(column.name()), in_quotes(label));
   }
 }
 
@@ -159,7 +155,7 @@ Table read_csv(Lines& lines, const ReadOptions& options, std::optional<Index> by
       kept.push_back(std::move(columns[i]));
   }
   Table table = finish_table(lines, std::move(kept));
-  if (options.keeps(cutter.rows - 1)) require_no_total(lines, cutter.last_line, table);
+  if (options.keeps(cutter.rows - 1)) require_no_total(lines, cutter.last_line, table, options);
   table.shard = Shard::dealt(options.ranks, cutter.rows);
   table.notices = std::move(layout.notices);
   table.first_empty_row = cutter.first_empty_row;

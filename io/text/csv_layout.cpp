@@ -12,7 +12,6 @@ namespace {
 using Records = std::span<const SampledRecord>;
 using Holds = ColumnBuilder::Holds;
 
-bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
 bool is_word(std::string_view cell) { return !is_missing_mark(cell) && !is_number(cell); }
 
 /// How many numbers can be read with only one of the decimal marks.
@@ -56,6 +55,14 @@ std::size_t filled_cells(const SampledRecord& record) {
                        [](const std::string& cell) { return !cell.empty(); });
 }
 
+/// As in a header that pandas writes, whose index columns have no names.
+bool lacks_only_first_names(const SampledRecord& record, std::size_t columns) {
+  const std::size_t named = filled_cells(record);
+  const auto unnamed = static_cast<std::size_t>(
+      std::ranges::find_if_not(record.cells, &std::string::empty) - record.cells.begin());
+  return unnamed + named == columns && (unnamed == 1 || (unnamed > 1 && named > 1));
+}
+
 /// Drops the titles and notes above the table: rows that are much emptier than the fullest, or
 /// that are short and stand above a row of words.
 Records without_titles(const CsvSample& sample) {
@@ -72,8 +79,7 @@ Records without_titles(const CsvSample& sample) {
   for (; first + 1 < records.size(); ++first) {
     const SampledRecord& record = records[first];
     const bool full_width = record.cells.size() == sample.width;
-    const bool has_unnamed_index =
-        full_width && record.cells[0].empty() && filled_cells(record) + 1 == fullest;
+    const bool has_unnamed_index = full_width && lacks_only_first_names(record, fullest);
     const bool sparse = 2 * filled_cells(record) <= fullest && !has_unnamed_index;
     const bool above_header =
         filled_cells(record) + (full_width ? 1 : 0) < fullest && is_all_words(records[first + 1]);
@@ -120,11 +126,12 @@ class Study {
     MarkVotes all_votes;
     for (const auto& [holds, votes] : surveys_)
       all_votes = {all_votes.point + votes.point, all_votes.comma + votes.comma};
+    const ColumnWishes wishes(options_);
     for (std::size_t i = 0; i < surveys_.size(); ++i) {
       const std::string stand_in =
           fmt::format("{}{}", header_ != nullptr ? "unnamed " : "x", i + 1);
       const std::string name = name_of(i).empty() ? stand_in : std::string(name_of(i));
-      layout.columns.emplace_back(lines_, name, surveys_[i].holds, options_);
+      layout.columns.emplace_back(lines_, name, surveys_[i].holds, wishes);
       layout.has_name.push_back(!name_of(i).empty());
       set_decimal_mark(layout.columns.back(), surveys_[i].votes, all_votes);
     }
@@ -144,17 +151,24 @@ class Study {
       builder.set_decimal_mark((own.empty() ? all : own).winner(), false);
     } else {
       builder.set_decimal_mark(sample_.delimiter == ';' ? ',' : '.',
-                               sample_.delimiter != ',' || !all.empty());
+                               sample_.delimiter != ',' || !all.empty() || may_group_by_points());
     }
   }
 
-  /// Whether the header has all the columns that a model asks for.
+  /// A single column has no delimiter to go by, and 987 above 1.024 suggests thousands.
+  [[nodiscard]] bool may_group_by_points() const {
+    return surveys_.size() == 1 && std::ranges::any_of(rows_, [](const SampledRecord& row) {
+             return row.cell(0).size() == 3 && is_number(row.cell(0)) &&
+                    row.cell(0).find('.') == std::string_view::npos;
+           });
+  }
+
+  /// Whether the header has most of the numeric columns that a model asks for.
   [[nodiscard]] bool header_is_expected() const {
     std::set<std::string> names;
     for (const std::string& cell : header_->cells) names.insert(lowered(cell));
     const auto is_there = [&](const std::string& name) { return names.contains(lowered(name)); };
-    return !options_.numeric.empty() &&
-           std::all_of(options_.numeric.begin(), options_.numeric.end(), is_there);
+    return 2 * std::ranges::count_if(options_.numeric, is_there) > std::ssize(options_.numeric);
   }
 
   void require_header_unlike_data() const {

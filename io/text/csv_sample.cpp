@@ -1,9 +1,9 @@
+#include <weft/io/text/cells.hpp>
 #include <weft/io/text/csv_sample.hpp>
 #include <weft/io/text/records.hpp>
 #include <weft/io/text/words.hpp>
 
 #include <algorithm>
-#include <functional>
 #include <map>
 
 namespace weft {
@@ -23,7 +23,7 @@ CsvSample parse_sample(const std::vector<std::string>& lines, std::size_t skippe
     if (state == RecordParser::State::malformed) break;
     if (state == RecordParser::State::open) continue;
     const std::vector<std::string_view>& cells = parser.cells();
-    if (!std::all_of(cells.begin(), cells.end(), std::mem_fn(&std::string_view::empty))) {
+    if (!all_empty(cells)) {
       sample.records.push_back({static_cast<Index>(start) + 1, {cells.begin(), cells.end()}});
       sample.bytes += parser.bytes();
       const Index count = ++widths[cells.size()];
@@ -41,6 +41,15 @@ double regularity(const CsvSample& sample) {
       sample.records.begin(), sample.records.end(),
       [&](const SampledRecord& record) { return record.cells.size() == sample.width; });
   return static_cast<double>(usual) / static_cast<double>(sample.records.size());
+}
+
+/// Whether each row under the header is one number.
+bool is_one_column(const CsvSample& sample) {
+  const std::vector<SampledRecord>& rows = sample.records;
+  if (rows.empty()) return false;
+  return std::all_of(rows.begin() + 1, rows.end(), [](const SampledRecord& row) {
+    return row.cells.size() == 1 && (is_number(row.cell(0)) || is_missing_mark(row.cell(0)));
+  });
 }
 
 /// The delimiter in Excel's "sep=;".
@@ -66,6 +75,10 @@ CsvSample sample_csv(Lines& lines) {
   }
   // A tie goes against the comma, since it may be a decimal mark.
   CsvSample best = parse_sample(head, 0, ',');
+  // Under a header without commas, they may all be within numbers.
+  if (best.width > 1 && best.records[0].cells.size() == 1) {
+    if (CsvSample whole = parse_sample(head, 0, ';'); is_one_column(whole)) return whole;
+  }
   for (const char delimiter : {'|', ';', '\t'}) {
     if (seen.find(delimiter) == std::string::npos) continue;
     CsvSample other = parse_sample(head, 0, delimiter);

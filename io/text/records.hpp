@@ -2,7 +2,9 @@
 
 #include <weft/graph/shape.hpp>
 
+#include <algorithm>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,5 +42,9 @@ class RecordParser {
   std::vector<std::size_t> ends_;
   std::vector<std::string_view> cells_;
 };
+
+inline bool all_empty(std::span<const std::string_view> cells) {
+  return std::ranges::all_of(cells, &std::string_view::empty);
+}
 
 }  // namespace weft

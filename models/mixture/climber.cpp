@@ -1,6 +1,7 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
 #include <weft/models/mixture/climber.hpp>
+#include <weft/models/training/exact_program.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -40,13 +41,6 @@ struct Line {
 };
 
 }  // namespace
-
-Program exact_program(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-                      const Updates& updates) {
-  Computation computation = make_computation(inputs, outputs, updates);
-  computation.updates = updates;
-  return Program(computation, {.training = false});
-}
 
 Climber::Climber(Program start, std::optional<Program> refine, Program move, Program measure,
                  int iterations)

@@ -31,8 +31,4 @@ class Climber {
   int iterations_;
 };
 
-/// A program that makes just these updates, with dropout off and no standing updates.
-Program exact_program(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-                      const Updates& updates);
-
 }  // namespace weft

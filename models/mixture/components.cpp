@@ -28,7 +28,9 @@ Tensor column_variances(const Tensor& matrix, const Shard& shard) {
 Attempt conclude(const Training& training, const std::vector<Value>& inputs, const Mixture& mixture,
                  Summary summary, std::string_view noun) {
   const Value owned = sum(mixture.posterior(), 0);
-  const Value dropped = (owned < 0.5) * (owned < max(owned));
+  // The smallest go, for as long as together they own less than half a row.
+  const Value no_larger = expand_dims(owned, 0) <= expand_dims(owned, 1);
+  const Value dropped = matmul(no_larger, owned) < 0.5;
   const std::vector<Tensor> results =
       compile(inputs, {mixture.objective(), precise_sum(mixture.log_likelihood()),
                        owned / row_count(inputs[0]), dropped})({training.data.x, training.data.y});

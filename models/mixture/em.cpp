@@ -1,12 +1,14 @@
 #include <weft/graph/transform.hpp>
 #include <weft/models/mixture/climber.hpp>
 #include <weft/models/mixture/em.hpp>
+#include <weft/models/training/exact_program.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/models/training/optimizers.hpp>
 #include <weft/models/training/stopwatch.hpp>
 #include <weft/ops/ops.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft {
 namespace {
@@ -44,7 +46,7 @@ Climber climber_for(const std::vector<Value>& inputs, const Mixture& mixture,
 }
 
 bool gains_little(const std::vector<double>& history, double least) {
-  return least > 0 && history.size() > 4 && history.back() - *(history.end() - 5) < least;
+  return least > 0 && history.size() > 4 && std::abs(history.back() - *(history.end() - 5)) < least;
 }
 
 }  // namespace
@@ -132,8 +134,8 @@ Summary Em::fit(const std::vector<Tensor>& data, const EmOptions& options) const
   Summary summary = options.resume;
   require_finite(expect(), summary.epochs() + 1);
   const double least_gain = options.tolerance * e_step.outputs()[2].item();
-  const auto has_ended = [&] { return gains_little(summary.history, least_gain); };
-  while (summary.epochs() < options.cycles && !has_ended() && !is_raised(options.interrupt)) {
+  bool settled = summary.stop == Stop::settled && least_gain > 0;
+  while (summary.epochs() < options.cycles && !settled && !is_raised(options.interrupt)) {
     const bool leaps = squarem && summary.epochs() % 2 == 1;
     if (squarem) squarem->remember();
     for (Runner& runner : closed_form) runner.run();
@@ -145,10 +147,11 @@ Summary Em::fit(const std::vector<Tensor>& data, const EmOptions& options) const
       objective = leap_from(objective);
     }
     summary.history.push_back(objective);
+    settled = gains_little(summary.history, least_gain);
     if (options.on_epoch) options.on_epoch({summary.epochs(), options.cycles, objective});
   }
   summary.stop = summary.epochs() < options.cycles ? Stop::interrupted : Stop::limit;
-  if (has_ended()) summary.stop = Stop::settled;
+  if (settled) summary.stop = Stop::settled;
   summary.seconds = stopwatch.seconds();
   return summary;
 }

@@ -12,8 +12,16 @@
 namespace weft {
 namespace {
 
-/// Every variance is raised by this part of its column's.
-constexpr double added_variance = 1e-6;
+/// What each feature's variance is raised by: for a number, a millionth of its column's. A 0 or 1
+/// gets that of a unit interval, or else clusters would only chase categories that do not vary.
+Tensor added_variances(const Schema& schema, const Tensor& spreads) {
+  std::vector<double> added;
+  for (const Field& field : schema.inputs) {
+    added.insert(added.end(), field.width(),
+                 field.is_categorical() ? 1.0 / 12 : 1e-6 * spreads.at(std::ssize(added)));
+  }
+  return Tensor::from(added, {added.size()});
+}
 
 /// Each Gaussian is its mean and a root R of its precision, so that (x - mean) R is standard
 /// normal. Any R will do, which keeps extrapolation safe.
@@ -107,7 +115,7 @@ Learned Gmm::train(const Training& training) const {
     Graph graph(DType::f64, one.seed);
     const std::vector<Value> inputs{one.x(graph), one.y(graph)};
     const Gaussians gaussians(inputs[0], options_.clusters, is_full(one.schema));
-    const Value floors = added_variance * graph.constant(spreads);
+    const Value floors = graph.constant(added_variances(one.schema, spreads));
     // They start narrow, so that the first E-step is close to a step of k-means.
     const Value narrow =
         gaussians.roots_of(zeros_like(gaussians.roots), 0.1 * graph.constant(spreads));
@@ -126,8 +134,11 @@ Learned Gmm::train(const Training& training) const {
                                                         .on_epoch = one.control.on_epoch,
                                                         .interrupt = one.control.interrupt,
                                                         .resume = one.resume(graph)});
-    return conclude(one, inputs, {gaussians.log_densities(), gaussians.logits}, std::move(summary),
-                    "cluster");
+    Attempt attempt = conclude(one, inputs, {gaussians.log_densities(), gaussians.logits},
+                               std::move(summary), "cluster");
+    // The bare likelihood would favour the very collapse that the floors are there to prevent.
+    if (attempt.summary.epochs() > 0) attempt.merit = attempt.summary.loss();
+    return attempt;
   });
   const double shift =
       static_cast<double>(training.data.rows()) * log_jacobian(training.schema.inputs);

@@ -1,5 +1,6 @@
 #include <weft/graph/convert.hpp>
 #include <weft/graph/memory.hpp>
+#include <weft/graph/transform.hpp>
 #include <weft/models/mlp/descent.hpp>
 #include <weft/models/training/fit.hpp>
 #include <weft/models/training/lbfgs.hpp>
@@ -45,27 +46,22 @@ class Descent {
         decays_(options.schedule != RateSchedule::constant) {}
 
   Learned run() {
-    // A run that was interrupted in its trial has nothing to go on from.
+    // A run that was interrupted in its trial has no plan yet.
     const Trained* earlier = training_.earlier;
-    const bool resumes = earlier != nullptr && earlier->tensors.contains(plan_name);
+    const bool has_plan = earlier != nullptr && earlier->tensors.contains(plan_name);
     Index epochs = options_.epochs.value_or(usual_epochs());
     if (!options_.epochs)
-      epochs = resumes ? convert<std::int32_t>((*earlier)[plan_name].item()) : plan_by_trial();
+      epochs = has_plan ? convert<std::int32_t>((*earlier)[plan_name].item()) : plan_by_trial();
 
     const Objective objective(network_, training_, options_.l2.value_or(0));
     const Program step = compile({objective.x, objective.y}, {objective.loss},
                                  updates(objective, epochs, training_.data));
     const bool stops_itself = !options_.epochs && !decays_ && !options_.goal;
-    Summary summary = fit(step, {training_.data.x, training_.data.y},
-                          {.epochs = epochs,
-                           .batch_size = batch_,
-                           .seed = training_.seed,
-                           .tolerance = stops_itself ? 1e-5 : 0,
-                           .goal = options_.goal,
-                           .on_epoch = training_.control.on_epoch,
-                           .interrupt = training_.control.interrupt,
-                           .resume = resumes ? training_.resume(objective.graph) : Summary(),
-                           .shard = training_.data.shard});
+    Summary summary = training_.fit(objective.graph, step,
+                                    {.epochs = epochs,
+                                     .batch_size = batch_,
+                                     .tolerance = stops_itself ? 1e-5 : 0,
+                                     .goal = options_.goal});
     if (!options_.epochs && summary.stop == Stop::limit)
       summary.stop = judge_ending(summary.history);
 
@@ -156,9 +152,11 @@ class Descent {
   /// For a plan of our own choosing that has run to its end.
   [[nodiscard]] Stop judge_ending(const std::vector<double>& history) const {
     if (std::ssize(history) < usual_epochs()) return Stop::early;
-    const double last_change = std::abs(history.back() - history.at(history.size() - 2));
-    return decays_ && !options_.goal && last_change <= 1e-2 * history.front() ? Stop::settled
-                                                                              : Stop::limit;
+    // The second half of a cosine has 18% of the rate. A loss that was still falling as fast as the
+    // rate let it would fall by that share there.
+    const double fall = history.front() - history.back();
+    const bool levelled = history[history.size() / 2] - history.back() < 0.12 * fall;
+    return decays_ && !options_.goal && levelled ? Stop::settled : Stop::limit;
   }
 
   const NetworkBuilder& network_;
@@ -167,6 +165,21 @@ class Descent {
   Index batch_;
   bool decays_;
 };
+
+/// A weight on a large input needs small steps. Without them, L-BFGS stalls on unscaled columns.
+std::map<NodeId, Value> scales_for_inputs(const Objective& objective, const Dataset& data) {
+  Graph graph = objective.graph;
+  const Tensor sizes = compile({objective.x}, {sqrt(mean(square(objective.x), 0))})({data.x})[0];
+  std::map<NodeId, Value> scales;
+  if (std::ranges::max(sizes.elements<float>()) < 2) return scales;
+  for (const Value& node : ancestors(graph, {objective.loss})) {
+    const Inputs inputs = node.inputs();
+    if (inputs.size() == 2 && inputs[0] == objective.x &&
+        inputs[1].node().kind == Node::Kind::parameter)
+      scales[inputs[1].id()] = expand_dims(1 / maximum(graph.constant(sizes), 1), 1);
+  }
+  return scales;
+}
 
 Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& options,
                          const Training& training) {
@@ -177,7 +190,8 @@ Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& op
     refuse_unused(given, name, "--optimizer lbfgs");
   }
   const Objective objective(network, training, options.l2.value_or(1));
-  const Lbfgs lbfgs({objective.x, objective.y}, objective.loss);
+  const Lbfgs lbfgs({objective.x, objective.y}, objective.loss, {}, 10,
+                    scales_for_inputs(objective, training.data));
   Summary summary =
       lbfgs.fit({training.data.x, training.data.y}, {.iterations = options.epochs.value_or(2000),
                                                      .tolerance = options.epochs ? 0 : 1e-6,

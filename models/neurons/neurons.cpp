@@ -58,6 +58,49 @@ Updates averaged(const Updates& updates) {
   return means;
 }
 
+struct Lesson {
+  Value loss;
+  Updates updates;
+  FitOptions plan;
+};
+
+Value error_rate(const Neurons& neurons) {
+  return mean(max(abs(neurons.y - neurons.decisions()), 1)) / 2;
+}
+
+Lesson hebb_lesson(const Neurons& neurons, const NeuronOptions& options, const Training& training) {
+  return {error_rate(neurons),
+          neurons.hebb(options.rate.value_or(1 / static_cast<double>(training.data.rows()))),
+          {.epochs = options.epochs.value_or(1), .batch_size = options.batch.value_or(1)}};
+}
+
+Lesson adaline_lesson(const Neurons& neurons, const NeuronOptions& options,
+                      const Training& training) {
+  Graph graph = neurons.x.graph();
+  const Index batch_size = options.batch.value_or(1);
+  const Index steps = training.steps(1, batch_size);
+  const Index epochs = options.epochs.value_or(std::max<Index>(100, 20'000 / steps));
+  Value rate = graph.constant(options.rate ? *options.rate
+                                           : safe_rate(training, steps == 1 ? 0 : batch_size));
+  if (!options.rate && steps > 1)
+    rate = rate * cast_like(linear_decay(epochs * steps)(step_counter(graph, "step")), rate);
+  return {0.5 * mean(sum(squared_error(neurons.layer(neurons.x), neurons.y), 1)),
+          neurons.adaline(rate),
+          {.epochs = epochs,
+           .batch_size = batch_size,
+           .tolerance = steps == 1 && !options.epochs ? 1e-7 : 0}};
+}
+
+Lesson perceptron_lesson(const Neurons& neurons, const NeuronOptions& options, bool three_levels) {
+  Updates updates = neurons.perceptron(options.rate.value_or(0.5));
+  updates += averaged(updates);
+  return {error_rate(neurons),
+          updates,
+          {.epochs = options.epochs.value_or(three_levels ? 20 : 100),
+           .batch_size = options.batch.value_or(three_levels ? 32 : 1),
+           .goal = options.epochs ? std::nullopt : std::optional(0.0)}};
+}
+
 }  // namespace
 
 NeuronModel::NeuronModel(Rule rule, const Options& options, DataOptions data)
@@ -97,32 +140,12 @@ Learned NeuronModel::train(const Training& training) const {
   const Neurons neurons{Dense(graph, x.shape()[1], y.shape()[1], "live", {.weight = init::zeros()}),
                         x, y};
 
-  FitOptions plan{.epochs = options_.epochs.value_or(three_levels ? 20 : 100),
-                  .batch_size = options_.batch.value_or(three_levels ? 32 : 1)};
-  Value loss = mean(max(abs(y - neurons.decisions()), 1)) / 2;
-  Updates updates;
-  if (rule_ == Rule::hebb) {
-    plan.epochs = options_.epochs.value_or(1);
-    updates = neurons.hebb(options_.rate.value_or(1 / static_cast<double>(training.data.rows())));
-  } else if (rule_ == Rule::adaline) {
-    const bool all_rows = training.steps(1, plan.batch_size) == 1;
-    if (!options_.epochs)
-      plan.epochs = std::max<Index>(100, 20'000 / training.steps(1, plan.batch_size));
-    plan.tolerance = all_rows && !options_.epochs ? 1e-7 : 0;
-    Value rate = graph.constant(
-        options_.rate ? *options_.rate : safe_rate(training, all_rows ? 0 : plan.batch_size));
-    if (!options_.rate && !all_rows)
-      rate = rate * cast_like(linear_decay(training.steps(plan.epochs, plan.batch_size))(
-                                  step_counter(graph, "step")),
-                              rate);
-    loss = 0.5 * mean(sum(squared_error(neurons.layer(x), y), 1));
-    updates = neurons.adaline(rate);
-  } else {
-    if (!options_.epochs) plan.goal = 0;
-    updates = neurons.perceptron(options_.rate.value_or(0.5));
-    updates += averaged(updates);
-  }
-  Summary summary = training.fit(graph, compile(inputs, {loss}, updates), plan);
+  const Lesson lesson = rule_ == Rule::hebb ? hebb_lesson(neurons, options_, training)
+                        : rule_ == Rule::adaline
+                            ? adaline_lesson(neurons, options_, training)
+                            : perceptron_lesson(neurons, options_, three_levels);
+  Summary summary =
+      training.fit(graph, compile(inputs, {lesson.loss}, lesson.updates), lesson.plan);
 
   for (auto& [name, tensor] : read_variables(graph)) tensors[name] = std::move(tensor);
   const std::string source =

@@ -6,13 +6,13 @@
 namespace weft {
 
 struct NeuronOptions {
-  /// Exactly this many are run. By default 1 for Hebb and 100 for Adaline; a perceptron runs until
-  /// it makes no mistake, or for 100 (20 for Rosenblatt's).
+  /// Exactly this many are run. By default 1 for Hebb and at least 100 for Adaline; a perceptron
+  /// runs until it makes no mistake, or for 100 (20 for Rosenblatt's).
   std::optional<Index> epochs{};
   /// Rows whose changes are summed; 0 is all. 1 by default, and 32 for Rosenblatt's machine.
   std::optional<Index> batch{};
-  /// For Adaline. By default it is the largest that is safe, and falls to 0 unless the batch is all
-  /// rows.
+  /// By default 1 / rows for Hebb and 0.5 for a perceptron. Adaline's is the largest that is safe,
+  /// and falls to 0 unless the batch is all rows.
   std::optional<double> rate{};
   /// For Rosenblatt's machine.
   Index units = 20'000;

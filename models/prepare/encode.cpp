@@ -53,6 +53,8 @@ class Encoder {
     Column& column = column_for(field);
     std::vector<float> values =
         field.is_categorical() ? levels_of(field, column.as_text()) : numbers_of(field, column);
+    note_surprises(field, column, values);
+    // This frees its values, and catches a second field that would take the same column.
     column = Column::unusable(
         column.name(), column.size(), Column::Kind::faulty,
         fmt::format("{} has only one column {}, but the model needs two that differ in case",
@@ -64,6 +66,26 @@ class Encoder {
   Column& column_for(const Field& field) {
     const auto exact = by_name_.find(field.name);
     return exact != by_name_.end() ? *exact->second : *by_name_.at(table_[field.name].name());
+  }
+
+  /// Points out a column that cannot mean what it meant in training.
+  void note_surprises(const Field& field, const Column& column, std::span<const float> values) {
+    const auto note = [&](const std::string& text) {
+      notices_.push_back(
+          fmt::format("{}, column {}: {}", table_.source, in_quotes(column.name()), text));
+    };
+    if (table_.shard.ranks || values.empty()) return;
+    if (std::ranges::all_of(values, [](float x) { return std::isnan(x); })) {
+      if (values.size() > 1) note("every value is missing");
+    } else if (field.unit == "%" && column.unit().empty() &&
+               std::ranges::any_of(values,
+                                   [&](float z) { return std::abs(field.unscaled(z)) > 1; })) {
+      note("it had % in training but has none here, so 12 is read as 1200%");
+    } else if (!field.is_categorical() && !column.unit().empty() && column.unit() != field.unit &&
+               (column.unit() == "%" || !field.unit.empty())) {
+      note(fmt::format("it has {} here, but had {} in training", column.unit(),
+                       field.unit.empty() ? "no unit" : printable(field.unit)));
+    }
   }
 
   [[nodiscard]] std::vector<float> numbers_of(const Field& field, const Column& column) const {
@@ -178,59 +200,6 @@ Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
 }
 
 }  // namespace
-
-std::vector<std::vector<std::int32_t>> rows_by_class(const Tensor& labels, Index classes) {
-  std::vector<std::vector<std::int32_t>> members(classes);
-  std::int32_t row = 0;
-  for (const std::int32_t label : labels.elements<std::int32_t>()) {
-    if (label >= 0) members.at(label).push_back(row);
-    ++row;
-  }
-  return members;
-}
-
-Tensor column_quantiles(const Tensor& rows, Index count) {
-  const Index width = rows.shape()[1];
-  const Index stride = rows.shape()[0] / 10'000 + 1;
-  const std::span<const float> elements = rows.elements<float>();
-  Tensor cuts = Tensor::zeros({count, width});
-  for (Index column = 0; column < width; ++column) {
-    std::vector<float> values;
-    for (Index i = column; i < rows.size(); i += stride * width) values.push_back(elements[i]);
-    std::ranges::sort(values);
-    const Index below_top =
-        std::max<Index>(std::ranges::lower_bound(values, values.back()) - values.begin() - 1, 0);
-    for (Index i = 0; i < count; ++i) {
-      const float cut = values[std::min((i + 1) * std::ssize(values) / (count + 1), below_top)];
-      const auto above = std::ranges::upper_bound(values, cut);
-      cuts.elements<float>()[i * width + column] =
-          above == values.end() ? cut : std::midpoint(cut, *above);
-    }
-  }
-  return cuts;
-}
-
-Dataset Dataset::select(std::span<const std::int32_t> numbers) const {
-  auto [part, local] = shard.select(numbers);
-  return {select_rows(x, local), select_rows(y, local), std::move(part)};
-}
-
-Tensor Dataset::sample(Index count, Random random) const {
-  if (!shard.ranks && rows() <= count) return x;
-  std::vector<std::int32_t> numbers(rows());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  if (rows() > count) random.shuffle(numbers);
-  numbers.resize(std::min(count, rows()));
-  const Dataset part = select(numbers);
-  if (!shard.ranks) return part.x;
-  Tensor all = Tensor::zeros(x.shape().with(0, std::ssize(numbers)));
-  for (Index local = 0; const Index row : part.shard.numbers) {
-    all.rows(row, row + 1).assign(part.x.rows(local, local + 1));
-    ++local;
-  }
-  shard.ranks->combine(Combine::sum, all.data(), all.size(), all.dtype());
-  return all;
-}
 
 Dataset encode(const Schema& schema, Table table, Targets targets, Notices& notices) {
   Encoder encoder(std::move(table), notices);

@@ -62,7 +62,7 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
   double squares = 0;
   for_each([&](double x) { squares += std::pow((x - middle) / reach - mean, 2); });
 
-  Field field{.name = column.name(), .mean = middle + reach * mean};
+  Field field{.name = column.name(), .mean = middle + reach * mean, .unit = column.unit()};
   field.deviation = reach * std::sqrt(squares / extent.count);
   if (scaling == Scaling::none) return field;
   field.centre = scaling == Scaling::range ? middle : field.mean;
@@ -86,11 +86,12 @@ Field categorical_field(const Column& column, const std::vector<bool>& used,
     all_numbers = all_numbers && number;
     seen.emplace_back(number ? number->value : 0, text.levels()[i], counts[i + 1]);
   }
-  for (auto& level : seen) std::get<0>(level) *= all_numbers ? 1 : 0;
-  std::sort(seen.begin(), seen.end());
+  std::ranges::sort(seen, [&](const auto& a, const auto& b) {
+    return all_numbers ? a < b : std::get<std::string>(a) < std::get<std::string>(b);
+  });
   if (missing_is_a_level && counts[0] > 0 && !seen.empty()) seen.emplace_back(0, "", counts[0]);
 
-  Field field{.name = column.name()};
+  Field field{.name = column.name(), .from_numbers = column.kind() == Column::Kind::numbers};
   double rows = 0;
   for (const auto& [number, level, count] : seen) {
     field.levels.push_back(level);

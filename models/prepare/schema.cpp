@@ -44,9 +44,10 @@ bool looks_like_row_numbers(const Column& column) {
   const std::string name = lowered(column.name());
   const std::set<std::string> usual{"id", "index", "row",      "no",        "no.",
                                     "nr", "#",     "rownames", "unnamed 1", "unnamed: 0"};
+  // As in "CustomerID", but not in a word that is all capitals, such as "PAID".
+  const bool capital_suffix = column.name().ends_with("ID") && name[1] == column.name()[1];
   const bool named = usual.contains(name) || name.ends_with("_id") || name.ends_with(" id") ||
-                     column.name().ends_with("Id") ||
-                     (column.name().ends_with("ID") && name[1] == column.name()[1]);
+                     column.name().ends_with("Id") || capital_suffix;
   if (!named || column.size() < 3 ||
       !std::all_of(column.numbers().begin(), column.numbers().end(), is_whole))
     return false;
@@ -157,8 +158,20 @@ class Inference {
       fail("the target {} has {} classes, past the limit of {}; name another with --target", name,
            field.levels.size(), max_classes);
     }
-    if (column.kind() == Column::Kind::numbers &&
-        std::ranges::any_of(column.numbers(), [](double x) { return x - std::trunc(x) > 0; })) {
+    const bool was_chosen = !options_.target.empty() || options_.task;
+    if (!was_chosen && field.levels.size() > 20 && std::ranges::max(field.counts) == 1) {
+      fail("the last column, {}, differs in every row, so it is no target; name one with --target",
+           name);
+    }
+    if (!field.from_numbers) return field;
+    if (task == Task::classify &&
+        std::ranges::any_of(column.numbers(), [](double x) { return std::abs(x) >= 0x1p53; })) {
+      fail(
+          "the classes in {0} have too many digits to be told apart as numbers; pass --categorical "
+          "{0}",
+          name);
+    }
+    if (std::ranges::any_of(column.numbers(), [](double x) { return x - std::trunc(x) > 0; })) {
       notices_.push_back(
           fmt::format("the classes in {0} are read as numbers, so 1.1 is 1.10; --categorical {0} "
                       "keeps their spelling",

@@ -24,6 +24,10 @@ struct Field {
   /// Over the training rows. The mean takes the place of a missing number.
   double mean = 0;
   double deviation = 0;
+  /// Whether the levels were read as numbers, and so may be spelled in other ways.
+  bool from_numbers = false;
+  /// The currency sign or "%" that the numbers had.
+  std::string unit{};
 
   [[nodiscard]] bool is_categorical() const { return !levels.empty(); }
   /// One input for a number or for two levels, or else one for each level.

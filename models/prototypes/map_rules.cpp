@@ -26,7 +26,10 @@ Value MapRule::strengths(const Value& positions) const {
     case Neighborhood::gaussian: return bell;
     case Neighborhood::bubble:
       return squares < square(radius) + 1e-3;  // Hexagonal distances are rounded.
-    case Neighborhood::mexican_hat: return (1 - squares / square(radius)) * bell;
+    case Neighborhood::mexican_hat: {
+      const Value hat = (1 - squares / square(radius)) * bell;
+      return where(hat < 0, repulsion * hat, hat);
+    }
     default: return squares < 0.5;
   }
 }

@@ -35,6 +35,8 @@ struct MapRule {
   MapGrid grid;
   Neighborhood neighborhood;
   Value radius;
+  /// A factor on the negative part of the Mexican hat.
+  Operand repulsion = 1;
 
   /// h(c, k) for units at `positions` [..., 2] against all units.
   [[nodiscard]] Value strengths(const Value& positions) const;

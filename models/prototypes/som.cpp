@@ -2,6 +2,7 @@
 #include <weft/models/prepare/units.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/kmeans.hpp>
+#include <weft/models/prototypes/principal_plane.hpp>
 #include <weft/models/prototypes/som.hpp>
 #include <weft/models/training/schedule.hpp>
 #include <weft/ops/ops.hpp>
@@ -14,6 +15,9 @@ namespace {
 
 /// At this radius a Gaussian's nearest neighbours still pull a little, which keeps the map ordered.
 constexpr double last_radius = 0.3;
+/// On a sheet, a Mexican hat's brim weighs 5.7 times as much as its crown, and at full strength it
+/// drives the units to the edges. So it starts this weak, and fades as the map settles.
+constexpr double first_repulsion = 0.1;
 constexpr Index max_units = 40'000;
 
 Tensor transposed(const Tensor& matrix) {
@@ -78,6 +82,8 @@ Learned Som::train(const Training& training) const {
   const bool online = options_.fit ? options_.fit == SomFit::online : hat;
   if (hat && !online) throw SettingError("--neighborhood mexican-hat needs --fit online");
   refuse_unused(options_.rate && !online, "rate", "--fit batch");
+  refuse_unused(options_.radius && options_.neighborhood == Neighborhood::winner, "radius",
+                "--neighborhood winner");
   require_model_size(static_cast<double>(map.units() * training.schema.width()),
                      "ask for a smaller --grid");
 
@@ -95,7 +101,8 @@ Learned Som::train(const Training& training) const {
       std::max(1.0, static_cast<double>(std::max(map.rows, map.columns)) / 3));
   const MapRule rule{
       map, options_.neighborhood,
-      first_radius * exp(progress * std::min(0.0, std::log(last_radius / first_radius)))};
+      first_radius * exp(progress * std::min(0.0, std::log(last_radius / first_radius))),
+      first_repulsion * pow(1 - progress, 4)};
 
   // Online there is one row, so its sum is that row.
   const Value rows = online ? sum(x, 0) : x;

@@ -18,11 +18,4 @@ Syntax<CentreStart> centre_start_syntax();
 /// `count` of the f32 `rows`. Some repeat if there are too few.
 Tensor choose_centres(const Tensor& rows, Index count, CentreStart start, Random random);
 
-/// Points on the plane of the two principal components of `rows`, at `coordinates` [count, 2],
-/// which are in standard deviations from the mean.
-Tensor on_principal_plane(const Tensor& rows, const Tensor& coordinates);
-
-/// The rows' coordinates on that plane, [rows, 2].
-Tensor principal_scores(const Tensor& rows);
-
 }  // namespace weft

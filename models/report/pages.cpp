@@ -9,8 +9,7 @@ plot::Page opening(const Subject& subject, const Notices& notices) {
   const std::vector<std::string> lines = headlines(subject);
   plot::Page page(lines[0]);
   for (std::size_t i = 1; i < lines.size(); ++i) page.paragraph(lines[i]);
-  for (std::size_t i = 0; i < std::min<std::size_t>(notices.size(), 20); ++i)
-    page.paragraph("note: " + notices[i]);
+  for (const std::string& notice : first_few(notices)) page.paragraph("note: " + notice);
   return page;
 }
 

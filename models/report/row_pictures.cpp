@@ -1,7 +1,7 @@
 #include <weft/io/plot/axis.hpp>
 #include <weft/io/plot/charts.hpp>
 #include <weft/models/prepare/fields.hpp>
-#include <weft/models/prototypes/starts.hpp>
+#include <weft/models/prototypes/principal_plane.hpp>
 #include <weft/models/report/pictures.hpp>
 
 #include <algorithm>

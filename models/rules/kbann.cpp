@@ -2,19 +2,23 @@
 #include <weft/models/rules/tokens.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace weft {
 namespace {
 
-/// W, the weight of a condition coded 0 or 1. A satisfied unit then gives sigmoid(W / 2) = 0.98.
-constexpr double strength = 8;
+/// W, the weight of a condition coded 0 or 1. A unit misses its truth by up to exp(-W / 2), and the
+/// misses of all rules may meet in one unit, so W grows with their number.
+double strength_for(std::size_t rules) {
+  return std::max(8.0, 2 * std::log(8 * static_cast<double>(rules)));
+}
 
 class Builder {
  public:
   Builder(const std::vector<IfThen>& rules, const Schema& schema,
           const std::vector<Condition>& others)
-      : network_{schema} {
+      : network_{schema}, strength_(strength_for(rules.size())) {
     for (const IfThen& rule : rules) {
       for (const Literal& literal : rule.literals) {
         if (literal.conclusion.empty()) position_of(literal.test);
@@ -25,13 +29,13 @@ class Builder {
 
   /// +W for each condition, -W for each negated one, and a bias of -(P - 1/2) W for P of the first.
   std::size_t add_and(const IfThen& rule, std::string name) {
-    RuleUnit unit = new_unit(std::move(name), strength / 2);
+    RuleUnit unit = new_unit(std::move(name), strength_ / 2);
     for (const Literal& literal : rule.literals) {
       link(
           unit,
           literal.conclusion.empty() ? position_of(literal.test) : concluded.at(literal.conclusion),
-          literal.negated ? -strength : strength);
-      unit.bias -= literal.negated ? 0 : strength;
+          literal.negated ? -strength_ : strength_);
+      unit.bias -= literal.negated ? 0 : strength_;
     }
     return add(std::move(unit));
   }
@@ -40,9 +44,9 @@ class Builder {
   std::size_t add_or(const std::vector<std::size_t>& sources, std::string name,
                      const std::vector<std::size_t>& against = {}) {
     RuleUnit unit =
-        new_unit(std::move(name), sources.empty() || !against.empty() ? 0 : -strength / 2);
-    for (const std::size_t source : sources) link(unit, source, strength);
-    for (const std::size_t source : against) link(unit, source, -strength);
+        new_unit(std::move(name), sources.empty() || !against.empty() ? 0 : -strength_ / 2);
+    for (const std::size_t source : sources) link(unit, source, strength_);
+    for (const std::size_t source : against) link(unit, source, -strength_);
     return add(std::move(unit));
   }
 
@@ -80,6 +84,7 @@ class Builder {
   }
 
   WeightedRules network_;
+  double strength_;
   std::map<std::tuple<Index, double, bool>, std::size_t> positions_;
 };
 

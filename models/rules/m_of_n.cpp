@@ -1,7 +1,7 @@
 #include <weft/graph/program.hpp>
 #include <weft/io/text/words.hpp>
+#include <weft/models/rules/kbann.hpp>
 #include <weft/models/rules/m_of_n.hpp>
-#include <weft/models/rules/tokens.hpp>
 #include <weft/ops/ops.hpp>
 
 #include <algorithm>
@@ -101,8 +101,7 @@ ShortRules shorten(const WeightedRules& network, const Tensor& rows) {
                          ? 1 - network.classes[0]
                          : std::ranges::max_element(left_over) - left_over.begin();
   std::ranges::replace(given, -1, static_cast<std::int32_t>(usual));
-  result.otherwise = as_rule_word(network.schema.targets[0].name) + " = " +
-                     as_rule_word(network.schema.labels()[usual]);
+  result.otherwise = class_conclusion(network.schema, usual);
   result.agreement = std::inner_product(given.begin(), given.end(), predicted.begin(), 0.0,
                                         std::plus(), std::equal_to()) /
                      static_cast<double>(count);

@@ -1,5 +1,4 @@
 #include <weft/models/layers/dense.hpp>
-#include <weft/models/prepare/units.hpp>
 #include <weft/models/rules/kbann.hpp>
 #include <weft/models/rules/rule_network.hpp>
 #include <weft/ops/ops.hpp>
@@ -91,26 +90,6 @@ struct Refinable {
   WeightedRules start;
 };
 
-WeightedRules rules_of_neurons(const Trained& trained) {
-  const Schema& schema = trained.schema;
-  WeightedRules rules{schema};
-  for (Index feature = 0; feature < schema.width(); ++feature) {
-    const Field& field = *source_of(feature, schema).first;
-    rules.conditions.push_back({feature, field.is_categorical() ? 0.5 : field.mean});
-    rules.graded.push_back(!field.is_categorical());
-  }
-  const Index units = trained["output.bias"].size();
-  for (Index label = schema.outputs() - units; label < schema.outputs(); ++label) {
-    auto [weights, bias] =
-        column_of(trained["output.weight"], trained["output.bias"], std::ssize(rules.units));
-    for (std::size_t i = 0; i < weights.size(); ++i)
-      bias += rules.graded[i] ? 0 : (weights[i] /= 2);
-    rules.units.push_back({class_conclusion(schema, label), std::move(weights), bias});
-    rules.classes.push_back(label);
-  }
-  return rules;
-}
-
 }  // namespace
 
 RuleNetwork::RuleNetwork(Options options, DataOptions data)
@@ -163,18 +142,6 @@ WeightedRules RuleNetwork::weighted_rules() const {
         (network.from_rules ? unit.bias : 0) + trained()[fmt::format("unit{}.bias", number)].item();
   }
   return rules;
-}
-
-WeightedRules extract_rules(const Model& model) {
-  if (const auto* network = dynamic_cast<const RuleNetwork*>(&model))
-    return network->weighted_rules();
-  const Tensors& tensors = model.trained().tensors;
-  const bool one_layer = tensors.contains("output.weight") && !tensors.contains("hidden1.weight") &&
-                         !tensors.contains("retina.levels");
-  if (one_layer && model.schema().task == Task::classify) return rules_of_neurons(model.trained());
-  fail(
-      "rules can be read from a model made with --rules, or from a linear, adaline, perceptron or "
-      "hebb model that classifies");
 }
 
 }  // namespace weft

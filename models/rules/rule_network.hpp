@@ -40,7 +40,4 @@ class RuleNetwork final : public Model {
   Options options_;
 };
 
-/// The rules of a rule network, or of a linear model or a neuron that classifies.
-WeightedRules extract_rules(const Model& model);
-
 }  // namespace weft

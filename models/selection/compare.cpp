@@ -79,6 +79,7 @@ std::unique_ptr<Model> Comparison::winner(DataOptions data) const {
 
 std::vector<Index> stratified_folds(const std::vector<double>& strata, Index folds,
                                     std::uint64_t seed) {
+  if (folds < 1) fail("there must be at least one fold, not {}", folds);
   std::vector<std::int32_t> order(strata.size());
   std::iota(order.begin(), order.end(), 0);
   Random random = Random(seed).split("folds");
@@ -111,12 +112,18 @@ Comparison compare(const Table& table, const DataOptions& data, const CompareOpt
   if (result.rows < table.rows())
     result.notices.push_back(fmt::format("{}: left out {} without a target", table.source,
                                          counted(table.rows() - result.rows, "row")));
+  if (schema.has_labels() &&
+      std::ranges::count_if(schema.targets[0].counts, [](Index count) { return count > 1; }) < 2)
+    fail("cross-validation needs two classes of {} with at least two rows each",
+         in_quotes(schema.targets[0].name));
   const std::vector<Index> fold_of = stratified_folds(labelled.second, options.folds, options.seed);
 
   std::vector<Candidate> candidates =
       options.candidates.empty() ? usual_candidates(schema.task, result.rows) : options.candidates;
-  for (Candidate& candidate : candidates)
+  for (Candidate& candidate : candidates) {
     candidate.settings.try_emplace("seed", std::to_string(options.seed));
+    Model::make(candidate.kind, candidate.settings);  // A slip is bad usage, not a failed fit.
+  }
   DataOptions fold_data = data;
   fold_data.task = schema.task;
   std::vector<FoldResult> folds(candidates.size() * options.folds);

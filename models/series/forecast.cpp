@@ -64,12 +64,22 @@ std::vector<Settings> variants_of(const std::string& model, const Settings& give
   return variants;
 }
 
+std::vector<std::string> models_to_try(const ForecastOptions& options) {
+  if (!options.model.empty()) return {options.model};
+  const Settings linear = Model::make("linear")->settings();
+  for (const auto& [name, text] : options.settings) {
+    if (!linear.contains(name) || name == "rate" || name == "batch" || name == "schedule" ||
+        name == "goal")
+      return {"mlp"};
+  }
+  return {"linear", "mlp"};
+}
+
 /// Each model on each window with its best settings, the simplest first. There is only one if
 /// nothing is left to choose, or too little to choose by.
 std::vector<ForecastTrial> run_trials(const ForecastOptions& options, Index lags, Values values) {
   std::vector<ForecastTrial> trials;
-  for (const std::string& model : options.model.empty() ? std::vector<std::string>{"linear", "mlp"}
-                                                        : std::vector{options.model}) {
+  for (const std::string& model : models_to_try(options)) {
     for (const Window window : options.window ? std::vector{*options.window}
                                               : std::vector{Window::values, Window::changes}) {
       for (Settings& settings : variants_of(model, options.settings, std::ssize(values)))

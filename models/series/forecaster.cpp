@@ -1,16 +1,24 @@
 #include <weft/models/series/forecaster.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace weft {
 
 Forecaster::Forecaster(std::unique_ptr<Model> model, Index lags, Window window)
-    : model_(std::move(model)), lags_(lags), window_(window) {}
+    : model_(std::move(model)), lags_(lags), window_(window) {
+  if (!model_) fail("a forecaster needs a model");
+}
 
 FitReport Forecaster::fit(std::span<const double> values, FitControl control) {
   control.rows_in_time_order = true;
-  return model_->fit(sliding_windows(values, lags_, window_, first_window(lags_, window_)),
-                     control);
+  Table windows = sliding_windows(values, lags_, window_, first_window(lags_, window_));
+  if (window_ == Window::signs && windows.rows() > 0) {
+    const Column& next = windows["next"];
+    if (std::ranges::count(next.codes(), next.codes()[0]) == next.size())
+      fail("every step of the series is {}, so there are no signs to learn", next.text(0));
+  }
+  return model_->fit(std::move(windows), control);
 }
 
 std::vector<double> Forecaster::one_step(std::span<const double> values, Index first) const {

@@ -130,6 +130,10 @@ Table sliding_windows(std::span<const double> values, Index lags, Window window,
     fail("a series of {} values has no window of {} lags at position {}", values.size(), lags,
          first);
   }
+  if (const auto gap = std::ranges::find_if(values, [](double x) { return !std::isfinite(x); });
+      gap != values.end()) {
+    fail("value {} of the series is {}; fill it in", gap - values.begin() + 1, *gap);
+  }
   const auto steps_back = [&](Index lag) {
     std::vector<double> steps;
     for (Index i = first - lag; i < std::ssize(values) - lag; ++i) {

@@ -28,12 +28,19 @@ struct Moment {
   int months;
 };
 
-/// "2023-Q4", "Q4 2023", "2023M04" and "2023-W04" as their first day; any other text as it is.
+/// "18:30:00.000Z" as "18:30:00Z", since strptime reads no parts of a second.
+std::string without_zero_fraction(std::string text) {
+  const std::size_t point = text.rfind('.');
+  if (point == std::string::npos || point < 3 || text[point - 3] != ':') return text;
+  return text.erase(point, std::min(text.find_first_not_of('0', point + 1), text.size()) - point);
+}
+
+/// "2023-Q4", "Q4 2023", "2023M04" and "2023-W04" as their first day.
 std::string as_date(const std::string& text) {
   namespace chrono = std::chrono;
   const std::size_t letter = text.find_first_of("QMW");
   if (text.size() < 6 || text.size() > 8 || (letter != 0 && letter != 4 && letter != 5))
-    return text;
+    return without_zero_fraction(text);
   const std::optional<Number> year =
       parse_number(letter == 0 ? text.substr(text.size() - 4) : text.substr(0, 4));
   const std::optional<Number> part =
@@ -79,6 +86,28 @@ double working_day(double seconds) {
   return weekday < 5 ? 5 * weeks + weekday : std::nan("");
 }
 
+/// Numbers such as 20240131 or 202401 as text, if all of them are dates.
+std::optional<Column> as_compact_dates(const Column& column) {
+  std::vector<std::string> dates;
+  for (Index row = 0; row < column.size(); ++row) {
+    std::string text = column.text(row);
+    if ((text.size() != 6 && text.size() != 8) || text < "18" || text >= "22") return std::nullopt;
+    text.insert(6, text.size() == 8 ? "-" : "-1").insert(4, "-");
+    if (!parse_moment(text, "%Y-%m-%d")) return std::nullopt;
+    dates.push_back(std::move(text));
+  }
+  return Column::of_text(column.name(), dates);
+}
+
+/// strptime takes 68 for 2068 and 69 for 1969, which would put the end of a series before its
+/// start.
+void require_one_century(const Timeline& timeline, const Column& column) {
+  const auto [first, last] = std::ranges::minmax(timeline.calendars[1]);
+  if (first >= 12 * 80 || last < 12 * 158) return;
+  fail("the two-digit years in column {} do not show their century; write them with four digits",
+       in_quotes(column.name()));
+}
+
 }  // namespace
 
 std::vector<Timeline> read_times(const Column& column) {
@@ -88,6 +117,7 @@ std::vector<Timeline> read_times(const Column& column) {
            in_quotes(column.name()));
   }
   if (column.kind() == Column::Kind::numbers) {
+    if (const std::optional<Column> dates = as_compact_dates(column)) return read_times(*dates);
     const std::vector<double> times(column.numbers().begin(), column.numbers().end());
     return {{times, {times}}};
   }
@@ -104,13 +134,14 @@ std::vector<Timeline> read_times(const Column& column) {
       timeline.calendars[2].push_back(working_day(moment->seconds));
     }
     furthest = std::max(furthest, std::ssize(timeline.times));
-    if (std::ssize(timeline.times) == column.size()) readings.push_back(std::move(timeline));
+    if (std::ssize(timeline.times) < column.size()) continue;
+    if (std::string_view(format).ends_with("%y")) require_one_century(timeline, column);
+    readings.push_back(std::move(timeline));
   }
   if (readings.empty()) {
     fail(
         "row {}, column {}: {} is not a time that can be put in order; write dates as 2024-03-31 "
-        "or "
-        "2024-03-31 18:30:00, or pass --time none",
+        "or 2024-03-31 18:30:00, or pass --time none",
         furthest + 1, in_quotes(column.name()), in_quotes(column.text(furthest)));
   }
   return readings;

@@ -1,4 +1,5 @@
 #include <weft/autodiff/grad.hpp>
+#include <weft/models/training/exact_program.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/models/training/lbfgs.hpp>
 #include <weft/models/training/optimizers.hpp>
@@ -18,8 +19,9 @@ struct Pair {
 };
 
 /// The two-loop recursion: the estimated inverse Hessian times `gradient`. The newest pair is
-/// first.
-Value times_inverse_hessian(const std::vector<Pair>& pairs, const Value& gradient) {
+/// first, and `diagonal` is the estimate to start from, up to a factor.
+Value times_inverse_hessian(const std::vector<Pair>& pairs, const Value& diagonal,
+                            const Value& gradient) {
   Value q = gradient;
   std::vector<Value> alphas;
   for (const auto& [s, y, rho] : pairs) {
@@ -28,14 +30,26 @@ Value times_inverse_hessian(const std::vector<Pair>& pairs, const Value& gradien
   }
   // With nothing to go on, the step has length 1 at most.
   const Pair& newest = pairs.front();
-  q = where(newest.rho, 1 / (newest.rho * dot(newest.y, newest.y)),
-            1 / maximum(sqrt(dot(q, q)), 1)) *
-      q;
+  q = where(newest.rho, 1 / (newest.rho * dot(newest.y, diagonal * newest.y)),
+            1 / maximum(sqrt(dot(q, diagonal * q)), 1)) *
+      (diagonal * q);
   for (std::size_t i = pairs.size(); i-- > 0;) {
     const auto& [s, y, rho] = pairs[i];
     q = q + (alphas[i] - rho * dot(y, q)) * s;
   }
   return q;
+}
+
+Value diagonal_of(const std::vector<Value>& weights, const std::map<NodeId, Value>& scales) {
+  const Value one = weights[0].graph().constant(1);
+  if (scales.empty()) return one;
+  std::vector<Value> parts;
+  for (const Value& weight : weights) {
+    const auto scale = scales.find(weight.id());
+    parts.push_back(
+        broadcast_to(scale == scales.end() ? one : square(scale->second), weight.shape()));
+  }
+  return flatten(parts);
 }
 
 /// The loss, and its slope along the search direction.
@@ -75,7 +89,7 @@ struct Lbfgs::Programs {
 };
 
 Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vector<Value>& weights,
-             int memory) {
+             int memory, const std::map<NodeId, Value>& scales) {
   if (memory < 1 || memory > 1000) fail("lbfgs: the memory must be from 1 to 1000, not {}", memory);
   const std::vector<Value> trained = weights.empty() ? parameters_of(loss) : weights;
   if (trained.empty()) fail("lbfgs: {} depends on no parameter", loss.label());
@@ -104,15 +118,12 @@ Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vec
     turn += {{held.s, next.s}, {held.y, next.y}, {held.rho, next.rho}};
     pairs.push_back(std::exchange(next, {held.s, held.y, remembers * held.rho}));
   }
-  const Value downhill = -times_inverse_hessian(pairs, gradient);
+  const Value downhill = -times_inverse_hessian(pairs, diagonal_of(trained, scales), gradient);
   turn.push_back({direction, downhill});
 
   const Value slopes = flatten(grad(loss, trained));
-  // Built directly, so that the graph's standing updates do not change the loss between calls.
-  Computation evaluate = make_computation(inputs, {loss, dot(slopes, direction)}, {});
-  evaluate.updates = {{gradient, slopes}};
   programs_ = std::make_shared<const Programs>(
-      Programs{Program(evaluate, {.training = false}),
+      Programs{exact_program(inputs, {loss, dot(slopes, direction)}, {{gradient, slopes}}),
                compile({distance}, {}, assign_flat(trained, origin + distance * direction)),
                compile({remembers}, {dot(gradient, downhill)}, turn)});
 }

@@ -3,6 +3,8 @@
 #include <weft/graph/program.hpp>
 #include <weft/models/training/summary.hpp>
 
+#include <map>
+
 namespace weft {
 
 struct LbfgsOptions {
@@ -22,9 +24,10 @@ struct LbfgsOptions {
 class Lbfgs {
  public:
   /// Trains `weights` or, if there are none, every parameter that the loss depends on. The loss
-  /// must be the same at every evaluation, so dropout is off.
+  /// must be the same at every evaluation, so dropout is off. `scales` tells, for any weights that
+  /// need much smaller or larger steps than the rest, a factor on those steps.
   Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vector<Value>& weights = {},
-        int memory = 10);
+        int memory = 10, const std::map<NodeId, Value>& scales = {});
 
   /// `data` has a tensor for each input. It starts with an empty memory unless it resumes.
   [[nodiscard]] Summary fit(const std::vector<Tensor>& data,

@@ -49,4 +49,11 @@ Value step_counter(Graph graph, const std::string& name) {
   return step;
 }
 
+void set_step_counters(Graph graph, Index steps) {
+  for (const Value& variable : graph.variables()) {
+    if (variable.label() == "step" || variable.label().ends_with(".step"))
+      graph.write(variable, Tensor::full({}, static_cast<double>(steps), DType::f64));
+  }
+}
+
 }  // namespace weft

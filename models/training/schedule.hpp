@@ -24,5 +24,7 @@ Schedule warmup(Index steps, Schedule after = {});
 
 /// A new f64 variable that counts the runs of any program that has updates and reads it.
 Value step_counter(Graph graph, const std::string& name);
+/// Moves every counter that is called "step" or "NAME.step", and so the schedules that read them.
+void set_step_counters(Graph graph, Index steps);
 
 }  // namespace weft

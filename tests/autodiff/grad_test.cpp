@@ -109,9 +109,8 @@ TEST_CASE("the gradient of many slices or lookups is no larger than they are") {
   for (const Value& row : unstack(w)) loss = loss + sum(sin(row));
   for (int i = 0; i < 200; ++i) loss = loss + sum(sin(gather(w, g.constant(i, DType::i32))));
   const NodeId first = g.size();
-  static_cast<void>(grad(loss, w));
   Index elements = 0;
-  for (NodeId id = first; id < g.size(); ++id) elements += g[id].shape().size();
+  for (const Value& node : ancestors(g, {grad(loss, w)}, first)) elements += node.shape().size();
   CHECK(elements < 30 * w.shape().size());
 }
 

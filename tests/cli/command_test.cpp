@@ -117,5 +117,15 @@ TEST_CASE_FIXTURE(Workplace, "Ctrl-C saves a model that resumes to the same byte
   CHECK(contents_of(path("m")) == contents_of(path("whole")));
 }
 
+TEST_CASE_FIXTURE(Workplace, "nothing is lost to an empty argument, a bad test table or >>") {
+  check_fails("weft train train.csv -o ''", 2, {"after \"-o\" is empty"});
+  const Outcome outcome = shell(*this, "echo z | weft train train.csv --epochs 1 -o m --test -");
+  CHECK(outcome.status == 1);
+  check_contains(outcome.out, {"accuracy"});
+  CHECK(
+      output_of("echo kept > log; weft predict m test.csv -o /dev/stdout >> log; head -c 15 log") ==
+      "kept\nprediction");
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -170,5 +170,21 @@ TEST_CASE("a file that is not committed leaves the old one whole") {
               {"cannot write", "no/such/folder"});
 }
 
+TEST_CASE("one column, unnamed index columns and empty first rows") {
+  CHECK(dump(table_from("sales\n112,2\n118\n1.132,5\n")) == "sales|/112.2|/118|/1132.5|/");
+  CHECK(dump(table_from("x\n1.234\n2.345\n")) == "x|/1.234|/2.345|/");
+  check_refused("x\n987\n1.024\n", {"could be 1.024 or 1024"});
+  CHECK(dump(table_from(",,a,y\np,q,1,2\nr,s,3,4\n")) ==
+        "unnamed 1|unnamed 2|a|y|/'p'|'q'|1|2|/'r'|'s'|3|4|/");
+  check_contains(table_from("a,b\n,\n1,2\n").notices.at(0), {"line 2", "is empty"});
+}
+
+TEST_CASE("NA and Total can be plain values") {
+  CHECK(dump(table_from("land,n\nZA,NA\nNA,2\nTotal,3\n", {.literal = {"NA", "Total"}})) ==
+        "land|n|/'ZA'||/'NA'|2|/'Total'|3|/");
+  CHECK(dump(table_from("@relation r\n@attribute land {NA, ZA}\n@data\nNA\n?\n")) ==
+        "land|/'NA'|/''|/");
+}
+
 }  // namespace
 }  // namespace weft::test

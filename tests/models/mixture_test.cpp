@@ -215,5 +215,23 @@ TEST_CASE("any subgraph can be an expert or a gate") {
   CHECK(summary.loss() / 200 > 0.5);
 }
 
+TEST_CASE("the best Gaussians follow the numbers, not a category that tells nothing") {
+  Table table = blobs(400, 2, 1);
+  std::vector<std::string> noise;
+  for (const double draw : random_labels(400, 4, 2).to_vector<double>())
+    noise.push_back(fmt::format("n{}", draw));
+  table.columns.push_back(Column::of_text("noise", noise));
+  CHECK(Gmm({.clusters = 2, .restarts = 30}, {.target = {"class"}}).fit(table).train["accuracy"] >
+        0.99);
+}
+
+TEST_CASE("with more experts than rows, those that share the rows are kept") {
+  Moe model({.experts = {200}, .restarts = 1});
+  model.fit(blobs(30, 2, 1));
+  double lost = 0;
+  for (Index i = 0; i < 200; ++i) lost += model.trained()["dropped"].at(i) * model.shares()[i];
+  CHECK(30 * lost < 0.5);
+}
+
 }  // namespace
 }  // namespace weft::test

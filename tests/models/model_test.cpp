@@ -1,8 +1,6 @@
 // What every built-in model must do.
 
-#include <weft/models/catalog.hpp>
-
-#include "support.hpp"
+#include "any_model.hpp"
 
 namespace weft::test {
 namespace {
@@ -11,19 +9,6 @@ std::string as_csv(const Table& table) {
   const Folder folder;
   write_csv(folder.path("table.csv"), table);
   return contents_of(folder.path("table.csv"));
-}
-
-std::string bytes_of(const Model& model) {
-  const Folder folder;
-  model.save(folder.path("model"));
-  return contents_of(folder.path("model"));
-}
-
-std::unique_ptr<Model> make(const std::string& kind, Settings settings = {}) {
-  if (kind == "rules")
-    settings["rules"] = "IF a > 0.5 THEN class = c0\nIF a < 0.5 AND b > 0 THEN class = c1";
-  if (kind == "rosenblatt") settings["units"] = "1000";
-  return Model::make(kind, settings, {.target = {"class"}});
 }
 
 TEST_CASE("every model learns, saves and loads, with the same bytes at any thread count") {
@@ -65,43 +50,6 @@ TEST_CASE("a version-1 file of every kind still opens and predicts") {
       }
     }
   }
-}
-
-TEST_CASE("an interrupted model resumes from its file to the bytes of an unbroken one") {
-  const Table table = blobs(300, 3, 1, 1.5);
-  for (const std::string& kind : model_kinds()) {
-    for (const bool fixed_length : {true, false}) {
-      INFO(kind, fixed_length);
-      if (!make(kind)->settings().contains("epochs")) continue;
-      const Settings settings = fixed_length ? Settings{{"epochs", "6"}} : Settings{};
-      const std::unique_ptr<Model> unbroken = make(kind, settings);
-      if (unbroken->fit(table).summary.epochs() < 3) continue;
-
-      InterruptFlag flag = false;
-      const std::unique_ptr<Model> broken = make(kind, settings);
-      const FitControl control{[&](const Epoch& epoch) { flag = flag || epoch.number == 2; },
-                               &flag};
-      CHECK(broken->fit(table, control).summary.stop == Stop::interrupted);
-      const std::unique_ptr<Model> resumed =
-          Model::load(Folder().write("model", bytes_of(*broken)));
-      resumed->resume(table);
-      CHECK(bytes_of(*resumed) == bytes_of(*unbroken));
-    }
-  }
-}
-
-TEST_CASE("at a constant rate, more epochs can be added later") {
-  const Table table = blobs(200, 3, 1);
-  const std::unique_ptr<Model> whole = make("mlp", {{"epochs", "7"}, {"schedule", "constant"}});
-  const std::unique_ptr<Model> parts = make("mlp", {{"epochs", "3"}, {"schedule", "constant"}});
-  whole->fit(table);
-  parts->fit(table);
-  check_error([&] { parts->set("hidden", "5"); }, {"--hidden", "cannot change"});
-  check_contains(parts->resume(table).train.notices.at(0),
-                 {"nothing more was trained", "3 epochs"});
-  parts->set("epochs", "7");
-  CHECK(parts->resume(table).summary.epochs() == 7);
-  CHECK(bytes_of(*parts) == bytes_of(*whole));
 }
 
 TEST_CASE("damaged, foreign and newer files are refused") {
@@ -157,6 +105,19 @@ TEST_CASE("linear regression gives its coefficients in the table's units") {
         doctest::Approx(4).epsilon(1e-3));
 }
 
+TEST_CASE("L-BFGS finds the optimum on columns of very different sizes") {
+  Table table = blobs(300, 3, 1, 2);
+  const auto loss = [&](Scaling scale) {
+    return Linear({.descent = {.optimizer = Optimizer::lbfgs, .l2 = 0}}, {.scale = scale})
+        .fit(table)
+        .summary.loss();
+  };
+  Numbers large(table["a"].numbers().begin(), table["a"].numbers().end());
+  for (double& x : large) x = 1e6 * (x + 10);
+  table.columns[0] = Column::of_numbers("a", large);
+  CHECK(gap({loss(Scaling::none)}, {loss(Scaling::standard)}) < 1e-4);
+}
+
 TEST_CASE("the default MLP learns the shipped table, and cuts training short on noise") {
   Mlp model;
   model.fit(read_table(shipped("segment-train")));
@@ -175,6 +136,24 @@ TEST_CASE("textbook backpropagation learns XOR with one output") {
   CHECK(report.summary.stop == Stop::goal);
   CHECK(report.train["accuracy"] == 1);
   CHECK(model.trained()["output.bias"].size() == 1);
+}
+
+TEST_CASE("a model reads its own training file back, however the classes are spelled") {
+  for (const char* text : {"x;y\n1;1,5\n2;1,5\n8;2,5\n9;2,5\n", "x,y\n1,$5\n2,$5\n8,$7\n9,$7\n",
+                           "x,y\n1,NA\n2,NA\n8,ZA\n9,ZA\n"}) {
+    Linear model({}, {.task = Task::classify});
+    model.fit(table_from(text, {.literal = {"NA"}}));
+    const std::unique_ptr<Model> loaded = Model::load(Folder().write("model", bytes_of(model)));
+    const Scores scores = loaded->evaluate(table_from(text, loaded->read_options()));
+    CHECK(scores.rows == 4);
+    CHECK(scores["accuracy"] == 1);
+  }
+}
+
+TEST_CASE("a run that ends only because its rate ran out has not settled") {
+  const Table table = blobs(200, 3, 1);
+  CHECK(make("mlp")->fit(table).summary.stop == Stop::settled);
+  CHECK(make("mlp", {{"rate", "1e-7"}})->fit(table).summary.stop == Stop::limit);
 }
 
 }  // namespace

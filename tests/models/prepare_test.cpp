@@ -71,5 +71,26 @@ TEST_CASE("values keep their case, and an unseen one matches only if it is unamb
   check_contains(prepared.said(), {"2 values not seen in training", "\"Ab\""});
 }
 
+TEST_CASE("a column that is empty, or in another unit than in training, is pointed out") {
+  const auto said_of = [](std::string_view text) {
+    Prepared prepared("rate,price,y\n10%,$1,a\n30%,$3,b\n");
+    prepared.notices.clear();
+    prepared.inputs_of(text);
+    return prepared.said();
+  };
+  CHECK(said_of("rate,price\n0.1,2\n").empty());
+  check_contains(said_of("rate,price\n10,\u20AC2\n"), {"had % in training", "had $ in training"});
+  check_contains(said_of("rate,price\n,1\n,2\n"), {"\"rate\": every value is missing"});
+}
+
+TEST_CASE("a target of identifiers is refused") {
+  std::string text = "x,name\n";
+  for (int i = 0; i < 30; ++i) text += fmt::format("{0},name {0}\n", i);
+  check_error([&] { Prepared{text}; }, {"\"name\"", "--target"});
+  CHECK(Prepared(text, {.target = {"name"}}).schema.outputs() == 30);
+  check_error([] { Prepared("x,y\n1,9007199254740993\n2,9007199254740992\n3,5\n"); },
+              {"too many digits"});
+}
+
 }  // namespace
 }  // namespace weft::test

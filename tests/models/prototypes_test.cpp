@@ -233,5 +233,11 @@ TEST_CASE("GMLVQ finds which column matters, and LVQ can start from a map") {
   CHECK(lvq.relevances()[0] > 0.7);
 }
 
+TEST_CASE("a Mexican hat spreads the map over the rows") {
+  Som som({.neighborhood = Neighborhood::mexican_hat, .epochs = 10}, {.target = {"class"}});
+  som.fit(read_table(shipped("segment-train")));
+  CHECK(std::ranges::count(som.hits().to_vector<double>(), 0) < 20);
+}
+
 }  // namespace
 }  // namespace weft::test

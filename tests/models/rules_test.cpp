@@ -146,5 +146,14 @@ TEST_CASE("mistaken rules still beat a random start on few rows, and data correc
   CHECK(rules.agreement > 0.98);
 }
 
+TEST_CASE("many alternatives that all fail do not add up to a conclusion") {
+  std::string rules;
+  for (int i = 0; i < 200; ++i) rules += fmt::format("IF a > {} THEN class = c1\n", 100 + i);
+  RuleNetwork model({.rules = rules, .descent = {.epochs = 1, .rate = 1e-9}});
+  const Table table = blobs(20, 2, 1);
+  model.fit(table);
+  CHECK(model.probabilities(table).at(0) > 0.9);
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -36,6 +36,10 @@ TEST_CASE("rows are put in the order of their times") {
   CHECK(values_in("q,v\n2024-Q2,3\n2024-Q1,2\n2023-Q4,1\n") == ordered);
   CHECK(values_in("q,v\nQ2 2024,3\nQ1 2024,2\nQ4 2023,1\n") == ordered);
   CHECK(values_in("w,v\n2021-W01,3\n2020-W53,2\n2020-W52,1\n") == ordered);
+  CHECK(values_in("date,v\n20240201,3\n20240131,2\n20240130,1\n") == ordered);
+  CHECK(values_in("month,v\n202401,3\n202312,2\n202311,1\n") == ordered);
+  CHECK(values_in("d,v\n2024-01-02T00:00:00.000Z,2\n2024-01-01T00:00:00.000Z,1\n") ==
+        Numbers{1, 2});
   check_contains(read_series(table_from("term,v\nlate,2\nearly,1\n")).notices.at(0),
                  {"no column of times"});
   CHECK(values_in("v,n\n3,30\n1,10\n2,20\n", {.column = "v", .time = "n"}) == ordered);
@@ -51,6 +55,10 @@ TEST_CASE("gaps, repeated times and short series are refused") {
   check_error([] { values_in("year,v\n2000,1\n2000,2\n"); }, {"rows 1 and 2", "same time"});
   check_error([] { values_in("d,v\n1/2/2024,1\n2/1/2024,2\n"); }, {"day or the month first"});
   check_error([] { values_in("d,v\n2024-01-01,1\n2024-02-30,2\n"); }, {"row 2", "2024-02-30"});
+  check_error([] { values_in("d,v\nDec-68,1\nJan-69,2\n"); }, {"century"});
+  check_error([] { forecast({.values = Numbers(30, NAN)}); }, {"value 1", "nan"});
+  check_error([] { forecast({.values = Numbers(30, 1)}, {.window = Window::signs}); },
+              {"every step", "level"});
   check_error([] { forecast({.values = Numbers(15, 1)}, {.lags = 12}); },
               {"15 values", "12 lags", "at least 18"});
 }
@@ -83,6 +91,7 @@ TEST_CASE("a trend and a season are carried several steps ahead") {
   for (int t = 0; t < 120; ++t) series.values.push_back(truth(t));
   CHECK(gap(forecast(series, {.horizon = 3}).ahead, {truth(120), truth(121), truth(122)}) < 1e-3);
   CHECK(forecast(series, {.model = "mlp"}).forecaster.window() == Window::changes);
+  CHECK(forecast(series, {.settings = {{"hidden", "4"}}}).forecaster.model().kind() == "mlp");
 
   const Forecast signs =
       forecast(series, {.holdout = 12, .horizon = 5, .window = Window::signs, .model = "svm"});
