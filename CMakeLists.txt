@@ -43,8 +43,9 @@ target_include_directories(weft PUBLIC
 # A fused kernel must round as its parts do, so only the multiply-adds that we write may be fused.
 target_compile_options(weft PRIVATE -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
 # Highway's portable target is to be the one of a single lane, and vectors must have a fixed size.
-target_compile_definitions(weft PRIVATE EIGEN_DONT_PARALLELIZE HWY_BROKEN_EMU128=1
+set(weft_highway_targets HWY_BROKEN_EMU128=1
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+target_compile_definitions(weft PRIVATE EIGEN_DONT_PARALLELIZE ${weft_highway_targets})
 target_link_libraries(weft PUBLIC fmt::fmt PRIVATE TBB::tbb hwy::hwy ZLIB::ZLIB Iconv::Iconv
   weft::libcsv $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

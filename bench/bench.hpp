@@ -12,7 +12,7 @@ using Words = std::vector<std::string>;
 Figures time_step(const Words& words);
 /// Times one row through the `small` network.
 Figures time_prediction(const Words& words);
-/// The best rate that a product within the caches reaches on one core.
+/// The rate of bare multiply-adds in f32 on one core.
 Figures time_peak(const Words& words);
 /// TRAIN TEST KIND [OPTION VALUE]...: times a whole fit, and scores it. Arrays in FILE.npy have
 /// their labels in FILE.npy.labels.

@@ -40,7 +40,7 @@ def step_race(workload: str, folder: str, rounds: int, *precision: str) -> Race:
 
 
 def steps(options: argparse.Namespace, folder: str) -> None:
-    peak = weft("peak")[0].run()["flops"] * len(CORES)
+    peak = max(weft("peak")[0].run()["flops"] for _ in range(options.rounds)) * len(CORES)
     print(f"\nPeak: {peak / 1e9:.0f} GFLOP/s in f32 on {len(CORES)} cores.")
     print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "Scaling", "Of peak", "Compile")
     leads = []
@@ -57,7 +57,7 @@ def steps(options: argparse.Namespace, folder: str) -> None:
             f"{race.lead():.2f}x",
             f"{race.scaling():.2f}x",
             f"{step_flops(workload) / ours['seconds'] / peak:.0%}" if plain else "",
-            duration(ours["compile_seconds"]),
+            duration(race.least("Weft", "compile_seconds")),
         )
     if options.chart:
         weft("chart", options.chart, *leads)[0].run()

@@ -55,6 +55,9 @@ class Race:
         runs = [f for side, f in self.runs if side.name == name and cores in (None, side.cores)]
         return min(runs, key=lambda figures: figures["seconds"])
 
+    def least(self, name: str, figure: str) -> float:
+        return min(figures[figure] for side, figures in self.runs if side.name == name)
+
     def peers(self) -> list[str]:
         return sorted({side.name for side, _ in self.runs} - {"Weft"})
 

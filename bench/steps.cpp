@@ -131,16 +131,6 @@ Figures time_prediction(const Words& /*words*/) {
                       }) / 1000}};
 }
 
-Figures time_peak(const Words& /*words*/) {
-  Graph g;
-  const Value product = matmul(g.parameter("a", {96, 96}, init::normal(1)),
-                               g.parameter("b", {96, 64}, init::normal(1)));
-  Runner runner = compile({}, {product}, {}, {.tile = false}).bind({});
-  return {{"flops", 2e3 * 96 * 96 * 64 / best_time(0.5, [&] {
-                      for (int i = 0; i < 1000; ++i) runner.run();
-                    })}};
-}
-
 Figures time_reading(const Words& words) {
   Index rows = 0;
   const double seconds = best_time(3, [&] { rows = read_table(words.at(0)).rows(); });
