@@ -15,6 +15,10 @@ constexpr Index part_elements = Index{1} << 20;
 Value label_of(const Trained& trained, const Outputs& outputs) {
   if (trained.schema.task == Task::classify) return outputs.prediction;
   if (!trained.schema.has_labels() || !trained.tensors.contains("unit_labels")) return {};
+  for (const std::int32_t label : trained["unit_labels"].elements<std::int32_t>()) {
+    if (label < -1 || label >= trained.schema.outputs())
+      fail("a unit has label {}, but there are {} classes", label, trained.schema.outputs());
+  }
   const Value labels = outputs.prediction.graph().constant(trained["unit_labels"]);
   return gather(
       labels,
