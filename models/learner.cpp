@@ -10,6 +10,15 @@ const Tensor& Trained::operator[](const std::string& name) const {
   return found->second;
 }
 
+const Tensor& Trained::labels(const std::string& name, Index least) const {
+  const Tensor& tensor = (*this)[name];
+  for (const std::int32_t label : tensor.elements<std::int32_t>()) {
+    if (label < least || label >= schema.outputs())
+      fail("the model's {} hold label {}, but it has {} classes", name, label, schema.outputs());
+  }
+  return tensor;
+}
+
 Value Training::x(Graph graph) const {
   graph.distribute(data.shard.ranks);
   return graph.input("x", data.x.shape().with(0, batch), data.x.dtype());

@@ -23,6 +23,8 @@ struct Trained {
 
   /// Throws if there is no such tensor.
   [[nodiscard]] const Tensor& operator[](const std::string& name) const;
+  /// The same for a tensor of class numbers, which are checked: none may be below `least`.
+  [[nodiscard]] const Tensor& labels(const std::string& name, Index least = 0) const;
 };
 
 /// How a caller follows and ends training.

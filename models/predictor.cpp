@@ -15,11 +15,7 @@ constexpr Index part_elements = Index{1} << 20;
 Value label_of(const Trained& trained, const Outputs& outputs) {
   if (trained.schema.task == Task::classify) return outputs.prediction;
   if (!trained.schema.has_labels() || !trained.tensors.contains("unit_labels")) return {};
-  for (const std::int32_t label : trained["unit_labels"].elements<std::int32_t>()) {
-    if (label < -1 || label >= trained.schema.outputs())
-      fail("a unit has label {}, but there are {} classes", label, trained.schema.outputs());
-  }
-  const Value labels = outputs.prediction.graph().constant(trained["unit_labels"]);
+  const Value labels = outputs.prediction.graph().constant(trained.labels("unit_labels", -1));
   return gather(
       labels,
       argmax(where(labels < 0, -std::numeric_limits<double>::infinity(), outputs.closeness), 1));

@@ -115,16 +115,16 @@ Learned Lvq::train(const Training& training) const {
 
 Outputs Lvq::build(const Trained& trained, const Value& x, const Value& y) const {
   Graph graph = x.graph();
-  Codebook book{graph.constant(trained["prototypes"]), graph.constant(trained["classes"]), x, y};
+  Codebook book{graph.constant(trained["prototypes"]), graph.constant(trained.labels("classes")), x,
+                y};
   if (options_.rule == LvqRule::gmlvq) book = projected(book, graph.constant(trained["omega"]));
   const Value distances =
       where(graph.constant(trained["dropped"]), std::numeric_limits<double>::infinity(),
             squared_distance(book.x, book.w));
   const Value winner = argmin(distances, 1);
-  return {
-      .prediction = gather(checked_indices("lvq", book.classes, trained.schema.outputs()), winner),
-      .details = {
-          {{"prototype", "distance"}, stack({cast_like(winner, x), sqrt(min(distances, 1))}, 1)}}};
+  return {.prediction = gather(book.classes, winner),
+          .details = {{{"prototype", "distance"},
+                       stack({cast_like(winner, x), sqrt(min(distances, 1))}, 1)}}};
 }
 
 Tensor Lvq::prototypes() const { return points_in_table_units(trained()["prototypes"], schema()); }

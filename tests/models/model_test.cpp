@@ -77,14 +77,16 @@ TEST_CASE("damaged, foreign and newer files are refused") {
   check_error([&] { Model::load(folder.path("foreign")); }, {"not a Weft model"});
 }
 
-TEST_CASE("a file whose units have labels that are no classes is refused") {
-  const std::unique_ptr<Model> model = make("kmeans");
-  model->fit(blobs(30, 2, 1));
-  const Folder folder;
-  TensorFile file = read_safetensors(folder.write("model", bytes_of(*model)));
-  file.tensors.at("unit_labels").elements<std::int32_t>()[0] = 2;
-  write_safetensors(folder.path("edited"), file);
-  check_error([&] { Model::load(folder.path("edited")); }, {"label 2", "2 classes"});
+TEST_CASE("a file with labels that are no classes is refused") {
+  for (const auto& [kind, name] : {std::pair{"kmeans", "unit_labels"}, {"lvq", "classes"}}) {
+    const std::unique_ptr<Model> model = make(kind);
+    model->fit(blobs(30, 2, 1));
+    const Folder folder;
+    TensorFile file = read_safetensors(folder.write("model", bytes_of(*model)));
+    file.tensors.at(name).elements<std::int32_t>()[0] = 2;
+    write_safetensors(folder.path("edited"), file);
+    check_error([&] { Model::load(folder.path("edited")); }, {"label 2", "2 classes"});
+  }
 }
 
 TEST_CASE("bad settings are refused, from text and from C++") {
