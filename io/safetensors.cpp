@@ -1,7 +1,7 @@
 #include <weft/io/input_file.hpp>
 #include <weft/io/output_file.hpp>
 #include <weft/io/safetensors.hpp>
-#include <weft/io/text/json_depth.hpp>
+#include <weft/io/text/json_checks.hpp>
 #include <weft/io/text/words.hpp>
 
 #include <zlib.h>
@@ -47,11 +47,11 @@ std::string checksum(const TensorFile& contents) {
 struct Entry {
   std::string name;
   Type type;
-  std::pair<Index, Index> offsets;
+  std::vector<Index> offsets;
 };
 
 Entry parse_entry(const std::string& path, const std::string& name, const Json& json) {
-  Entry entry{name, {}, json.at("data_offsets").get<std::pair<Index, Index>>()};
+  Entry entry{name, {}, {}};
   const auto stored = json.at("dtype").get<std::string>();
   entry.type.dtype = stored == "I32" ? DType::i32 : DType::f32;
   if (stored == "F64") entry.type.dtype = DType::f64;
@@ -60,8 +60,8 @@ Entry parse_entry(const std::string& path, const std::string& name, const Json& 
          in_quotes(stored));
   }
   try {
-    for (const Index size : json.at("shape").get<std::vector<Index>>())
-      entry.type.shape.push_back(size);
+    entry.offsets = whole_numbers(json.at("data_offsets"));
+    for (const Index size : whole_numbers(json.at("shape"))) entry.type.shape.push_back(size);
     static_cast<void>(entry.type.bytes());
   } catch (const Error& error) {
     fail("{} is damaged: {}", path, error.what());
@@ -96,9 +96,9 @@ TensorFile read_contents(InputFile& file) {
             [](const Entry& a, const Entry& b) { return a.offsets < b.offsets; });
   Index end = 0;
   for (const auto& [name, type, offsets] : entries) {
-    if (offsets != std::pair(end, end + type.bytes()))
+    if (offsets != std::vector{end, end + type.bytes()})
       fail("{} is damaged: tensor {} is out of place", file.name(), in_quotes(name));
-    end = offsets.second;
+    end = offsets.back();
     const std::string bytes = file.read_exactly(type.bytes());
     bytes.copy(static_cast<char*>((contents.tensors[name] = Tensor::uninitialized(type)).data()),
                bytes.size());

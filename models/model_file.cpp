@@ -1,4 +1,4 @@
-#include <weft/io/text/json_depth.hpp>
+#include <weft/io/text/json_checks.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/model_file.hpp>
 
@@ -33,8 +33,8 @@ Json json_of(const std::vector<Field>& fields) {
 std::vector<Field> fields_from(const Json& list) {
   std::vector<Field> fields;
   for (const Json& json : list) {
-    fields.push_back({json.at("name"), json.at("levels"), json.at("counts"), json.at("centre"),
-                      json.at("factor"), json.at("mean"), json.at("deviation"),
+    fields.push_back({json.at("name"), json.at("levels"), whole_numbers(json.at("counts")),
+                      json.at("centre"), json.at("factor"), json.at("mean"), json.at("deviation"),
                       json.value("from_numbers", false), json.value("unit", "")});
     if (fields.back().levels.size() != fields.back().counts.size())
       fail("a column's levels and counts differ in number");
@@ -71,13 +71,13 @@ ModelFile parse(TensorFile file) {
   Trained trained{.settings = json("settings"),
                   .schema = {enum_from(schema.at("task"), Task::cluster),
                              fields_from(schema.at("inputs")), fields_from(schema.at("targets"))},
-                  .rows = training.at("rows"),
-                  .fingerprint = training.value("fingerprint", Index{0}),
+                  .rows = whole_number(training.at("rows")),
+                  .fingerprint = whole_number(training.value("fingerprint", Json(0))),
                   .tensors = std::move(file.tensors)};
   require_sound(trained.schema);
   trained.summary = {.stop = enum_from(training.at("stop"), Stop::interrupted),
                      .history = trained[history_name].to_vector<double>(),
-                     .partial_steps = training.at("partial_steps"),
+                     .partial_steps = whole_number(training.at("partial_steps")),
                      .partial_loss = training.at("partial_loss")};
   if (trained.summary.partial_steps < 0 || trained.rows < 1) fail("it has a negative count");
   trained.tensors.erase(history_name);

@@ -70,6 +70,9 @@ TEST_CASE("damaged, foreign and newer files are refused") {
   check_error(load("a,b\n1,2\n3,4\n"), {"not a safetensors file"});
 
   TensorFile file = read_safetensors(folder.write("model", good));
+  file.metadata["weft.training"] = R"({"rows":3e76})";
+  write_safetensors(folder.path("edited"), file);
+  check_error([&] { Model::load(folder.path("edited")); }, {"damaged", "not a whole number"});
   file.metadata["weft.version"] = "2";
   write_safetensors(folder.path("newer"), file);
   check_error([&] { Model::load(folder.path("newer")); }, {"version \"2\"", "newer Weft"});

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <weft/graph/tensor.hpp>
+
 #include <algorithm>
 #include <string_view>
+#include <vector>
 
 namespace weft {
 
@@ -21,6 +24,18 @@ inline int json_depth(std::string_view json) {
     }
   }
   return deepest;
+}
+
+/// The JSON library would convert a number such as 1e99 without a check.
+Index whole_number(const auto& json) {
+  if (!json.is_number_integer()) fail("a count or a position is not a whole number");
+  return json.template get<Index>();
+}
+
+std::vector<Index> whole_numbers(const auto& list) {
+  std::vector<Index> numbers;
+  for (const auto& json : list) numbers.push_back(whole_number(json));
+  return numbers;
 }
 
 }  // namespace weft
