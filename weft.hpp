@@ -18,6 +18,8 @@
 #include <weft/models/layers/regularization.hpp>
 #include <weft/models/layers/weighting.hpp>
 #include <weft/models/models.hpp>
+#include <weft/models/prepare/encode.hpp>
+#include <weft/models/prepare/schema_file.hpp>
 #include <weft/models/report/pages.hpp>
 #include <weft/models/training/fit.hpp>
 #include <weft/models/training/flat.hpp>

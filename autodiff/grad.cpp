@@ -63,8 +63,8 @@ Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoi
   node.graph().require_own(term.value, "the gradient rule of " + node.label());
   if (term.value.dtype() != inputs[i].dtype() ||
       !broadcasts_to(inputs[i].shape(), term.value.shape())) {
-    fail("the gradient rule of {} gave {} for its input {}, which is {}", node.label(),
-         term.value.type(), inputs[i].label(), inputs[i].type());
+    fail("the gradient rule of {} gave {} for {}, which is {}", node.label(), term.value.type(),
+         inputs[i].label(), inputs[i].type());
   }
   if (term.value != adjoint.value && is_formula(term.value, "keep"))
     term.mask = term.value.input(1);

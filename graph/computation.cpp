@@ -79,11 +79,11 @@ std::vector<Value> Computation::results() const {
 }
 
 Computation make_computation(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-                             Updates updates) {
+                             Updates updates, bool trains) {
   Computation computation{graph_of(inputs, outputs, updates), inputs, outputs, std::move(updates)};
   for (const Value& output : outputs) computation.graph.require_own(output, "compile");
   check_updates(computation.graph, computation.updates);
-  if (!computation.updates.empty()) add_standing_updates(computation);
+  if (trains || !computation.updates.empty()) add_standing_updates(computation);
   check_updates(computation.graph, computation.updates);
   check_inputs(computation);
   return computation;

@@ -18,9 +18,10 @@ struct Computation {
   [[nodiscard]] std::vector<Value> results() const;
 };
 
-/// Checks that the parts fit together, and adds the graph's standing updates.
+/// Checks that the parts fit together, and if it has updates or `trains`, adds the graph's
+/// standing ones.
 Computation make_computation(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-                             Updates updates);
+                             Updates updates, bool trains = false);
 
 /// Checks tensors against the inputs that they feed, and returns their number of rows.
 Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& feeds);

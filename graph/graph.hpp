@@ -44,7 +44,7 @@ class Graph {
 
   /// 1 in a program that trains and 0 in one that predicts; see CompileOptions::training.
   Value training();
-  /// Adds an update to every program that has updates and reads the variable.
+  /// Adds an update to every program that trains or has updates, and reads the variable.
   void update_when_read(const Update& update);
   [[nodiscard]] Updates standing_updates() const;
 

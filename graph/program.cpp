@@ -107,7 +107,7 @@ std::shared_ptr<const Plan> Program::plan(Index rows) const { return cache_->pla
 
 Program compile(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
                 const Updates& updates, const CompileOptions& options) {
-  return Program(make_computation(inputs, outputs, updates), options);
+  return Program(make_computation(inputs, outputs, updates, options.training == true), options);
 }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/io/text/json_checks.hpp>
 #include <weft/io/text/words.hpp>
+#include <weft/io/wiring.hpp>
 
 #include <zlib.h>
 #include <nlohmann/json.hpp>
@@ -18,6 +19,7 @@ using Json = nlohmann::json;
 constexpr std::uint64_t max_header_bytes = 100'000'000;
 constexpr const char* metadata_key = "__metadata__";
 constexpr const char* checksum_key = "weft.crc32";
+constexpr const char* wiring_key = "weft.wiring";
 
 std::string_view bytes_of(const Tensor& tensor) {
   return {static_cast<const char*>(tensor.data()), static_cast<std::size_t>(tensor.type().bytes())};
@@ -177,12 +179,13 @@ void write_variables(Graph graph, const Tensors& tensors) {
 }
 
 void save_variables(const Graph& graph, const std::string& path) {
-  write_safetensors(path, {read_variables(graph)});
+  write_safetensors(path, {read_variables(graph), {{wiring_key, wiring_of(graph)}}});
 }
 
 void load_variables(Graph graph, const std::string& path) {
-  const TensorFile contents = read_safetensors(path);
+  TensorFile contents = read_safetensors(path);
   try {
+    require_wiring(graph, contents.metadata[wiring_key]);
     write_variables(std::move(graph), contents.tensors);
   } catch (const Error& error) {
     fail("{}: {}", path, error.what());

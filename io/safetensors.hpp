@@ -27,6 +27,7 @@ Tensors read_variables(const Graph& graph);
 void write_variables(Graph graph, const Tensors& tensors);
 
 void save_variables(const Graph& graph, const std::string& path);
+/// It also throws if numbered layers, such as "dense_2", have changed places since the save.
 void load_variables(Graph graph, const std::string& path);
 
 }  // namespace weft

@@ -47,6 +47,13 @@ Shape broadcast_shape(const Inputs& values) {
       for (int axis = -std::min(value.rank(), other.rank()); axis < 0; ++axis) {
         const Index size = value.shape()[axis];
         const Index other_size = other.shape()[axis];
+        if (size == batch && other_size == 1 && value.rank() < other.rank() &&
+            other.shape().axes(0, other.rank() - value.rank()).has_batch()) {
+          fail(
+              "{} and {} would pair every row with every other; reshape one of them, or if that "
+              "is meant, give both the same number of axes",
+              other, value);
+        }
         if (size == other_size || size == 1 || other_size == 1) continue;
         fail(
             "cannot broadcast {} with {}: counted from the end, sizes must be equal or 1, but {} "

@@ -68,6 +68,8 @@ ElementLoop element_loop(const Function& function, std::index_sequence<i...> /*i
 template <class Slope, std::size_t... i>
 SlopeRule slope_rule(const Slope& slope, std::index_sequence<i...> /*inputs*/) {
   return [slope](const Inputs& inputs, const Value& output) {
+    static_assert(std::invocable<const Slope&, decltype(inputs[i])..., const Value&>,
+                  "the slope of an elementwise op takes each input and then the output");
     const std::array<Value, sizeof...(i)> slopes{slope(inputs[i]..., output)};
     return std::vector<Value>(slopes.begin(), slopes.end());
   };

@@ -26,6 +26,22 @@ inline int json_depth(std::string_view json) {
   return deepest;
 }
 
+/// Parses one of Weft's own descriptions, none of which nests deeply.
+template <class Json>
+Json parse_shallow(const std::string& text) {
+  if (json_depth(text) > 8) fail("its description is nested too deeply");
+  return Json::parse(text);
+}
+
+/// The enumerator, up to `last`, that `json` names.
+template <class Enum>
+Enum enum_from(const auto& json, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (json == to_string(static_cast<Enum>(value))) return static_cast<Enum>(value);
+  }
+  fail("it has an unknown name where one like {} belongs", to_string(last));
+}
+
 /// The JSON library would convert a number such as 1e99 without a check.
 Index whole_number(const auto& json) {
   if (!json.is_number_integer()) fail("a count or a position is not a whole number");

@@ -41,7 +41,7 @@ Value times_inverse_hessian(const std::vector<Pair>& pairs, const Value& diagona
 }
 
 Value diagonal_of(const std::vector<Value>& weights, const std::map<NodeId, Value>& scales) {
-  const Value one = weights[0].graph().constant(1);
+  Value one = weights[0].graph().constant(1);
   if (scales.empty()) return one;
   std::vector<Value> parts;
   for (const Value& weight : weights) {

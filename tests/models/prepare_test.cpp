@@ -83,6 +83,20 @@ TEST_CASE("a column that is empty, or in another unit than in training, is point
   check_contains(said_of("rate,price\n,1\n,2\n"), {"\"rate\": every value is missing"});
 }
 
+TEST_CASE("a saved schema prepares a table as the first one did") {
+  const Table table = blobs(30, 3, 1);
+  Notices notices;
+  const Schema schema = infer_schema(table, {}, notices);
+  const Folder folder;
+  save_schema(schema, folder.path("schema"));
+  const Schema loaded = load_schema(folder.path("schema"));
+  CHECK(loaded.labels() == schema.labels());
+  CHECK(identical(encode(loaded, table, Targets::unused, notices).x,
+                  encode(schema, table, Targets::unused, notices).x));
+  write_safetensors(folder.path("other"), {});
+  check_error([&] { load_schema(folder.path("other")); }, {"other", "no schema"});
+}
+
 TEST_CASE("a target of identifiers is refused") {
   std::string text = "x,name\n";
   for (int i = 0; i < 30; ++i) text += fmt::format("{0},name {0}\n", i);

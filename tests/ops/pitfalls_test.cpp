@@ -91,6 +91,24 @@ TEST_CASE("a loss between [n, 1] and [n] is a shape error") {
   check_error([&] { squared_error(prediction, target); },
               {"prediction [batch, 1]", "target [batch]", "reshape"});
   check_error([&] { binary_cross_entropy(prediction, target); }, {"differ in shape"});
+  check_error([&] { prediction - target; }, {"prediction [batch, 1]", "pair every row"});
+  check_error([&] { where(target, prediction, 0); }, {"target [batch]", "pair every row"});
+  CHECK((prediction - expand_dims(target, 0)).shape() == Shape{batch, batch});
+}
+
+TEST_CASE("all pairs of rows, when asked for, have first and second derivatives") {
+  Graph g(DType::f64);
+  const Value a = g.input("a", {batch});
+  const Value pairs = sin(expand_dims(a, 1) - 2 * expand_dims(a, 0));
+  for (const Value& result :
+       {matmul(pairs, a), matmul(a, pairs), matmul(a, a), pairs * a, sum(pairs, 0), mean(pairs, 1),
+        max(pairs, 0), prod(pairs, 1), variance(pairs, 0), logsumexp(pairs, 1), softmax(pairs, 0),
+        where(a > 0, pairs, 1), sum(pairs, 1, true) * pairs, squared_distance(pairs, pairs)}) {
+    INFO(result.label());
+    CHECK(check_gradient(sum(cos(result)), {a}, {{a, Tensor::from({0.3, -0.8, 1.1}, {3})}},
+                         {.order = 2})
+              .ok());
+  }
 }
 
 TEST_CASE("distances and variances far from the origin keep their precision") {
