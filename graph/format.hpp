@@ -10,7 +10,10 @@ struct ToStringFormatter {
 
   template <class T>
   auto format(const T& object, fmt::format_context& context) const {
-    return fmt::format_to(context.out(), "{}", to_string(object));
+    // fmt::format_to would compile all of fmt's number formatting into the caller's file.
+    auto out = context.out();
+    for (const char letter : to_string(object)) *out++ = letter;
+    return out;
   }
 };
 
