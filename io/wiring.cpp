@@ -11,7 +11,7 @@ namespace {
 
 using Hash = std::uint64_t;
 
-Hash hash_with(Hash hash, auto part) { return Random(hash).split(part).bits(); }
+Hash hash_with(Hash hash, const auto& part) { return Random(hash).split(part).bits(); }
 
 /// "dense_2.weight" becomes "dense.weight".
 std::string without_number(std::string name) {
