@@ -125,12 +125,14 @@ std::vector<Value> vjp(const Value& y, const std::vector<Value>& xs, const Value
   adjoints[y.id()].dense.value = adjoint;
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     const auto own = adjoints.find(node->id());
-    if (own == adjoints.end() || !own->second.total().value) continue;
+    if (own == adjoints.end()) continue;
+    const Adjoint& whole = own->second.total();
+    if (!whole.value) continue;
     const Inputs inputs = node->inputs();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const auto total = adjoints.find(inputs[i].id());
       if (total == adjoints.end()) continue;
-      const Adjoint term = apply_rule(*node, inputs, own->second.total(), i);
+      const Adjoint term = apply_rule(*node, inputs, whole, i);
       if (term.value) total->second.add(fitted_to(inputs[i], term));
     }
   }

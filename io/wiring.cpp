@@ -69,6 +69,7 @@ std::string wiring_of(const Graph& graph) {
 }
 
 void require_wiring(const Graph& graph, const std::string& saved) {
+  if (saved.empty()) return;
   std::map<Hash, std::set<Hash>> unmatched;
   std::istringstream words(saved);
   for (Use use; words >> std::hex >> use.expression >> use.parameters;)

@@ -226,15 +226,15 @@ Value scatter_add(const Value& table, const Value& indices, const Value& rows) {
 bool is_scatter(const Value& x) { return x.op_as<SumByIndex>() != nullptr; }
 
 Value add_scatters(std::vector<Value> terms) {
-  const auto alike = [](const Value& term) {
+  const auto sizes_of_indices = [](const Value& term) {
     return std::vector(term.input(0).shape().begin(), term.input(0).shape().end());
   };
-  std::ranges::stable_sort(terms, {}, alike);
+  std::ranges::stable_sort(terms, {}, sizes_of_indices);
   Value total;
   for (auto first = terms.begin(), last = first; first != terms.end(); first = last) {
     Inputs indices;
     Inputs rows;
-    for (; last != terms.end() && alike(*last) == alike(*first); ++last) {
+    for (; last != terms.end() && last->input(0).shape() == first->input(0).shape(); ++last) {
       indices.push_back(last->input(0));
       rows.push_back(last->input(1));
     }

@@ -150,11 +150,10 @@ std::vector<Timeline> read_times(const Column& column) {
 bool looks_like_times(const Column& column) {
   const std::set<std::string> names{"t",       "time",  "date", "datetime", "timestamp", "year",
                                     "quarter", "month", "week", "day",      "period"};
-  if (column.kind() != Column::Kind::text || column.levels().empty())
-    return names.contains(lowered(column.name()));
+  if (names.contains(lowered(column.name()))) return true;
+  if (column.kind() != Column::Kind::text || column.levels().empty()) return false;
   const std::string first = as_date(column.levels()[0]);
-  return names.contains(lowered(column.name())) || looks_like_date(first) ||
-         std::ranges::any_of(date_formats, [&](const char* format) {
+  return looks_like_date(first) || std::ranges::any_of(date_formats, [&](const char* format) {
            return parse_moment(first, format).has_value();
          });
 }

@@ -105,9 +105,8 @@ TEST_CASE("all pairs of rows, when asked for, have first and second derivatives"
         max(pairs, 0), prod(pairs, 1), variance(pairs, 0), logsumexp(pairs, 1), softmax(pairs, 0),
         where(a > 0, pairs, 1), sum(pairs, 1, true) * pairs, squared_distance(pairs, pairs)}) {
     INFO(result.label());
-    CHECK(check_gradient(sum(cos(result)), {a}, {{a, Tensor::from({0.3, -0.8, 1.1}, {3})}},
-                         {.order = 2})
-              .ok());
+    check_ok(check_gradient(sum(cos(result)), {a}, {{a, Tensor::from({0.3, -0.8, 1.1}, {3})}},
+                            {.order = 2}));
   }
 }
 
