@@ -49,6 +49,7 @@ Index whole_number(const auto& json) {
 }
 
 std::vector<Index> whole_numbers(const auto& list) {
+  if (!list.is_array()) fail("counts or positions are not in a list");
   std::vector<Index> numbers;
   for (const auto& json : list) numbers.push_back(whole_number(json));
   return numbers;

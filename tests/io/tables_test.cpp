@@ -185,6 +185,13 @@ TEST_CASE("unnamed layers that were made in another order do not load into each 
   }
 }
 
+TEST_CASE("a shape that is no list is refused") {
+  const std::string header = R"({"w":{"dtype":"F32","shape":1,"data_offsets":[0,4]}})";
+  const std::string bytes =
+      static_cast<char>(header.size()) + std::string(7, '\0') + header + "1234";
+  check_error([&] { read_safetensors(Folder().write("w", bytes)); }, {"damaged", "not in a list"});
+}
+
 TEST_CASE("a file that is not committed leaves the old one whole") {
   const Folder folder;
   const std::string path = folder.write("file", "old");
