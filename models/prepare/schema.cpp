@@ -171,7 +171,8 @@ class Inference {
           "{0}",
           name);
     }
-    if (std::ranges::any_of(column.numbers(), [](double x) { return x - std::trunc(x) > 0; })) {
+    if (std::ranges::any_of(column.numbers(),
+                            [](double x) { return !std::isnan(x) && !is_whole(x); })) {
       notices_.push_back(
           fmt::format("the classes in {0} are read as numbers, so 1.1 is 1.10; --categorical {0} "
                       "keeps their spelling",

@@ -97,6 +97,15 @@ TEST_CASE("a saved schema prepares a table as the first one did") {
   check_error([&] { load_schema(folder.path("other")); }, {"other", "no schema"});
 }
 
+TEST_CASE("classes with a fraction are pointed out, whatever their sign") {
+  const auto said_of = [](std::string_view text) {
+    return Prepared(text, {.task = Task::classify}).said();
+  };
+  check_contains(said_of("x,y\n1,1.1\n2,2.5\n"), {"read as numbers"});
+  check_contains(said_of("x,y\n1,-1.1\n2,-2.5\n"), {"read as numbers"});
+  CHECK(said_of("x,y\n1,-1\n2,-1\n3,2\n4,2\n").empty());
+}
+
 TEST_CASE("a target of identifiers is refused") {
   std::string text = "x,name\n";
   for (int i = 0; i < 30; ++i) text += fmt::format("{0},name {0}\n", i);
