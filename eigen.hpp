@@ -32,6 +32,10 @@ MatrixView<const T> as_matrix(const Tensor& tensor) {
   return as_matrix(View<const T>{tensor.elements<T>(), tensor.shape()});
 }
 
+/// A view of a temporary would dangle. Name the tensor.
+template <Element T>
+void as_matrix(const Tensor&& tensor) = delete;
+
 /// A copy of any Eigen matrix or expression, of shape [rows, columns].
 template <class Derived>
 Tensor to_tensor(const Eigen::MatrixBase<Derived>& matrix) {

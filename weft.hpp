@@ -11,6 +11,7 @@
 #include <weft/io/dot.hpp>
 #include <weft/io/output_file.hpp>
 #include <weft/io/plot/charts.hpp>
+#include <weft/io/variables.hpp>
 #include <weft/io/write_table.hpp>
 #include <weft/models/layers/convolution.hpp>
 #include <weft/models/layers/dense.hpp>

@@ -1,4 +1,5 @@
 #include <weft/autodiff/custom_gradient.hpp>
+#include <weft/autodiff/no_gradient.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/support.hpp>
@@ -7,16 +8,9 @@ namespace weft {
 namespace {
 
 /// Its first input, as a node of its own through which no derivative passes.
-struct Alias : BuiltinOp {
+struct Alias : AliasOp {
   std::string name() const override { return "alias"; }
-  Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
-  Kernel kernel(const Signature& signature) const override { return copy_kernel(signature); }
   Value gradient(const Backward& /*at*/) const override { return {}; }
-  Traits traits() const override { return {.view = true, .never_throws = true}; }
-};
-
-struct StopGradient final : Alias {
-  std::string name() const override { return "stop_gradient"; }
 };
 
 /// The rule is kept as nodes rather than as a function, which could own the graph that owns it.
@@ -29,16 +23,13 @@ struct CustomGradient final : Alias {
   Value gradient(const Backward& at) const override {
     const std::size_t count = (at.inputs.size() - first_declared) / 2;
     if (at.input < first_declared || at.input >= first_declared + count) return {};
-    return substitute(at.inputs[at.input + count],
-                      {{at.inputs[1], at.output}, {at.inputs[2], at.adjoint}});
+    const Value& term = at.inputs[at.input + count];
+    if (is_op(term, "no_gradient")) return {};
+    return substitute(term, {{at.inputs[1], at.output}, {at.inputs[2], at.adjoint}}, Draws::shared);
   }
 };
 
 }  // namespace
-
-Value stop_gradient(const Value& x) { return apply_op(StopGradient(), {x}); }
-
-bool is_stop_gradient(const Value& x) { return x.op_as<StopGradient>() != nullptr; }
 
 Value custom_gradient(const Value& result, const Inputs& inputs,
                       const std::function<Value(const Backward&)>& rule) {
@@ -48,7 +39,7 @@ Value custom_gradient(const Value& result, const Inputs& inputs,
   all.insert(all.end(), inputs.begin(), inputs.end());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Value term = is_float(inputs[i].dtype()) ? rule({inputs, output, adjoint, i}) : Value();
-    all.push_back(term ? term : zeros_like(inputs[i]));
+    all.push_back(term.empty() ? no_gradient(inputs[i]) : term);
   }
   return apply_op(CustomGradient(), all);
 }

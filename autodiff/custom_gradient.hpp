@@ -1,14 +1,11 @@
 #pragma once
 
 #include <weft/graph/op.hpp>
+#include <weft/ops/identity.hpp>
 
 #include <functional>
 
 namespace weft {
-
-/// `x`, as a constant to differentiation.
-Value stop_gradient(const Value& x);
-bool is_stop_gradient(const Value& x);
 
 /// `result`, but differentiated by `rule` alone, as if it were one op of `inputs`. The rule is
 /// called now, once for each input, so it may capture by reference.

@@ -1,95 +1,83 @@
+#include <weft/autodiff/adjoint.hpp>
 #include <weft/autodiff/grad.hpp>
+#include <weft/autodiff/no_gradient.hpp>
 #include <weft/graph/transform.hpp>
-#include <weft/ops/formula.hpp>
-#include <weft/ops/ops.hpp>
+#include <weft/ops/broadcast.hpp>
+#include <weft/ops/identity.hpp>
 
+#include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace weft {
 namespace {
 
-/// The derivative of the objective by one node.
-struct Adjoint {
-  Value value{};
-  /// If set, the objective ignores the node wherever this is zero: behind a `where`, say. There
-  /// the adjoint must stay zero even if a slope further back is infinite.
-  Value mask{};
-};
+using detail::Adjoint;
+using detail::Terms;
 
-/// The terms that a node's readers have added to its adjoint so far.
-struct Terms {
-  Adjoint dense{};
-  /// These are mostly zeros. Adding them one by one would take time for all of the node at each of
-  /// its slices or lookups.
-  std::vector<Value> pads{};
-  std::vector<Value> scatters{};
-
-  void add(const Adjoint& term) {
-    if (!term.mask && is_pad(term.value)) {
-      pads.push_back(term.value);
-    } else if (!term.mask && is_scatter(term.value)) {
-      scatters.push_back(term.value);
-    } else {
-      add_dense(term);
+/// The reverse sweep: the adjoint of each of `xs`, given that of `y`.
+std::vector<Adjoint> sweep(const Value& y, const std::vector<Value>& xs, const Adjoint& seed) {
+  // There is an entry for each float node that depends on some x.
+  std::unordered_map<NodeId, Terms> adjoints;
+  std::unordered_set<NodeId> wanted;
+  NodeId first = y.id();
+  for (const Value& x : xs) {
+    adjoints[x.id()];
+    wanted.insert(x.id());
+    first = std::min(first, x.id());
+  }
+  const std::vector<Value> nodes = ancestors(y.graph(), {y}, first);
+  for (const Value& node : nodes) {
+    for (const NodeId input : node.node().inputs) {
+      if (is_float(node.dtype()) && adjoints.contains(input)) adjoints[node.id()];
     }
   }
 
-  const Adjoint& total() {
-    if (!pads.empty()) add_dense({add_pads(std::exchange(pads, {}))});
-    if (!scatters.empty()) add_dense({add_scatters(std::exchange(scatters, {}))});
-    return dense;
+  const auto is_wanted = [&](const Value& node) { return wanted.contains(node.id()); };
+  const auto add = [&](const Value& node, const Adjoint& term) {
+    if (!term.value.empty()) adjoints.at(node.id()).add(term);
+  };
+  adjoints[y.id()].add(seed);
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const auto own = adjoints.find(node->id());
+    if (own == adjoints.end() || !node->node().op || own->second.total().value.empty()) continue;
+    const Adjoint& whole = own->second.total();
+    const std::optional<Restatement> better = node->node().op->restate(*node);
+    if (better && adjoints.contains(better->source.id()) &&
+        std::ranges::none_of(better->bypassed, is_wanted)) {
+      add(better->source, sweep(better->value, {better->source}, whole)[0]);
+      continue;
+    }
+    const Inputs inputs = node->inputs();
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (adjoints.contains(inputs[i].id())) add(inputs[i], pull_back(*node, inputs, whole, i));
+    }
   }
 
- private:
-  void add_dense(const Adjoint& term) {
-    dense = !dense.value
-                ? term
-                : Adjoint{dense.value + term.value,
-                          dense.mask && term.mask ? where(dense.mask, 1, term.mask) : Value()};
-  }
-};
-
-/// Whether a mask on the node says something about its inputs.
-bool passes_masks(const Value& value) {
-  const auto& op = value.node().op;
-  return op && (op->traits().elementwise || op->traits().view);
+  std::vector<Adjoint> results;
+  results.reserve(xs.size());
+  for (const Value& x : xs) results.push_back(adjoints[x.id()].total());
+  return results;
 }
 
-/// What `node` adds to the adjoint of one input, in the shape that its rule gave.
-Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoint, std::size_t i) {
-  const Op& op = *node.node().op;
-  Adjoint term{op.gradient({inputs, node, adjoint.value, i})};
-  if (!term.value) return term;
-  node.graph().require_own(term.value, "the gradient rule of " + node.label());
-  if (term.value.dtype() != inputs[i].dtype() ||
-      !broadcasts_to(inputs[i].shape(), term.value.shape())) {
-    fail("the gradient rule of {} gave {} for {}, which is {}", node.label(), term.value.type(),
-         inputs[i].label(), inputs[i].type());
+/// An adjoint often passes an op unchanged, so one node can be the derivative by several. Those
+/// that are older than `first_new` or have another use get a node of their own.
+std::vector<Value> as_own_nodes(const std::vector<Adjoint>& adjoints, const Graph& graph,
+                                NodeId first_new) {
+  std::vector<int> uses(graph.size() - first_new);
+  const auto use = [&](NodeId id) {
+    if (id >= first_new) ++uses[id - first_new];
+  };
+  for (NodeId id = first_new; id < graph.size(); ++id)
+    std::ranges::for_each(graph[id].node().inputs, use);
+  for (const Adjoint& adjoint : adjoints) use(adjoint.value.id());
+  std::vector<Value> values;
+  for (const auto& [value, mask, live_rows] : adjoints) {
+    const bool is_own =
+        value.empty() || (value.id() >= first_new && uses[value.id() - first_new] == 1);
+    values.push_back(is_own ? value : identity(value));
   }
-  if (term.value != adjoint.value && is_formula(term.value, "keep"))
-    term.mask = term.value.input(1);
-  if (!adjoint.mask || !passes_masks(node)) return term;
-
-  Value inherited = adjoint.mask;
-  if (op.traits().view) {
-    if (i > 0) return term;
-    inherited = reshape(broadcast_to(inherited, node.shape()), inputs[0].shape());
-  }
-  const bool still_zero = op.traits().view || term.value == adjoint.value ||
-                          (term.mask && term.value.input(0) == adjoint.value);
-  if (!still_zero) term.value = keep(term.value, inherited);
-  term.mask = term.mask ? keep(term.mask, inherited) : inherited;
-  return term;
-}
-
-/// Sums a term over the axes that `input` was broadcast along.
-Adjoint fitted_to(const Value& input, Adjoint term) {
-  if (!passes_masks(input)) term.mask = {};
-  if (term.mask && !broadcasts_to(term.mask.shape(), input.shape())) {
-    term.mask = sum_to(broadcast_to(abs(term.mask), term.value.shape()), input.shape());
-  }
-  term.value = sum_to(term.value, input.shape());
-  return term;
+  return values;
 }
 
 void require_differentiable(const Graph& graph, const Value& value) {
@@ -107,40 +95,9 @@ std::vector<Value> vjp(const Value& y, const std::vector<Value>& xs, const Value
     fail("vjp: {} is {}, but its adjoint {} is {}", y.label(), y.type(), adjoint.label(),
          adjoint.type());
   }
-  // There is an entry for each float node that depends on some x.
-  std::unordered_map<NodeId, Terms> adjoints;
-  NodeId first = y.id();
-  for (const Value& x : xs) {
-    require_differentiable(graph, x);
-    adjoints[x.id()];
-    first = std::min(first, x.id());
-  }
-  const std::vector<Value> nodes = ancestors(graph, {y}, first);
-  for (const Value& node : nodes) {
-    for (const NodeId input : node.node().inputs) {
-      if (is_float(node.dtype()) && adjoints.contains(input)) adjoints[node.id()];
-    }
-  }
-
-  adjoints[y.id()].dense.value = adjoint;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    const auto own = adjoints.find(node->id());
-    if (own == adjoints.end()) continue;
-    const Adjoint& whole = own->second.total();
-    if (!whole.value) continue;
-    const Inputs inputs = node->inputs();
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const auto total = adjoints.find(inputs[i].id());
-      if (total == adjoints.end()) continue;
-      const Adjoint term = apply_rule(*node, inputs, whole, i);
-      if (term.value) total->second.add(fitted_to(inputs[i], term));
-    }
-  }
-
-  std::vector<Value> results;
-  results.reserve(xs.size());
-  for (const Value& x : xs) results.push_back(adjoints[x.id()].total().value);
-  return results;
+  for (const Value& x : xs) require_differentiable(graph, x);
+  const NodeId first_new = graph.size();
+  return as_own_nodes(sweep(y, xs, {adjoint}), graph, first_new);
 }
 
 std::vector<Value> grad(const Value& y, const std::vector<Value>& xs) {
@@ -149,7 +106,7 @@ std::vector<Value> grad(const Value& y, const std::vector<Value>& xs) {
   }
   std::vector<Value> gradients = vjp(y, xs, ones_like(y));
   for (std::size_t i = 0; i < xs.size(); ++i) {
-    if (!gradients[i]) gradients[i] = zeros_like(xs[i]);
+    if (gradients[i].empty()) gradients[i] = no_gradient(xs[i]);
   }
   return gradients;
 }

@@ -27,11 +27,11 @@ std::vector<Value> summed_vjp(const std::vector<Value>& ys, const std::vector<Va
   Value total = xs.at(0).graph().constant(0, DType::f64);
   std::vector<Substitution> stand_ins;
   for (std::size_t i = 0; i < ys.size(); ++i) {
-    if (!ys[i]) continue;
+    if (ys[i].empty()) continue;
     stand_ins.push_back({zeros_like(ys[i]), adjoints[i]});
     total = total + cast(sum(ys[i] * stand_ins.back().old), DType::f64);
   }
-  return substitute_all(grad(total, xs), stand_ins);
+  return substitute_all(grad(total, xs), stand_ins, Draws::shared);
 }
 
 /// Like `x`, with a 1 at `position` and zeros elsewhere.
@@ -79,7 +79,7 @@ Value jacobian(const Value& y, const Value& x) {
   std::vector<Value> parts(sweeps);
   for (Index i = 0; i < sweeps; ++i) {
     parts[i] = by_rows ? vjp(y, {x}, unit(y, i))[0] : jvp(y, x, unit(x, i));
-    if (!parts[i]) parts[i] = zeros_like(x);
+    if (parts[i].empty()) parts[i] = zeros_like(x);
   }
   return reshape(stack(parts, by_rows ? 0 : -1), shape);
 }

@@ -33,22 +33,6 @@ void check_updates(const Graph& graph, const Updates& updates) {
   }
 }
 
-void add_standing_updates(Computation& computation) {
-  Updates waiting = computation.graph.standing_updates();
-  for (const Update& given : computation.updates) {
-    std::erase_if(waiting, [&](const Update& update) { return update.variable == given.variable; });
-  }
-  while (!waiting.empty()) {
-    const std::vector<bool> read = ancestor_mask(computation.graph, computation.results());
-    const auto due =
-        std::stable_partition(waiting.begin(), waiting.end(),
-                              [&](const Update& update) { return !read[update.variable.id()]; });
-    if (due == waiting.end()) return;
-    computation.updates.insert(computation.updates.end(), due, waiting.end());
-    waiting.erase(due, waiting.end());
-  }
-}
-
 void check_inputs(const Computation& computation) {
   std::set<NodeId> listed;
   bool has_rows = false;
@@ -78,14 +62,40 @@ std::vector<Value> Computation::results() const {
   return values;
 }
 
+bool Computation::updates_a_parameter() const {
+  return std::ranges::any_of(updates, [](const Update& update) {
+    return update.variable.node().kind == Node::Kind::parameter;
+  });
+}
+
 Computation make_computation(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-                             Updates updates, bool trains) {
-  Computation computation{graph_of(inputs, outputs, updates), inputs, outputs, std::move(updates)};
-  for (const Value& output : outputs) computation.graph.require_own(output, "compile");
-  check_updates(computation.graph, computation.updates);
-  if (trains || !computation.updates.empty()) add_standing_updates(computation);
+                             const Updates& updates) {
+  return {graph_of(inputs, outputs, updates), inputs, outputs, updates};
+}
+
+void check(const Computation& computation) {
+  for (const Value& output : computation.outputs) computation.graph.require_own(output, "compile");
   check_updates(computation.graph, computation.updates);
   check_inputs(computation);
+}
+
+Computation with_standing_updates(Computation computation) {
+  if (computation.updates.empty()) return computation;
+  check_updates(computation.graph, computation.updates);
+  std::set<NodeId> given;
+  for (const Update& update : computation.updates) given.insert(update.variable.id());
+  Updates waiting = computation.graph.standing_updates();
+  std::erase_if(waiting,
+                [&](const Update& update) { return given.contains(update.variable.id()); });
+  while (!waiting.empty()) {
+    const std::vector<bool> read = ancestor_mask(computation.graph, computation.results());
+    const auto due =
+        std::stable_partition(waiting.begin(), waiting.end(),
+                              [&](const Update& update) { return !read[update.variable.id()]; });
+    if (due == waiting.end()) break;
+    computation.updates.insert(computation.updates.end(), due, waiting.end());
+    waiting.erase(due, waiting.end());
+  }
   return computation;
 }
 

@@ -16,12 +16,18 @@ struct Computation {
 
   /// The outputs, then the updates' next values.
   [[nodiscard]] std::vector<Value> results() const;
+  [[nodiscard]] bool updates_a_parameter() const;
 };
 
-/// Checks that the parts fit together, and if it has updates or `trains`, adds the graph's
-/// standing ones.
+/// The parts as a computation of their graph.
 Computation make_computation(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-                             Updates updates, bool trains = false);
+                             const Updates& updates);
+
+/// Throws unless the parts fit together.
+void check(const Computation& computation);
+
+/// If it has updates, adds the graph's standing ones for the variables that it reads.
+Computation with_standing_updates(Computation computation);
 
 /// Checks tensors against the inputs that they feed, and returns their number of rows.
 Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& feeds);

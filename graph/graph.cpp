@@ -67,7 +67,8 @@ Value Graph::parameter(std::string name, const Tensor& initial) {
   if (!is_float(initial.dtype())) {
     fail("parameter {}: i32 cannot be trained; give floats, or use Graph::state", name);
   }
-  return add_variable(Node::Kind::parameter, std::move(name), initial.clone());
+  return add_variable(
+      {.kind = Node::Kind::parameter, .name = std::move(name), .data = initial.clone()});
 }
 
 Value Graph::parameter(std::string name, const Shape& shape, const Initializer& initializer) {
@@ -76,23 +77,29 @@ Value Graph::parameter(std::string name, const Shape& shape, const Initializer& 
     if (!initializer) fail("the initializer is empty");
     return initializer(shape, stream).reshaped(shape).cast(dtype());
   });
-  return add_variable(Node::Kind::parameter, std::move(name), std::move(initial));
+  return add_variable(
+      {.kind = Node::Kind::parameter, .name = std::move(name), .data = std::move(initial)});
 }
 
-Value Graph::state(std::string name, const Tensor& initial) {
-  return add_variable(Node::Kind::state, std::move(name), initial.clone());
+Value Graph::state(std::string name, const Tensor& initial, VariableRole role,
+                   std::shared_ptr<OptimizerRecord> optimizer) {
+  return add_variable({.kind = Node::Kind::state,
+                       .role = role,
+                       .name = std::move(name),
+                       .data = initial.clone(),
+                       .optimizer = std::move(optimizer)});
 }
 
-Value Graph::add_variable(Node::Kind kind, std::string name, Tensor value) {
-  if (name.empty()) fail("a variable needs a name");
-  if (state_->variables.contains(name)) {
+Value Graph::add_variable(Node node) {
+  if (node.name.empty()) fail("a variable needs a name");
+  if (has_variable(node.name)) {
     fail(
         "the graph already has a variable named {}; choose another name, or reuse its Value to "
         "share it",
-        name);
+        node.name);
   }
-  const Type type = value.type();
-  return append({.kind = kind, .type = type, .name = std::move(name), .data = std::move(value)});
+  node.type = node.data.type();
+  return append(std::move(node));
 }
 
 Value Graph::training() {
@@ -139,10 +146,13 @@ Value Graph::variable(const std::string& name) const {
   return (*this)[found->second];
 }
 
+bool Graph::has_variable(const std::string& name) const { return state_->variables.contains(name); }
+
 std::vector<Value> Graph::variables() const {
   std::vector<Value> found;
   for (NodeId id = 0; id < size(); ++id) {
-    if (state_->nodes[id].is_variable()) found.push_back((*this)[id]);
+    const Node& node = state_->nodes[id];
+    if (node.is_variable() && node.role != VariableRole::scratch) found.push_back((*this)[id]);
   }
   return found;
 }
@@ -159,10 +169,30 @@ std::string Graph::unused_name(const std::string& stem) const {
     return state_->variables.contains(name) ||
            (member != state_->variables.end() && member->first.starts_with(name + "."));
   };
-  if (!taken(stem)) return stem;
-  int& suffix = state_->last_suffix.try_emplace(stem, 2).first->second;
-  while (taken(fmt::format("{}_{}", stem, suffix))) ++suffix;
-  return fmt::format("{}_{}", stem, suffix);
+  std::string name = stem;
+  if (taken(name)) {
+    int& suffix = state_->last_suffix.try_emplace(stem, 2).first->second;
+    while (taken(fmt::format("{}_{}", stem, suffix))) ++suffix;
+    name = fmt::format("{}_{}", stem, suffix);
+  }
+  state_->automatic_names.insert(name);
+  return name;
+}
+
+std::string Graph::automatic_part(std::string_view name) const {
+  while (!name.empty() && !state_->automatic_names.contains(name)) {
+    const std::size_t dot = name.rfind('.');
+    name = name.substr(0, dot == std::string_view::npos ? 0 : dot);
+  }
+  return std::string(name);
+}
+
+const std::vector<std::shared_ptr<OptimizerRecord>>& Graph::optimizers() const {
+  return state_->optimizers;
+}
+
+void Graph::add_optimizer(std::shared_ptr<OptimizerRecord> optimizer) {
+  state_->optimizers.push_back(std::move(optimizer));
 }
 
 Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs) {
@@ -194,7 +224,7 @@ Value Graph::operator[](NodeId id) const {
 }
 
 void Graph::require_own(const Value& value, std::string_view user) const {
-  if (!value) fail("{}: a Value is empty; assign it a node of the graph first", user);
+  if (value.empty()) fail("{}: a Value is empty; assign it a node of the graph first", user);
   if (value.state_ != state_) {
     fail("{}: {} belongs to another graph; build everything in one Graph", user, value);
   }

@@ -39,12 +39,14 @@ class Graph {
   /// A variable that optimisers train. Its name must be new to the graph.
   Value parameter(std::string name, const Tensor& initial);
   Value parameter(std::string name, const Shape& shape, const Initializer& initializer);
-  /// A variable that optimisers leave alone: a counter, a running mean, a frozen weight.
-  Value state(std::string name, const Tensor& initial);
+  /// A variable that optimisers leave alone: a running mean, a frozen weight. The memory of your
+  /// own optimiser takes the role `VariableRole::optimizer`.
+  Value state(std::string name, const Tensor& initial, VariableRole role = VariableRole::model,
+              std::shared_ptr<OptimizerRecord> optimizer = nullptr);
 
   /// 1 in a program that trains and 0 in one that predicts; see CompileOptions::training.
   Value training();
-  /// Adds an update to every program that trains or has updates, and reads the variable.
+  /// Adds an update to every program that has updates and reads the variable.
   void update_when_read(const Update& update);
   [[nodiscard]] Updates standing_updates() const;
 
@@ -59,11 +61,18 @@ class Graph {
 
   /// The variable of this name. Throws if there is none.
   [[nodiscard]] Value variable(const std::string& name) const;
+  [[nodiscard]] bool has_variable(const std::string& name) const;
+  /// All but those for scratch.
   [[nodiscard]] std::vector<Value> variables() const;
   [[nodiscard]] std::vector<Value> parameters() const;
   /// `stem` if no variable has that name, or else the first free one of `stem_2`, `stem_3`, ...
   /// A layer's name is taken once it has a variable `stem.something`.
   [[nodiscard]] std::string unused_name(const std::string& stem) const;
+  /// The start of a variable's name that came from `unused_name`, or nothing if the user chose it.
+  [[nodiscard]] std::string automatic_part(std::string_view name) const;
+
+  [[nodiscard]] const std::vector<std::shared_ptr<OptimizerRecord>>& optimizers() const;
+  void add_optimizer(std::shared_ptr<OptimizerRecord> optimizer);
 
   /// Adds a node whose type the op infers.
   Value apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs);
@@ -79,7 +88,7 @@ class Graph {
  private:
   friend class Value;
   explicit Graph(std::shared_ptr<GraphState> state) : state_(std::move(state)) {}
-  Value add_variable(Node::Kind kind, std::string name, Tensor value);
+  Value add_variable(Node node);
 
   std::shared_ptr<GraphState> state_;
 };

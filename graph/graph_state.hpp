@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <utility>
 
 namespace weft {
@@ -17,7 +18,10 @@ struct GraphState {
   std::deque<Node> nodes;  // A deque, so that references to nodes survive growth.
   std::map<std::string, NodeId> variables;
   std::map<std::string, int> last_suffix;
+  /// What `unused_name` has given out.
+  std::set<std::string, std::less<>> automatic_names;
   std::vector<std::pair<NodeId, NodeId>> standing_updates;
+  std::vector<std::shared_ptr<OptimizerRecord>> optimizers;
 };
 
 }  // namespace weft

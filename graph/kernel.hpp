@@ -24,6 +24,9 @@ struct Operands {
   void* const* pointers;
   /// Where this tile starts on the first axis of the whole.
   Index first_row;
+  /// The bytes that `Op::scratch_bytes` asked for, aligned for any vector. They belong to this call
+  /// alone, and hold nothing when it starts.
+  std::byte* scratch = nullptr;
 
   template <class T>
   [[nodiscard]] T* output() const {

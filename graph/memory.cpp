@@ -6,12 +6,15 @@
 namespace weft {
 
 std::shared_ptr<std::byte> allocate(Index bytes) {
-  static constexpr std::align_val_t aligned{alignment};
-  void* memory = ::operator new(round_up(bytes, alignment), aligned, std::nothrow);
+  // It is aligned by hand. glibc's aligned allocation leaves slivers around a block, and once those
+  // are in use, the freed block cannot serve the next request of its size.
+  auto* memory =
+      static_cast<std::byte*>(::operator new(round_up(bytes, alignment) + alignment, std::nothrow));
   if (memory == nullptr) {
     fail("out of memory: cannot allocate {:.1f} GB", static_cast<double>(bytes) / 1e9);
   }
-  return {static_cast<std::byte*>(memory), [](std::byte* old) { ::operator delete(old, aligned); }};
+  const auto offset = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(memory) % alignment);
+  return {memory + offset, [memory](std::byte* /*start*/) { ::operator delete(memory); }};
 }
 
 }  // namespace weft

@@ -4,6 +4,34 @@
 #include <cstring>
 
 namespace weft {
+namespace {
+
+/// What `batch` stands for when an op is asked how it would split.
+constexpr Index some_rows = 4096;
+
+bool has_rows(const Value& value) { return value.shape().has_batch(); }
+
+bool cuts(const Split& split, std::size_t input) {
+  return std::ranges::count(split.cut, input) > 0;
+}
+
+/// Whether the node has a split of this kind, which cuts each input that has rows along them.
+bool splits_along_batch(const Value& node, Split::Kind kind) {
+  const Split split = node.node().op->split(signature_of(node, some_rows));
+  const Inputs inputs = node.inputs();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (has_rows(inputs[i]) && !(inputs[i].shape().batch_first() && cuts(split, i))) return false;
+  }
+  return split.kind == kind && std::ranges::any_of(inputs, has_rows);
+}
+
+/// How many times the elements run through all rows.
+Index sweeps_of_rows(const Shape& shape) {
+  const auto axis = std::find(shape.begin(), shape.end(), batch) - shape.begin();
+  return shape.axes(0, static_cast<int>(axis)).size();
+}
+
+}  // namespace
 
 Value Op::gradient(const Backward& at) const {
   fail("op {} has no gradient rule, but {} depends on it; give it one, or use stop_gradient",
@@ -21,14 +49,19 @@ Split Op::split(const Signature& signature) const {
   return split;
 }
 
+int Op::independent_axes(const Value& node, std::size_t input) const {
+  const Split tiles = split(signature_of(node, some_rows));
+  return tiles.kind == Split::Kind::rows && cuts(tiles, input) ? 1 : 0;
+}
+
 Value Op::over_ranks(const OnRanks& at) const {
-  const auto has_rows = [](const Value& value) { return value.shape().has_batch(); };
-  if (traits().view || has_rows(at.local) ||
-      std::none_of(at.inputs.begin(), at.inputs.end(), has_rows))
-    return at.local;
-  if (split(signature_of(at.local, 2)).kind == Split::Kind::sum_of_rows)
+  const bool reads_rows = !traits().view && std::ranges::any_of(at.inputs, has_rows);
+  if (has_rows(at.local) ? goes_row_by_row(at.local) : !reads_rows) return at.local;
+  if (!has_rows(at.local) && splits_along_batch(at.local, Split::Kind::sum_of_rows))
     return at.combine(Combine::sum, at.local);
-  fail("{} needs all rows at once, so it cannot be distributed", at.local);
+  fail("{} {} all rows at once, so it cannot be distributed{}", at.local,
+       attributes_are_complete() ? "needs" : "may need",
+       attributes_are_complete() ? "" : "; if it does not, give its op a split or over_ranks");
 }
 
 double Op::cost(const Signature& signature) const { return signature.elements(); }
@@ -47,8 +80,17 @@ Kernel copy_kernel(const Signature& signature) {
 
 Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs) {
   if (inputs.empty()) fail("{}: there are no inputs", op->name());
-  if (!inputs[0]) fail("{}: a Value is empty; assign it a node of the graph first", op->name());
+  if (inputs[0].empty())
+    fail("{}: a Value is empty; assign it a node of the graph first", op->name());
   return inputs[0].graph().apply(std::move(op), inputs);
+}
+
+bool goes_row_by_row(const Value& node) {
+  const Traits traits = node.node().op->traits();
+  if (!has_rows(node)) return false;
+  if (traits.view) return sweeps_of_rows(node.shape()) == sweeps_of_rows(node.input(0).shape());
+  return traits.elementwise ||
+         (node.shape().batch_first() && splits_along_batch(node, Split::Kind::rows));
 }
 
 Signature signature_of(const Value& value, Index rows) {

@@ -29,6 +29,9 @@ struct Traits {
   bool never_throws = false;
   /// The kernel still works when the output is its first input.
   bool may_overwrite_first = false;
+  /// It draws random numbers, and has `redraw`. Its first input is its draw count. A second one is
+  /// not read: it ties the draw to a node, so that only a copy over another node draws anew.
+  bool random = false;
 };
 
 /// How an op's work can be cut into tiles along the first axis.
@@ -59,6 +62,18 @@ struct Backward {
   const Value& adjoint;
   /// The input whose derivative is wanted.
   std::size_t input;
+  /// If not empty, the objective ignores the output's rows where this is 0. It has the output's
+  /// leading axes. Such rows may hold NaN, so a rule that sums over rows should leave them out.
+  Value live_rows{};
+};
+
+/// A formula that equals a node, but holds where the node's own steps overflow or cancel.
+struct Restatement {
+  /// A new node.
+  Value value;
+  /// The one node that both are computed from, and the nodes between that and the restated one.
+  Value source;
+  std::vector<Value> bypassed;
 };
 
 /// A node about to be copied by the compiler, when every size is known.
@@ -91,23 +106,42 @@ class Op {
   /// Makes the kernel for exact types. It is called while planning, so the kernel need look up
   /// nothing. The output is never empty, although an input may be.
   [[nodiscard]] virtual Kernel kernel(const Signature& signature) const = 0;
+  /// The working memory that the kernel needs in `Operands::scratch`. A kernel should keep nothing
+  /// large on the stack, since it runs on the caller's thread too.
+  [[nodiscard]] virtual Index scratch_bytes(const Signature& /*signature*/) const { return 0; }
 
   /// Builds the derivative of the objective by one input, or returns an empty Value if it is zero
   /// everywhere. The result may keep axes that the input was broadcast along. The default throws.
   [[nodiscard]] virtual Value gradient(const Backward& at) const;
 
-  /// All settings of the op. An op that gives none, not even an empty list, cannot be compared, and
-  /// is never merged with another or folded into a constant.
+  /// How many leading axes `node` shares with one of its inputs, such that each position along them
+  /// depends on that position alone. The default is 1 for an input that `split` cuts by rows.
+  [[nodiscard]] virtual int independent_axes(const Value& node, std::size_t input) const;
+
+  /// The settings of the op. An op that gives none, not even an empty list, is not known to be a
+  /// function of its inputs, and is never merged with another or folded into a constant.
   [[nodiscard]] virtual std::optional<Attributes> attributes() const { return std::nullopt; }
+  /// Whether two ops of this class with equal attributes are certain to be equal. Nothing can check
+  /// that, so by default nodes are merged only if they share one op.
+  [[nodiscard]] virtual bool attributes_are_complete() const { return false; }
   [[nodiscard]] virtual Traits traits() const { return {}; }
   /// The default cuts an elementwise op by rows and leaves any other whole.
   [[nodiscard]] virtual Split split(const Signature& signature) const;
   /// A rough running time in nanoseconds, to tell what is worth sharing among threads.
   [[nodiscard]] virtual double cost(const Signature& signature) const;
 
-  /// The result for the rows of all ranks. The default keeps one that still has a batch axis, adds
-  /// up a sum over rows, and refuses any other op that consumes the batch.
+  /// The result for the rows of all ranks. The default keeps one that goes row by row, adds up a
+  /// sum over rows, and refuses any other op that has to do with rows.
   [[nodiscard]] virtual Value over_ranks(const OnRanks& at) const;
+
+  /// For a random op: a node like `node` on these inputs, with a stream of its own.
+  [[nodiscard]] virtual Value redraw(const Value& /*node*/, const Inputs& /*inputs*/) const {
+    return {};
+  }
+  /// Unlike `simplify`, this changes results, so every way to run or differentiate a node asks it.
+  [[nodiscard]] virtual std::optional<Restatement> restate(const Value& /*node*/) const {
+    return std::nullopt;
+  }
 
   /// A cheaper Value that equals this node, or an empty one.
   [[nodiscard]] virtual Value simplify(const Site& /*site*/) const { return {}; }
@@ -122,6 +156,10 @@ template <std::derived_from<Op> T>
 Value apply_op(T op, const Inputs& inputs) {
   return apply_op(std::make_shared<const T>(std::move(op)), inputs);
 }
+
+/// Whether an op node's traits or split promise that each row of the batch in it comes from the
+/// same row of its inputs alone.
+bool goes_row_by_row(const Value& node);
 
 /// The signature of a whole node when `batch` stands for `rows`.
 Signature signature_of(const Value& value, Index rows);

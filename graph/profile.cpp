@@ -25,7 +25,7 @@ std::string describe(const Value& node) {
 
 Profile profile(const Program& program, const std::vector<Tensor>& feeds, int steps) {
   if (steps < 1) fail("profile: it takes at least one step, not {}", steps);
-  const Computation copy = rewrite(program.computation(), with_own_storage);
+  const Computation copy = rewrite(program.executable(), with_own_storage);
   const auto plan = std::make_shared<Plan>(
       compiler::make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
   std::map<NodeId, NodeTime> times;
@@ -45,9 +45,9 @@ Profile profile(const Program& program, const std::vector<Tensor>& feeds, int st
   compiler::Workspace workspace(plan);
   workspace.attach(feeds, outputs);
   with_threads(1, [&] {
-    workspace.run();  // Warms the caches.
+    workspace.run(0);  // Warms the caches.
     for (auto& [id, time] : times) time.seconds = 0;
-    for (int step = 0; step < steps; ++step) workspace.run();
+    for (int step = 0; step < steps; ++step) workspace.run(0);
   });
 
   Profile result;

@@ -77,7 +77,8 @@ double Tensor::at(Index position) const {
   if (position < 0 || position >= size_) {
     fail("at: position {} is outside a tensor of shape {}", position, shape());
   }
-  return dispatch(dtype(), [&]<class T>(T) -> double { return elements<T>()[position]; });
+  return dispatch(dtype(),
+                  [&]<class T>(T) -> double { return static_cast<const T*>(data())[position]; });
 }
 
 Tensor Tensor::cast(DType dtype) const {

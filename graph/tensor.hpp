@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/elements.hpp>
 #include <weft/graph/error.hpp>
 #include <weft/graph/type.hpp>
 
@@ -37,21 +38,25 @@ class Tensor {
   }
 
   [[nodiscard]] const Type& type() const { return type_; }
-  [[nodiscard]] const Shape& shape() const { return type_.shape; }
+  [[nodiscard]] const Shape& shape() const& { return type_.shape; }
+  [[nodiscard]] Shape shape() const&& { return type_.shape; }
   [[nodiscard]] DType dtype() const { return type_.dtype; }
   [[nodiscard]] Index size() const { return size_; }
 
   /// The elements in place. Throws unless T is the tensor's element type.
   template <Element T>
-  [[nodiscard]] std::span<T> elements() {
+  [[nodiscard]] Elements<T> elements() & {
     require(dtype_of<T>);
-    return {static_cast<T*>(data()), static_cast<std::size_t>(size_)};
+    return {{static_cast<T*>(data()), static_cast<std::size_t>(size_)}, data_};
   }
   template <Element T>
-  [[nodiscard]] std::span<const T> elements() const {
+  [[nodiscard]] Elements<const T> elements() const& {
     require(dtype_of<T>);
-    return {static_cast<const T*>(data()), static_cast<std::size_t>(size_)};
+    return {{static_cast<const T*>(data()), static_cast<std::size_t>(size_)}, data_};
   }
+  /// A span of a temporary would dangle. Name the tensor, or use `to_vector`.
+  template <Element T>
+  void elements() const&& = delete;
   [[nodiscard]] void* data() const { return data_.get(); }
 
   /// A copy of the elements, converted as by `cast`.

@@ -3,8 +3,50 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace weft {
+namespace {
+
+using Images = std::unordered_map<NodeId, Value>;
+
+bool is_random(const Value& value) { return value.node().op && value.node().op->traits().random; }
+
+/// The random ops tied to no node that those of `values` which change are computed from, other than
+/// by way of a replaced node. `nodes` are the values' ancestors.
+std::unordered_set<NodeId> free_draws(const std::vector<Value>& values,
+                                      const std::vector<Value>& nodes, const Images& replaced) {
+  std::unordered_set<NodeId> changed;
+  for (const Value& node : nodes) {
+    const auto image = replaced.find(node.id());
+    const auto has_changed = [&](NodeId input) { return changed.contains(input); };
+    if (image == replaced.end() ? std::ranges::any_of(node.node().inputs, has_changed)
+                                : !image->second.is(node))
+      changed.insert(node.id());
+  }
+  std::unordered_set<NodeId> read;
+  for (const Value& value : values) {
+    if (changed.contains(value.id())) read.insert(value.id());
+  }
+  std::unordered_set<NodeId> draws;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (!read.contains(node->id()) || replaced.contains(node->id())) continue;
+    const std::vector<NodeId>& inputs = node->node().inputs;
+    read.insert(inputs.begin(), inputs.end());
+    if (is_random(*node) && inputs.size() == 1) draws.insert(node->id());
+  }
+  return draws;
+}
+
+/// The first node of the graph that can be random, since a draw count comes before its op.
+NodeId first_draw_count(const Graph& graph) {
+  for (const Update& update : graph.standing_updates()) {
+    if (update.variable.node().role == VariableRole::draw_count) return update.variable.id();
+  }
+  return graph.size();
+}
+
+}  // namespace
 
 std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots, NodeId first) {
   // A bit for each node from `first` on, so that a sweep passes 64 unwanted ones at a time.
@@ -45,6 +87,7 @@ Computation rewrite(const Computation& computation, const RewriteRule& rule) {
   for (const Update& update : computation.updates) roots.push_back(update.variable);
 
   Computation result{Graph(computation.graph.dtype())};
+  result.graph.distribute(computation.graph.ranks());
   std::vector<Value> images(computation.graph.size());
   Inputs inputs;
   for (const Value& old : ancestors(computation.graph, roots)) {
@@ -61,11 +104,11 @@ Computation rewrite(const Computation& computation, const RewriteRule& rule) {
 }
 
 std::vector<Value> substitute_all(const std::vector<Value>& values,
-                                  const std::vector<Substitution>& substitutions) {
+                                  const std::vector<Substitution>& substitutions, Draws draws) {
   if (values.empty()) return {};
   Graph graph = values[0].graph();
   for (const Value& value : values) graph.require_own(value, "substitute");
-  std::unordered_map<NodeId, Value> images;
+  Images images;
   NodeId first = graph.size();
   for (const auto& [old, replacement] : substitutions) {
     graph.require_own(old, "substitute");
@@ -85,18 +128,25 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
     }
     return olds;
   };
-  for (const Value& old : ancestors(graph, values, first)) {
+  const NodeId first_draw = draws == Draws::own ? first_draw_count(graph) : graph.size();
+  const std::vector<Value> nodes = ancestors(graph, values, std::min(first, first_draw));
+  const auto redrawn =
+      first_draw < graph.size() ? free_draws(values, nodes, images) : std::unordered_set<NodeId>();
+  for (const Value& old : nodes) {
+    if (images.contains(old.id())) continue;
     const Inputs inputs = images_of(old.inputs());
-    if (images.contains(old.id()) || inputs == old.inputs()) continue;
+    if (same_nodes(inputs, old.inputs()) && !redrawn.contains(old.id())) continue;
     Node copy = old.node();
     copy.origin = -1;
-    images.emplace(old.id(), graph.append(std::move(copy), inputs));
+    images.emplace(old.id(), draws == Draws::own && is_random(old)
+                                 ? copy.op->redraw(old, inputs)
+                                 : graph.append(std::move(copy), inputs));
   }
   return images_of(values);
 }
 
-Value substitute(const Value& value, const std::vector<Substitution>& substitutions) {
-  return substitute_all({value}, substitutions)[0];
+Value substitute(const Value& value, const std::vector<Substitution>& substitutions, Draws draws) {
+  return substitute_all({value}, substitutions, draws)[0];
 }
 
 }  // namespace weft

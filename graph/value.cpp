@@ -1,6 +1,8 @@
 #include <weft/graph/graph_state.hpp>
 #include <weft/graph/op.hpp>
 
+#include <algorithm>
+
 namespace weft {
 
 GraphState& Value::state() const {
@@ -32,6 +34,10 @@ Value Value::named(std::string name) const {
   return *this;
 }
 
+bool same_nodes(const std::vector<Value>& a, const std::vector<Value>& b) {
+  return std::ranges::equal(a, b, SameNode());
+}
+
 Updates operator+(Updates first, const Updates& second) {
   first += second;
   return first;
@@ -43,7 +49,7 @@ Updates& operator+=(Updates& first, const Updates& second) {
 }
 
 std::string to_string(const Value& value) {
-  return value ? fmt::format("{} {}", value.label(), value.shape()) : "an empty Value";
+  return value.empty() ? "an empty Value" : fmt::format("{} {}", value.label(), value.shape());
 }
 
 }  // namespace weft

@@ -3,7 +3,6 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/io/text/json_checks.hpp>
 #include <weft/io/text/words.hpp>
-#include <weft/io/wiring.hpp>
 
 #include <zlib.h>
 #include <nlohmann/json.hpp>
@@ -19,7 +18,6 @@ using Json = nlohmann::json;
 constexpr std::uint64_t max_header_bytes = 100'000'000;
 constexpr const char* metadata_key = "__metadata__";
 constexpr const char* checksum_key = "weft.crc32";
-constexpr const char* wiring_key = "weft.wiring";
 
 std::string_view bytes_of(const Tensor& tensor) {
   return {static_cast<const char*>(tensor.data()), static_cast<std::size_t>(tensor.type().bytes())};
@@ -158,38 +156,6 @@ TensorFile read_safetensors(const std::string& path) {
     fail("{} is damaged: its checksum does not match", file.name());
   }
   return contents;
-}
-
-Tensors read_variables(const Graph& graph) {
-  Tensors tensors;
-  for (const Value& variable : graph.variables()) tensors[variable.label()] = graph.read(variable);
-  return tensors;
-}
-
-void write_variables(Graph graph, const Tensors& tensors) {
-  for (const Value& variable : graph.variables()) {
-    const auto found = tensors.find(variable.label());
-    if (found == tensors.end()) fail("there is no tensor for the variable {}", variable.label());
-    if (found->second.type() == variable.type()) continue;
-    fail("the variable {} holds {}, but its tensor is {}", variable.label(), variable.type(),
-         found->second.type());
-  }
-  for (const Value& variable : graph.variables())
-    graph.write(variable, tensors.at(variable.label()));
-}
-
-void save_variables(const Graph& graph, const std::string& path) {
-  write_safetensors(path, {read_variables(graph), {{wiring_key, wiring_of(graph)}}});
-}
-
-void load_variables(Graph graph, const std::string& path) {
-  TensorFile contents = read_safetensors(path);
-  try {
-    require_wiring(graph, contents.metadata[wiring_key]);
-    write_variables(std::move(graph), contents.tensors);
-  } catch (const Error& error) {
-    fail("{}: {}", path, error.what());
-  }
 }
 
 }  // namespace weft

@@ -91,17 +91,17 @@ void Column::require_usable() const {
   if (kind_ != Kind::numbers && kind_ != Kind::text) throw Error(values_->fault);
 }
 
-std::span<const double> Column::numbers() const {
+Elements<const double> Column::numbers() const {
   require_usable();
   if (kind_ != Kind::numbers)
     fail("column {} holds text, but numbers are needed", in_quotes(name_));
-  return values_->numbers;
+  return {values_->numbers, values_};
 }
 
-std::span<const std::int32_t> Column::codes() const {
+Elements<const std::int32_t> Column::codes() const {
   require_usable();
   if (kind_ != Kind::text) fail("column {} holds numbers, but text is needed", in_quotes(name_));
-  return values_->codes;
+  return {values_->codes, values_};
 }
 
 const std::vector<std::string>& Column::levels() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/elements.hpp>
 #include <weft/graph/ranks.hpp>
 
 #include <memory>
@@ -41,9 +42,9 @@ class Column {
   [[nodiscard]] const std::string& unit() const;
 
   /// Throws unless it holds numbers.
-  [[nodiscard]] std::span<const double> numbers() const;
+  [[nodiscard]] Elements<const double> numbers() const;
   /// These two throw unless it holds text.
-  [[nodiscard]] std::span<const std::int32_t> codes() const;
+  [[nodiscard]] Elements<const std::int32_t> codes() const;
   [[nodiscard]] const std::vector<std::string>& levels() const;
 
   [[nodiscard]] bool is_missing(Index row) const;

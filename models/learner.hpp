@@ -2,7 +2,7 @@
 
 // What passes between the Model base and a learner that implements it.
 
-#include <weft/io/safetensors.hpp>
+#include <weft/io/variables.hpp>
 #include <weft/models/prepare/encode.hpp>
 #include <weft/models/settings.hpp>
 #include <weft/models/training/fit.hpp>

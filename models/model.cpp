@@ -1,3 +1,4 @@
+#include <weft/graph/transform.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/grid.hpp>
 #include <weft/io/text/words.hpp>
@@ -19,6 +20,29 @@ Value target_input(Graph graph, const Schema& schema) {
 /// Labels are no part of clustering, so rows may lack them.
 Targets use_of_targets(const Schema& schema) {
   return schema.task == Task::cluster ? Targets::optional : Targets::required;
+}
+
+/// Copies all of `part` into the graph of `x`, which takes the place of `stand_in`, and gives each
+/// node's copy. If a variable's name is taken, all of them get a prefix made from `stem`.
+std::vector<Value> graft(const Graph& part, const Value& stand_in, const Value& x,
+                         const std::string& stem) {
+  Graph whole = x.graph();
+  const bool clashes = std::ranges::any_of(part.variables(), [&](const Value& variable) {
+    return whole.has_variable(variable.label());
+  });
+  const std::string prefix = clashes ? whole.unused_name(stem) + "." : "";
+  std::vector<Value> images;
+  for (NodeId id = 0; id < part.size(); ++id) {
+    Node node = part[id].node();
+    node.origin = -1;
+    if (node.is_variable()) node.name = prefix + node.name;
+    Inputs inputs;
+    for (const NodeId input : node.inputs) inputs.push_back(images[input]);
+    images.push_back(id == stand_in.id() ? x : whole.append(std::move(node), inputs));
+  }
+  for (const auto& [variable, next] : part.standing_updates())
+    whole.update_when_read({images[variable.id()], images[next.id()]});
+  return images;
 }
 
 bool trained_no_further(const Summary& before, const Summary& after) {
@@ -162,7 +186,18 @@ const Trained& Model::trained() const {
 }
 
 Outputs Model::outputs(const Value& x) const {
-  return build(trained(), x, target_input(x.graph(), schema()));
+  // A learner builds in a graph that holds nothing else, since it names and sets all its variables.
+  Graph own(x.graph().dtype());
+  const Value stand_in =
+      own.append({.kind = Node::Kind::input, .type = x.type(), .name = x.label()});
+  Outputs outputs = build(trained(), stand_in, target_input(own, schema()));
+  const std::vector<Value> images = graft(own, stand_in, x, kind());
+  const auto move = [&](Value& value) { value = value.empty() ? value : images[value.id()]; };
+  for (Value* value : {&outputs.prediction, &outputs.log_probabilities, &outputs.closeness})
+    move(*value);
+  for (Measure& measure : outputs.measures) move(measure.rows);
+  for (Detail& detail : outputs.details) move(detail.rows);
+  return outputs;
 }
 
 Table Model::predict(Table table, bool with_details) const {

@@ -63,7 +63,8 @@ class Model {
   /// Throws if the model is not trained.
   [[nodiscard]] const Trained& trained() const;
   [[nodiscard]] const Schema& schema() const { return trained().schema; }
-  /// Builds the trained model on `x`, scaled inputs [batch, features] in a graph of their own.
+  /// Builds the trained model on `x`, scaled inputs [batch, features], which may be any node of
+  /// any graph. Its weights are copies. If their names are taken, they start with the model's kind.
   [[nodiscard]] Outputs outputs(const Value& x) const;
 
  protected:

@@ -21,7 +21,7 @@ ModelFile parse(TensorFile file) {
                   .rows = whole_number(training.at("rows")),
                   .fingerprint = whole_number(training.value("fingerprint", Json(0))),
                   .tensors = std::move(file.tensors)};
-  trained.summary = {.stop = enum_from(training.at("stop"), Stop::interrupted),
+  trained.summary = {.stop = enum_from(training.at("stop"), Stop::stalled),
                      .history = trained[history_name].to_vector<double>(),
                      .partial_steps = whole_number(training.at("partial_steps")),
                      .partial_loss = training.at("partial_loss")};

@@ -22,7 +22,7 @@ Value label_of(const Trained& trained, const Outputs& outputs) {
 }
 
 std::vector<Value> without_empty(std::vector<Value> values) {
-  std::erase(values, Value());
+  std::erase_if(values, std::mem_fn(&Value::empty));
   return values;
 }
 
@@ -86,17 +86,18 @@ Predictor::Predictor(const Trained& trained, const Value& x, const Value& y, con
       label_(label_of(trained, outputs)),
       predict_(compile(
           {x, y},
-          without_empty({outputs.prediction, schema_.task == Task::cluster ? label_ : Value(),
-                         outputs.log_probabilities ? exp(outputs.log_probabilities) : Value()}))),
-      score_(
-          compile({x, y}, rows_of({label_ ? label_ : outputs.prediction, outputs.log_probabilities},
-                                  outputs.measures))),
+          without_empty(
+              {outputs.prediction, schema_.task == Task::cluster ? label_ : Value(),
+               outputs.log_probabilities.empty() ? Value() : exp(outputs.log_probabilities)}))),
+      score_(compile(
+          {x, y}, rows_of({label_.empty() ? outputs.prediction : label_, outputs.log_probabilities},
+                          outputs.measures))),
       details_(compile({x, y}, rows_of({}, outputs.details))) {
   const Type wanted =
       schema_.task == Task::regress ? Type{{batch, schema_.outputs()}} : Type{{batch}, DType::i32};
   const Value& logs = outputs.log_probabilities;
   if (outputs.prediction.type() != wanted ||
-      (logs && logs.shape() != Shape{batch, schema_.outputs()})) {
+      (!logs.empty() && logs.shape() != Shape{batch, schema_.outputs()})) {
     fail("the model's outputs do not fit its {} targets", schema_.outputs());
   }
 }
@@ -159,7 +160,7 @@ Table Predictor::predict(const Dataset& data, bool with_details) const {
     table.columns.push_back(label_column("prediction", *next++, schema_));
   } else {
     table.columns.push_back(Column::of_numbers("prediction", std::move(*next++)));
-    if (label_) table.columns.push_back(label_column("label", *next++, schema_));
+    if (!label_.empty()) table.columns.push_back(label_column("label", *next++, schema_));
   }
   for (std::size_t label = 0; next != values.end(); ++next, ++label) {
     std::transform(next->begin(), next->end(), next->begin(), as_printed);
@@ -186,7 +187,7 @@ void Predictor::add_details(const Dataset& data, Table& table) const {
 }
 
 Tensor Predictor::probabilities(const Dataset& data) const {
-  if (!outputs_.log_probabilities) fail("this model has no class probabilities");
+  if (outputs_.log_probabilities.empty()) fail("this model has no class probabilities");
   const Tensor all = Tensor::uninitialized({{data.y.shape()[0], schema_.outputs()}});
   Index done = 0;
   for_each_part(predict_, data, [&](const Dataset& part, const std::vector<Tensor>& results) {
@@ -201,8 +202,9 @@ Scores Predictor::score(const Dataset& data) const {
   const std::vector<Measure>& measures = outputs_.measures;
   std::vector<double> totals(measures.size());
   for_each_part(score_, data, [&](const Dataset& part, const std::vector<Tensor>& results) {
-    if (label_)
-      scorer.add_labels(part.y, results[0], outputs_.log_probabilities ? results[1] : Tensor());
+    if (!label_.empty())
+      scorer.add_labels(part.y, results[0],
+                        outputs_.log_probabilities.empty() ? Tensor() : results[1]);
     if (schema_.task == Task::regress) scorer.add_numbers(part.y, results[0]);
     for (std::size_t i = 0; i < measures.size(); ++i) {
       const std::vector<double> values =

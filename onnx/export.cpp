@@ -1,3 +1,4 @@
+#include <weft/graph/compile/passes.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/onnx/export.hpp>
 #include <weft/onnx/translate.hpp>
@@ -14,8 +15,9 @@ namespace {
 /// Takes the side of each choice on the training flag that predicts, and drops what views only
 /// carry.
 Value for_prediction(const Value& old, const Inputs& inputs, Graph& target) {
-  if (is_formula(old, "where") && old.input(0).node().kind == Node::Kind::training)
-    return broadcast_to(inputs[2], old.shape());
+  if (is_op(old, "where") && old.input(0).node().kind == Node::Kind::training)
+    return before_identity(broadcast_to(inputs[2], old.shape()));
+  if (is_op(old, "identity")) return inputs[0];
   const bool is_view = old.node().op && old.node().op->traits().view;
   return copy_node(old, is_view ? Inputs{inputs[0]} : inputs, target);
 }
@@ -57,7 +59,9 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
 std::string to_onnx(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
                     const std::map<std::string, std::string>& metadata) {
   using namespace onnx_writer;
-  const Computation computation = rewrite(make_computation(inputs, outputs, {}), for_prediction);
+  const Computation given = make_computation(inputs, outputs, {});
+  check(given);
+  const Computation computation = rewrite(compiler::restate(given), for_prediction);
   Builder builder;
   // Only nodes that depend on the inputs get a name. The others are computed here, when needed.
   std::vector<Name> names(computation.graph.size());
@@ -73,7 +77,7 @@ std::string to_onnx(const std::vector<Value>& inputs, const std::vector<Value>& 
   for (const Value& node : ancestors(computation.graph, computation.outputs)) {
     const Inputs own = node.inputs();
     const bool varies =
-        node.shape().has_batch() || own.empty() ||
+        node.shape().has_batch() || own.empty() || node.node().op->traits().random ||
         std::ranges::any_of(own, [&](const Value& input) { return !names[input.id()].empty(); });
     if (!node.node().op || !varies) continue;
     std::vector<Name> operands(own.size());
@@ -106,7 +110,7 @@ std::string to_onnx(const Model& model) {
         DType::f32);
   }
   outputs[0].named("prediction");
-  if (results.log_probabilities)
+  if (!results.log_probabilities.empty())
     outputs.push_back(exp(results.log_probabilities).named("probabilities"));
   return to_onnx({input}, outputs, metadata_of(model));
 }

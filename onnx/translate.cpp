@@ -88,11 +88,15 @@ class Translation {
       return op("Add",
                 {op("Relu", in_),
                  op("Log", {op("Add", {op("Exp", {op("Neg", {op("Abs", in_)})}), number(1)})})});
+    if (op_ == "weigh") return unless(in_[1], op("Mul", in_), number(0));
+    if (op_ == "clip") return op("Min", {op("Max", {in_[0], in_[1]}), in_[2]});
     if (op_ == "tanh_slope")
       return op("Mul", {in_[0], op("Sub", {number(1), op("Mul", {in_[1], in_[1]})})});
-    if (op_ == "sigmoid_slope") return op("Mul", {op("Mul", in_), op("Sub", {number(1), in_[1]})});
-    if (op_ == "equal" || op_ == "less")
-      return to_.cast(op(op_ == "less" ? "Less" : "Equal", in_), node_.dtype());
+    if (op_ == "sigmoid_slope")
+      return op("Mul", {op("Mul", {in_[0], in_[1]}), op("Sub", {number(1), in_[1]})});
+    const std::map<std::string, std::string> relations{
+        {"equal", "Equal"}, {"less", "Less"}, {"less_equal", "LessOrEqual"}};
+    if (relations.contains(op_)) return to_.cast(op(relations.at(op_), in_), node_.dtype());
     if (op_ == "where") return unless(in_[0], in_[1], in_[2]);
     if (op_ == "keep") return unless(in_[1], in_[0], number(0));
     if (op_ == "cast") return to_.cast(in_[0], node_.dtype());
@@ -122,6 +126,8 @@ class Translation {
           "Neg",
           {sum(unless(one_hot(in_[1], shape_of(0)[-1]), op("LogSoftmax", {in_[0]}), number(0)),
                {-1})});
+    if (op_ == "cross_entropy_slope")
+      return op("Sub", {op("Softmax", {in_[0]}), one_hot(in_[1], shape_of(0)[-1])});
     if (op_ == "row_count") return to_.reshape(to_.cast(to_.sizes({batch}), node_.dtype()), {});
     return "";
   }
@@ -182,6 +188,21 @@ class Translation {
     return op_ == "scatter_add" ? op("Add", {in_[0], sums}) : sums;
   }
 
+  /// (sum a) x - a b. In double, that keeps the digits of an f32.
+  Name weighted_difference() {
+    const Name a = to_.cast(in_[0], DType::f64);
+    const Name b = to_.cast(in_[1], DType::f64);
+    const bool plain = attribute("form") == 0;
+    const Name weights =
+        plain ? sum(a, {-1}, true)
+              : op("Unsqueeze", {sum(op("Reshape", {a, to_.integers({-1, node_.shape()[0]})}), {0}),
+                                 to_.integers({1})});
+    const Name pull =
+        plain ? einsum("...k,kn->...n", a, b) : contract(a, node_.shape()[0], b, node_.shape()[1]);
+    return to_.cast(op("Sub", {op("Mul", {weights, to_.cast(in_[2], DType::f64)}), pull}),
+                    node_.dtype());
+  }
+
   Name product() {
     if (op_ == "matmul") {
       const auto form = static_cast<std::size_t>(attribute("form"));
@@ -193,6 +214,7 @@ class Translation {
       if (form == 2) return contract(in_[0], node_.shape()[0], in_[1], node_.shape()[1]);
       return einsum(form == 0 ? "...k,kn->...n" : "...k,nk->...n", in_[0], in_[1]);
     }
+    if (op_ == "weighted_difference") return weighted_difference();
     if (op_ != "squared_distance") return "";
     // |x|^2 - 2 x.w + |w|^2 needs no array of all differences. In double and about the mean of w,
     // it keeps its precision.

@@ -1,5 +1,6 @@
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/formula.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
 
@@ -22,7 +23,7 @@ struct BroadcastTo final : BuiltinOp {
   Value simplify(const Site& site) const override {
     const Value source = before_broadcast(site.inputs[0]);
     if (source.shape().size() == site.type.shape.size()) return reshape(source, site.type.shape);
-    return source == site.inputs[0] ? Value() : broadcast_to(source, site.type.shape);
+    return source.is(site.inputs[0]) ? Value() : broadcast_to(source, site.type.shape);
   }
 
   Shape shape;
@@ -66,7 +67,7 @@ Shape broadcast_shape(const Inputs& values) {
 }
 
 Value broadcast_to(const Value& x, const Shape& shape) {
-  return x.shape() == shape ? x : apply_op(BroadcastTo(shape), {x});
+  return x.shape() == shape ? identity(x) : apply_op(BroadcastTo(shape), {x});
 }
 
 Value sum_to(const Value& x, const Shape& shape) {
@@ -83,7 +84,7 @@ Value sum_to(const Value& x, const Shape& shape) {
     total = sum_axes(total, first, last);
     last = first + 1;
   }
-  return reshape(total, shape);
+  return total.is(x) || total.shape() != shape ? reshape(total, shape) : total;
 }
 
 Value full_like(const Value& x, double number) {

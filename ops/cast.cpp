@@ -1,5 +1,6 @@
 #include <weft/graph/convert.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/support.hpp>
 
 namespace weft {
@@ -34,11 +35,11 @@ struct Cast final : BuiltinOp {
 }  // namespace
 
 Value cast(const Value& x, DType dtype) {
-  return x.dtype() == dtype ? x : apply_op(Cast(dtype, !is_float(dtype)), {x});
+  return x.dtype() == dtype ? identity(x) : apply_op(Cast(dtype, !is_float(dtype)), {x});
 }
 
 Value unchecked_cast(const Value& x, DType dtype) {
-  return x.dtype() == dtype ? x : apply_op(Cast(dtype, false), {x});
+  return x.dtype() == dtype ? identity(x) : apply_op(Cast(dtype, false), {x});
 }
 
 }  // namespace weft

@@ -35,6 +35,11 @@ class Arguments {
   }
   /// Where this tile starts on the first axis of the whole.
   [[nodiscard]] Index first_row() const { return operands_.first_row; }
+  /// The working memory that the op's `scratch_bytes` asked for.
+  template <class As = T>
+  [[nodiscard]] As* scratch() const {
+    return reinterpret_cast<As*>(operands_.scratch);
+  }
 
  private:
   template <class As>

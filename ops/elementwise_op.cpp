@@ -20,7 +20,7 @@ struct UserElementwise final : Op {
   }
   Value gradient(const Backward& at) const override {
     const Value slope = slopes(at.inputs, at.output)[at.input];
-    return slope ? at.adjoint * slope : slope;
+    return slope.empty() ? slope : at.adjoint * slope;
   }
   Traits traits() const override { return {.elementwise = true}; }
   double cost(const Signature& signature) const override { return 0.25 * signature.elements(); }
@@ -37,7 +37,7 @@ Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64
                         Inputs inputs) {
   try {
     const Shape shape = broadcast_shape(inputs);
-    for (Value& input : inputs) input = broadcast_to(input, shape);
+    for (Value& input : inputs) input = input.shape() == shape ? input : broadcast_to(input, shape);
   } catch (const Error& error) {
     fail("{}: {}", name, error.what());
   }

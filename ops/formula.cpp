@@ -2,6 +2,7 @@
 #include <weft/ops/broadcast_loop.hpp>
 #include <weft/ops/formula.hpp>
 #include <weft/ops/kernels/map.hpp>
+#include <weft/ops/logarithms.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -83,16 +84,20 @@ Value Formula::unchanged_operand(const Inputs& inputs) const {
   if ((op == "multiply" || op == "divide") && number(1) == 1.0) return inputs[0];
   if (op == "keep" && number(1).value_or(0) != 0) return inputs[0];
   if (op == "where" && number(0)) return inputs[number(0) != 0.0 ? 1 : 2];
-  if (op == "negate" && is_formula(inputs[0], "negate")) return inputs[0].input(0);
+  if (op == "negate" && is_op(inputs[0], "negate")) return inputs[0].input(0);
   return {};
+}
+
+std::optional<Restatement> Formula::restate(const Value& node) const {
+  return text_.starts_with("log") ? restate_logarithm(node) : std::nullopt;
 }
 
 Value Formula::simplify(const Site& site) const {
   Inputs inputs = site.inputs;
   std::transform(inputs.begin(), inputs.end(), inputs.begin(), before_broadcast);
   Value result = unchanged_operand(inputs);
-  if (!result && inputs != site.inputs) result = apply_op(*this, inputs);
-  return result ? broadcast_to(result, site.type.shape) : result;
+  if (result.empty() && !same_nodes(inputs, site.inputs)) result = apply_op(*this, inputs);
+  return result.empty() ? result : broadcast_to(result, site.type.shape);
 }
 
 Value Formula::fuse(const Site& site) const {
@@ -127,13 +132,14 @@ Value Formula::fuse(const Site& site) const {
 
 Inputs to_inputs(std::string_view op, const std::vector<Operand>& operands) {
   const auto model = std::find_if(operands.begin(), operands.end(),
-                                  [](const Operand& operand) { return bool(operand.value); });
+                                  [](const Operand& operand) { return !operand.value.empty(); });
   if (model == operands.end()) fail("{}: no operand is a node of a graph", op);
   Inputs inputs;
-  for (const auto& [value, number] : operands) {
+  for (const Operand& operand : operands) {
     try {
-      inputs.push_back(number ? model->value.graph().constant(*number, model->value.dtype())
-                              : value);
+      inputs.push_back(operand.number
+                           ? model->value.graph().constant(*operand.number, model->value.dtype())
+                           : operand.value);
     } catch (const Error& error) {
       fail("{} of {}: {}", op, model->value, error.what());
     }
@@ -144,11 +150,6 @@ Inputs to_inputs(std::string_view op, const std::vector<Operand>& operands) {
 Value formula(std::string_view name, const std::vector<Operand>& operands, GradientRule rule) {
   const std::vector<std::string> blanks(operands.size(), "_");
   return apply_op(Formula(call_text(name, blanks), rule), to_inputs(name, operands));
-}
-
-bool is_formula(const Value& x, std::string_view name) {
-  const auto* op = x.op_as<Formula>();
-  return op != nullptr && op->name() == name;
 }
 
 Kernel formula_kernel(std::string_view text, const Signature& signature) {

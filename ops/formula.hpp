@@ -21,6 +21,7 @@ class Formula final : public BuiltinOp {
     return {.elementwise = true, .never_throws = true};
   }
   [[nodiscard]] double cost(const Signature& signature) const override;
+  [[nodiscard]] std::optional<Restatement> restate(const Value& node) const override;
   [[nodiscard]] Value simplify(const Site& site) const override;
   [[nodiscard]] Value fuse(const Site& site) const override;
 
@@ -33,9 +34,6 @@ class Formula final : public BuiltinOp {
 
 /// Applies the elementwise function `name`.
 Value formula(std::string_view name, const std::vector<Operand>& operands, GradientRule rule);
-
-/// Whether `x` is the result of the elementwise function `name`.
-bool is_formula(const Value& x, std::string_view name);
 
 /// The operands as nodes, the numbers among them as constants. Errors start with `op`.
 Inputs to_inputs(std::string_view op, const std::vector<Operand>& operands);

@@ -2,26 +2,36 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/formula.hpp>
 #include <weft/ops/functions.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/select.hpp>
 
 namespace weft {
 namespace {
 
+// Far out, y has rounded to its limit and has lost the slope. The kernels then take it from x.
+
 /// g (1 - y^2), for y = tanh x.
-Value tanh_slope(const Value& g, const Value& y) {
-  return formula("tanh_slope", {g, y}, [](const Backward& at) {
-    const Value& output = at.inputs[1];
-    return at.input == 0 ? tanh_slope(at.adjoint, output) : -2 * at.adjoint * at.inputs[0] * output;
+Value tanh_slope(const Value& g, const Value& y, const Value& x) {
+  return formula("tanh_slope", {g, y, x}, [](const Backward& at) {
+    const Inputs& in = at.inputs;
+    if (at.input == 0) return tanh_slope(at.adjoint, in[1], in[2]);
+    return at.input == 1 ? -2 * at.adjoint * in[0] * in[1] : Value();
   });
 }
 
 /// g y (1 - y), for y = sigmoid x.
-Value sigmoid_slope(const Value& g, const Value& y) {
-  return formula("sigmoid_slope", {g, y}, [](const Backward& at) {
-    const Value& output = at.inputs[1];
-    return at.input == 0 ? sigmoid_slope(at.adjoint, output)
-                         : at.adjoint * at.inputs[0] * (1 - 2 * output);
+Value sigmoid_slope(const Value& g, const Value& y, const Value& x) {
+  return formula("sigmoid_slope", {g, y, x}, [](const Backward& at) {
+    const Inputs& in = at.inputs;
+    if (at.input == 0) return sigmoid_slope(at.adjoint, in[1], in[2]);
+    return at.input == 1 ? at.adjoint * in[0] * (1 - 2 * in[1]) : Value();
   });
+}
+
+/// For an exponent that was given as a number, and so is no node that a caller could replace.
+Value fixed_pow_gradient(const Backward& at) {
+  const double p = at.inputs[1].node().literal.value();
+  return p == 0 || at.input == 1 ? Value() : at.adjoint * (p * pow(at.inputs[0], p - 1));
 }
 
 /// At a base of 0 the plain rules would multiply 0 by infinity.
@@ -29,9 +39,6 @@ Value pow_gradient(const Backward& at) {
   const Value& x = at.inputs[0];
   const Value& p = at.inputs[1];
   if (at.input == 1) return at.adjoint * at.output * log(where(x, x, 1));
-  if (const auto number = p.node().literal) {
-    return *number == 0 ? Value() : at.adjoint * (p * pow(x, *number - 1));
-  }
   return at.adjoint * (p * pow(x, p - 1 + cast_like(equal(x, 0) * equal(p, 0), p)));
 }
 
@@ -59,13 +66,13 @@ Value sqrt(const Value& x) {
 
 Value pow(const Operand& base, const Operand& exponent) {
   // The general kernel is some fifty times slower than a multiplication.
-  if (const Value& x = base.value; x && is_float(x.dtype())) {
-    if (exponent.number == 1.0) return x;
+  if (const Value& x = base.value; !x.empty() && is_float(x.dtype())) {
+    if (exponent.number == 1.0) return identity(x);
     if (exponent.number == 2.0) return square(x);
     if (exponent.number == 3.0) return x * square(x);
     if (exponent.number == -1.0) return 1 / x;
   }
-  return formula("pow", {base, exponent}, pow_gradient);
+  return formula("pow", {base, exponent}, exponent.number ? fixed_pow_gradient : pow_gradient);
 }
 
 Value floor(const Value& x) {
@@ -81,12 +88,15 @@ Value cos(const Value& x) {
 }
 
 Value tanh(const Value& x) {
-  return formula("tanh", {x}, [](const Backward& at) { return tanh_slope(at.adjoint, at.output); });
+  return formula("tanh", {x}, [](const Backward& at) {
+    return tanh_slope(at.adjoint, at.output, at.inputs[0]);
+  });
 }
 
 Value sigmoid(const Value& x) {
-  return formula("sigmoid", {x},
-                 [](const Backward& at) { return sigmoid_slope(at.adjoint, at.output); });
+  return formula("sigmoid", {x}, [](const Backward& at) {
+    return sigmoid_slope(at.adjoint, at.output, at.inputs[0]);
+  });
 }
 
 Value relu(const Value& x) {

@@ -2,6 +2,7 @@
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/formula.hpp>
 #include <weft/ops/index.hpp>
+#include <weft/ops/kernels/scatter.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
@@ -20,8 +21,8 @@ struct CheckIndices final : BuiltinOp {
   std::string name() const override { return user + ".indices"; }
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   Kernel kernel(const Signature& signature) const override {
-    const Index limit = count == batch ? signature.batch_rows : count;
-    return [this, limit, size = signature.output.shape.size()](Operands at) {
+    return [this, limit = limit(signature.batch_rows),
+            size = signature.output.shape.size()](Operands at) {
       for (Index i = 0; i < size; ++i) {
         const std::int32_t index = at.input<std::int32_t>(0)[i];
         if (index < 0 || index >= limit) {
@@ -40,19 +41,25 @@ struct CheckIndices final : BuiltinOp {
       fail("{}: {} picks among the rows, so it cannot be distributed", user, label);
     return at.local;
   }
+  /// Indices that cannot be out of range need no check. That is decided no sooner, because until
+  /// now `substitute` could have put others in their place.
+  Value simplify(const Site& site) const override {
+    const Value& indices = site.inputs[0];
+    const auto* earlier = indices.op_as<CheckIndices>();
+    const std::optional<Index> bound =
+        earlier != nullptr ? earlier->limit(site.batch_rows) : positions_among(indices);
+    return bound && *bound <= limit(site.batch_rows) ? indices : Value();
+  }
+
+  [[nodiscard]] Index limit(Index rows) const { return count == batch ? rows : count; }
 
   std::string user;
   std::string label;
   Index count;
 };
 
-/// Adds each of `count` rows of `width` elements to the row of `table` that its index names.
-template <class T>
-void add_rows(const T* rows, const std::int32_t* indices, Index count, Index width, T* table) {
-  for (Index i = 0; i < count; ++i, rows += width) {
-    T* to = table + indices[i] * width;
-    for (Index j = 0; j < width; ++j) to[j] += rows[j];
-  }
+ScatterLayout scatter_layout(const Type& table, const Type& indices) {
+  return {table.shape[0], table.shape.axes(1).size(), indices.shape.size()};
 }
 
 /// `scatter_add` onto zeros: the sums of the rows that share an index.
@@ -64,14 +71,16 @@ struct SumByIndex final : BuiltinOp {
     return {join({count}, inputs[1].shape().axes(inputs[0].rank())), inputs[1].dtype()};
   }
   Kernel kernel(const Signature& signature) const override {
-    const Index rows = signature.inputs[0].shape.size();
-    const Slabs table(signature.output.shape, 0);
-    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      return [=](Operands at) {
-        std::fill_n(at.output<T>(), table.count * table.inner, T{0});
-        add_rows(at.input<T>(1), at.input<std::int32_t>(0), rows, table.inner, at.output<T>());
-      };
-    });
+    const ScatterLayout layout = scatter_layout(signature.output, signature.inputs[0]);
+    return [layout, bytes = signature.output.bytes(),
+            add = scatter_function(signature.output.dtype)](Operands at) {
+      std::fill_n(at.output<std::byte>(), bytes, std::byte{0});
+      add(layout, at.input<void>(1), at.input<std::int32_t>(0), at.output<void>(), at.scratch);
+    };
+  }
+  Index scratch_bytes(const Signature& signature) const override {
+    return scatter_layout(signature.output, signature.inputs[0])
+        .scratch_bytes(signature.output.dtype);
   }
   Value gradient(const Backward& at) const override {
     return unchecked_gather(at.adjoint, at.inputs[0]);
@@ -115,6 +124,9 @@ struct Gather final : BuiltinOp {
   Value gradient(const Backward& at) const override {
     return apply_op(SumByIndex(at.inputs[0].shape()[0]), {at.inputs[1], at.adjoint});
   }
+  Value over_ranks(const OnRanks& at) const override {
+    return at.inputs[0].shape().batch_first() ? Op::over_ranks(at) : at.local;
+  }
   Split split(const Signature& signature) const override {
     return signature.inputs[1].shape.rank() > 0 ? Split::rows({1}) : Split{};
   }
@@ -132,15 +144,17 @@ struct ScatterAdd final : BuiltinOp {
     return inputs[0].type();
   }
   Kernel kernel(const Signature& signature) const override {
-    const Index rows = signature.inputs[1].shape.size();
-    const Slabs table(signature.output.shape, 0);
-    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      return [=](Operands at) {
-        T* sums = at.output<T>();
-        if (sums != at.input<T>(0)) std::copy_n(at.input<T>(0), table.count * table.inner, sums);
-        add_rows(at.input<T>(2), at.input<std::int32_t>(1), rows, table.inner, sums);
-      };
-    });
+    const ScatterLayout layout = scatter_layout(signature.output, signature.inputs[1]);
+    return [layout, bytes = signature.output.bytes(),
+            add = scatter_function(signature.output.dtype)](Operands at) {
+      auto* sums = at.output<std::byte>();
+      if (sums != at.input<std::byte>(0)) std::copy_n(at.input<std::byte>(0), bytes, sums);
+      add(layout, at.input<void>(2), at.input<std::int32_t>(1), sums, at.scratch);
+    };
+  }
+  Index scratch_bytes(const Signature& signature) const override {
+    return scatter_layout(signature.output, signature.inputs[1])
+        .scratch_bytes(signature.output.dtype);
   }
   Value gradient(const Backward& at) const override {
     return at.input == 0 ? at.adjoint : unchecked_gather(at.adjoint, at.inputs[1]);
@@ -199,9 +213,6 @@ Value checked_indices(std::string user, const Value& indices, Index count) {
   if (indices.dtype() != DType::i32) {
     fail("{}: the indices {} hold {}; cast them to i32", user, indices, indices.dtype());
   }
-  const auto* earlier = indices.op_as<CheckIndices>();
-  const std::optional<Index> bound = earlier != nullptr ? earlier->count : positions_among(indices);
-  if (bound == count || (bound >= 0 && bound < count)) return indices;
   return apply_op(CheckIndices(std::move(user), indices.label(), count), {indices});
 }
 
@@ -242,7 +253,7 @@ Value add_scatters(std::vector<Value> terms) {
     const Value sums = indices.size() == 1 ? *first
                                            : apply_op(*first->op_as<SumByIndex>(),
                                                       {stack(indices, axis), stack(rows, axis)});
-    total = total ? total + sums : sums;
+    total = total.empty() ? sums : total + sums;
   }
   return total;
 }

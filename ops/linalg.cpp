@@ -9,6 +9,8 @@
 // Our Eigen has a namespace of its own. Its templates would otherwise be merged at link time with a
 // user's, which may be built for another instruction set and another alignment.
 #define Eigen weft_eigen  // NOLINT(readability-identifier-naming)
+// A caller's thread may have a small stack.
+#define EIGEN_STACK_ALLOCATION_LIMIT 4096
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 
@@ -21,6 +23,27 @@ template <class T>
 using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 Value flipped(const Value& x) { return swap_axes(x, -2, -1); }
+
+/// Whether `a`, whose elimination gave these pivots, is singular but for rounding. A small pivot
+/// alone may only mean that rows or columns differ in scale, so it is judged with those balanced.
+bool is_singular(const Matrix& a, const Eigen::VectorXd& pivots) {
+  if (a.size() == 0 || !a.allFinite()) return false;
+  const double least = pivots.cwiseAbs().minCoeff();
+  if (least > 1e-8 * a.cwiseAbs().maxCoeff()) return false;
+  if (least == 0) return true;
+  Matrix balanced = a;
+  // Each round halves the imbalance, in powers of two, which round nothing (Ruiz 2001).
+  const auto inverse_root = [](double size) { return std::ldexp(1.0, -std::ilogb(size) / 2); };
+  for (int round = 0; round < 8; ++round) {
+    const Eigen::VectorXd rows = balanced.cwiseAbs().rowwise().maxCoeff().unaryExpr(inverse_root);
+    const Eigen::RowVectorXd columns =
+        balanced.cwiseAbs().colwise().maxCoeff().unaryExpr(inverse_root);
+    balanced = rows.asDiagonal() * balanced * columns.asDiagonal();
+  }
+  const Eigen::PartialPivLU<Matrix> lu(balanced);
+  return (lu.matrixLU().diagonal().array() == 0).any() ||
+         !(lu.rcond() >= std::numeric_limits<double>::epsilon());
+}
 
 /// A constant matrix like those of `a`, with `below` under the diagonal and `on` along it.
 Value triangle(const Value& a, double below, double on) {
@@ -86,7 +109,7 @@ struct Solve final : MatrixOp {
   }
   Matrix compute(const Matrix& a, const Matrix& b) const override {
     const Eigen::PartialPivLU<Matrix> lu(a);
-    if ((lu.matrixLU().diagonal().array() == 0).any()) {
+    if (is_singular(a, lu.matrixLU().diagonal())) {
       fail("solve: the matrix is singular; add a small multiple of the identity");
     }
     return lu.solve(b);
@@ -104,8 +127,10 @@ struct Cholesky final : MatrixOp {
     return inputs[0].type();
   }
   Matrix compute(const Matrix& a, const Matrix& /*b*/) const override {
-    const Eigen::LLT<Matrix> factors((a + a.transpose()) / 2);
-    if (factors.info() != Eigen::Success) {
+    const Matrix symmetric = (a + a.transpose()) / 2;
+    const Eigen::LLT<Matrix> factors(symmetric);
+    if (factors.info() != Eigen::Success ||
+        is_singular(symmetric, factors.matrixLLT().diagonal().cwiseAbs2())) {
       fail("cholesky: the matrix is not positive definite; add a small multiple of the identity");
     }
     return factors.matrixL();
@@ -129,6 +154,8 @@ struct LogDeterminant final : MatrixOp {
   }
   Matrix compute(const Matrix& a, const Matrix& /*b*/) const override {
     const Eigen::PartialPivLU<Matrix> lu(a);
+    if (is_singular(a, lu.matrixLU().diagonal()))
+      return Matrix::Constant(1, 1, -std::numeric_limits<double>::infinity());
     double total = 0;
     for (const double pivot : lu.matrixLU().diagonal()) total += std::log(std::abs(pivot));
     return Matrix::Constant(1, 1, total);

@@ -5,7 +5,8 @@
 namespace weft {
 
 // Each takes a square matrix [n, n] or a stack of them [..., n, n], and works in double.
-// Unlike other built-in ops, these allocate as they run.
+// Unlike other built-in ops, these allocate as they run. A matrix counts as singular if, with its
+// rows and columns balanced, its condition number is past what double can resolve.
 
 /// The x with a x = b, for b of [..., n, m] or [..., n]. A singular matrix is an error.
 Value solve(const Value& a, const Value& b);
@@ -13,7 +14,7 @@ Value solve(const Value& a, const Value& b);
 /// The lower triangular l with l l^T = (a + a^T) / 2, which must be positive definite.
 Value cholesky(const Value& a);
 
-/// ln |det a|.
+/// ln |det a|, which is -infinity for a singular matrix.
 Value logdet(const Value& a);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/functions.hpp>
 #include <weft/ops/losses.hpp>
+#include <weft/ops/select.hpp>
 
 namespace weft {
 namespace {
@@ -22,7 +23,7 @@ Value squared_error(const Value& prediction, const Value& target) {
 Value binary_cross_entropy(const Value& logits, const Value& target) {
   require_same_shape("binary_cross_entropy", logits, target);
   const Value t = is_float(target.dtype()) ? target : cast_like(target, logits);
-  return t * softplus(-logits) + (1 - t) * softplus(logits);
+  return weigh(softplus(-logits), t) + weigh(softplus(logits), 1 - t);
 }
 
 }  // namespace weft

@@ -4,10 +4,12 @@
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/select.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
 
 #include <algorithm>
+#include <array>
 
 namespace weft {
 namespace {
@@ -19,6 +21,7 @@ enum class Form : std::uint8_t {
   transposed_a,  ///< [..., m] by [..., n] gives [m, n].
 };
 
+/// A weighted difference has a third input, X, in the shape of the result.
 struct Product final : BuiltinOp {
   Product(Form layout, int leading, Term kind = Term::product)
       : form(layout), stacked(leading), term(kind) {}
@@ -39,7 +42,8 @@ struct Product final : BuiltinOp {
   }
 
   std::string name() const override {
-    return term == Term::product ? "matmul" : "squared_distance";
+    constexpr std::array names{"matmul", "squared_distance", "weighted_difference"};
+    return names.at(static_cast<std::size_t>(term));
   }
   Type infer(const Inputs& inputs) const override {
     require_float(inputs[0]);
@@ -53,29 +57,39 @@ struct Product final : BuiltinOp {
 
   Kernel kernel(const Signature& signature) const override {
     const ProductLayout sizes = layout(signature);
-    const ProductFunction function = product_function(sizes, term, signature.output.dtype);
+    const ProductFunction function = product_loop(sizes, term, signature.output.dtype).function;
     const Index bytes = element_bytes(signature.output.dtype);
     if (stacked == 0) {
+      const std::size_t x = term == Term::weighted_difference ? 3 : 0;
       return [=, shift = cuts_columns() ? bytes : 0](Operands at) {
-        function(sizes, at.input<std::byte>(0) + at.first_row * shift, at.input<void>(1),
-                 at.output<void>());
+        function(sizes, {at.input<std::byte>(0) + at.first_row * shift, at.input<void>(1),
+                         at.pointers[x], at.output<void>(), at.scratch});
       };
     }
     return [=, count = signature.output.shape.axes(0, stacked).size()](Operands at) {
       for (Index i = 0; i < count; ++i) {
-        function(sizes, at.input<std::byte>(0) + i * sizes.rows * sizes.depth * bytes,
-                 at.input<std::byte>(1) + i * sizes.depth * sizes.columns * bytes,
-                 at.output<std::byte>() + i * sizes.rows * sizes.columns * bytes);
+        std::byte* c = at.output<std::byte>() + i * sizes.rows * sizes.columns * bytes;
+        function(sizes, {at.input<std::byte>(0) + i * sizes.rows * sizes.depth * bytes,
+                         at.input<std::byte>(1) + i * sizes.depth * sizes.columns * bytes, c, c,
+                         at.scratch});
       }
     };
   }
+  Index scratch_bytes(const Signature& signature) const override {
+    return product_loop(layout(signature), term, signature.output.dtype).scratch_bytes;
+  }
 
   Value gradient(const Backward& at) const override {
-    if (term == Term::squared_difference) return distance_gradient(at);
-    const Value& a = at.inputs[0];
+    if (term == Term::weighted_difference) return difference_gradient(at);
+    const Value a = at.input == 0 ? at.inputs[0] : without_ignored_rows(at);
     const Value& b = at.inputs[1];
     const Value& g = at.adjoint;
     using enum Form;
+    if (term == Term::squared_difference) {
+      // 2 sum_j g_ij (a_i - b_j), and its mirror. As two products, it would cancel away its digits.
+      const Product pull(at.input == 0 ? plain : transposed_a, 0, Term::weighted_difference);
+      return 2 * apply_op(pull, at.input == 0 ? Inputs{g, b, a} : Inputs{g, a, b});
+    }
     switch (form) {
       case plain: return at.input == 0 ? product(transposed_b, g, b) : product(transposed_a, a, g);
       case transposed_b: return at.input == 0 ? product(plain, g, b) : product(transposed_a, g, a);
@@ -83,15 +97,29 @@ struct Product final : BuiltinOp {
     }
   }
 
-  /// 2 sum_j g_ij (x_i - w_j) and its mirror, as products. They are taken about the mean of w, or
-  /// else an offset would cancel away their digits.
-  [[nodiscard]] Value distance_gradient(const Backward& at) const {
-    const Value centre = mean(at.inputs[1], 0);
-    const Value x = at.inputs[0] - centre;
-    const Value w = at.inputs[1] - centre;
-    const Value g = 2 * at.adjoint;
-    if (at.input == 0) return sum(g, -1, true) * x - product(Form::plain, g, w);
-    return expand_dims(sum_axes(g, 0, g.rank() - 1), 1) * w - product(Form::transposed_a, g, x);
+  /// The first input, with zeros in the rows that the objective ignores.
+  [[nodiscard]] Value without_ignored_rows(const Backward& at) const {
+    const Value& a = at.inputs[0];
+    if (at.live_rows.empty() || at.live_rows.rank() > independent_axes(at.output, 0)) return a;
+    return keep(a, along_rows(at.live_rows, a));
+  }
+
+  [[nodiscard]] Value difference_gradient(const Backward& at) const {
+    const Value& weights = at.inputs[0];
+    const Value& b = at.inputs[1];
+    const Value& x = at.inputs[2];
+    const Value& g = at.adjoint;
+    const bool plain = form == Form::plain;
+    if (at.input == 0) {
+      return sum(
+          plain ? expand_dims(g, -2) * (expand_dims(x, -2) - b) : g * (x - expand_dims(b, -2)), -1);
+    }
+    if (at.input == 1) return -product(plain ? Form::transposed_a : Form::plain, weights, g);
+    return g * expand_dims(plain ? sum(weights, -1) : sum_axes(weights, 0, weights.rank() - 1), -1);
+  }
+
+  int independent_axes(const Value& node, std::size_t input) const override {
+    return form == Form::transposed_a || input == 1 ? stacked : node.rank() - 1;
   }
 
   std::optional<Attributes> attributes() const override {
@@ -105,10 +133,12 @@ struct Product final : BuiltinOp {
     if (form != Form::transposed_a && a.rank() == 1) return {};
     // Every tile reads all of b, and the farther away that is, the more rows it takes to repay it.
     const Index rows = std::clamp<Index>(signature.inputs[1].bytes() / 8192, 32, 256);
-    if (cuts_columns()) return {Split::Kind::rows, {}, rows};
+    const bool has_x = term == Term::weighted_difference;
+    using Cut = std::vector<std::size_t>;
+    if (cuts_columns()) return {Split::Kind::rows, has_x ? Cut{2} : Cut{}, rows};
     const Index inner_rows = std::max<Index>(a.axes(1, a.rank() - 1).size(), 1);
     if (by_tiles) return {Split::Kind::sum_of_rows, {0, 1}, std::max<Index>(256 / inner_rows, 1)};
-    return {Split::Kind::rows, {0}, std::max<Index>(rows / inner_rows, 1)};
+    return {Split::Kind::rows, has_x ? Cut{0, 2} : Cut{0}, std::max<Index>(rows / inner_rows, 1)};
   }
 
   double cost(const Signature& signature) const override {
@@ -134,13 +164,15 @@ struct Product final : BuiltinOp {
     if (sizes.depth == 1 && stacked == 0 && term == Term::product) {
       return reshape(reshape(a, {sizes.rows, 1}) * reshape(b, {sizes.columns}), site.type.shape);
     }
-    if (const Value source = before_matrix_transpose(b); source && form != Form::transposed_a) {
+    if (const Value source = before_matrix_transpose(b);
+        !source.empty() && form != Form::transposed_a && term != Term::weighted_difference) {
       return apply_op(
           Product(form == Form::plain ? Form::transposed_b : Form::plain, stacked, term),
           {a, source});
     }
-    if (const Value source = before_matrix_transpose(a);
-        source && term == Term::product && form != Form::transposed_b && a.rank() == stacked + 2) {
+    if (const Value source = before_matrix_transpose(a); !source.empty() && term == Term::product &&
+                                                         form != Form::transposed_b &&
+                                                         a.rank() == stacked + 2) {
       return product(form == Form::plain ? Form::transposed_a : Form::plain, source, b);
     }
     // A constant is transposed once, by folding, rather than in every run.

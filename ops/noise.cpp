@@ -1,4 +1,5 @@
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
 #include <weft/ops/functions.hpp>
 #include <weft/ops/noise.hpp>
 #include <weft/ops/support.hpp>
@@ -8,6 +9,8 @@
 
 namespace weft {
 namespace {
+
+Value draw(Graph graph, const Type& type, const Value& owner);
 
 struct Uniform final : BuiltinOp {
   Uniform(const Type& result, Random source) : type(result), stream(source) {}
@@ -32,24 +35,47 @@ struct Uniform final : BuiltinOp {
   }
   Value gradient(const Backward& /*at*/) const override { return {}; }
   std::optional<Attributes> attributes() const override { return std::nullopt; }
+  Traits traits() const override { return {.never_throws = true, .random = true}; }
+  Value redraw(const Value& node, const Inputs& inputs) const override {
+    return draw(node.graph(), node.type(), inputs.size() > 1 ? inputs[1] : Value());
+  }
+  Value simplify(const Site& site) const override {
+    return site.inputs.size() > 1 ? apply_op(Uniform(site.type, stream), {site.inputs[0]})
+                                  : Value();
+  }
   Value over_ranks(const OnRanks& at) const override {
     return type.shape.has_batch() ? apply_op(Uniform(type, stream.split(at.rank)), at.inputs)
                                   : at.local;
   }
   Split split(const Signature& /*signature*/) const override { return Split::rows({}); }
-  double cost(const Signature& signature) const override { return signature.elements(); }
+  double cost(const Signature& signature) const override {
+    return static_cast<double>(signature.output.shape.size());
+  }
 
   Type type;
   Random stream;
 };
 
+/// `owner` is the node that the numbers are training noise for, if any.
+Value draw(Graph graph, const Type& type, const Value& owner) {
+  const std::string name = graph.unused_name("random");
+  const Value count =
+      graph.state(name + ".step", Tensor::zeros({}, DType::f64), VariableRole::draw_count);
+  graph.update_when_read(
+      {count, owner.empty() ? count + 1 : count + cast_like(graph.training(), count)});
+  return apply_op(Uniform(type, graph.random(name)),
+                  owner.empty() ? Inputs{count} : Inputs{count, owner});
+}
+
 }  // namespace
 
 Value random_uniform(Graph graph, const Shape& shape) {
-  const std::string name = graph.unused_name("random");
-  const Value step = graph.state(name + ".step", Tensor::zeros({}, DType::f64));
-  graph.update_when_read({step, step + 1});
-  return apply_op(Uniform({shape, graph.dtype()}, graph.random(name)), {step});
+  const Type type{shape, graph.dtype()};
+  return draw(std::move(graph), type, {});
+}
+
+Value training_noise_for(const Value& x) {
+  return draw(x.graph(), {x.shape(), x.graph().dtype()}, x);
 }
 
 /// Box and Muller (1958).

@@ -8,7 +8,8 @@ namespace weft {
 
 /// A Value or a plain number. A number takes the element type of the Values beside it.
 struct Operand {
-  Operand(Value node) : value(std::move(node)) {}
+  Operand(const Value& node) : value(node) {}
+  Operand(Value&& node) : value(std::move(node)), is_temporary(true) {}
 
   template <class T>
     requires std::is_arithmetic_v<T>
@@ -16,6 +17,8 @@ struct Operand {
 
   Value value;
   std::optional<double> number;
+  /// Whether it is the unnamed result of another op, as the `0 < x` in `0 < x < 1` is.
+  bool is_temporary = false;
 };
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <weft/ops/custom_op.hpp>
 #include <weft/ops/elementwise_op.hpp>
 #include <weft/ops/functions.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/index.hpp>
 #include <weft/ops/linalg.hpp>
 #include <weft/ops/losses.hpp>

@@ -42,6 +42,9 @@ struct Recurrence final : BuiltinOp {
   Split split(const Signature& /*signature*/) const override {
     return first > 0 ? Split::rows({0, 1}) : Split{};
   }
+  Value over_ranks(const OnRanks& at) const override {
+    return at.local.shape().axes(first, last).has_batch() ? Op::over_ranks(at) : at.local;
+  }
   double cost(const Signature& signature) const override { return signature.elements(); }
 
   int first;

@@ -1,6 +1,7 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/kernels/reduce.hpp>
 #include <weft/ops/recurrence.hpp>
 #include <weft/ops/reduce.hpp>
@@ -73,6 +74,9 @@ struct Reduce final : BuiltinOp {
     if (by_tiles) return Split::sum_of_rows({0});
     return {.kind = Split::Kind::rows, .preferred_rows = 64};
   }
+  int independent_axes(const Value& /*node*/, std::size_t /*input*/) const override {
+    return first;
+  }
   Value over_ranks(const OnRanks& at) const override {
     if (!at.inputs[0].shape().axes(first, last).has_batch() || reduction == Reduction::prod ||
         locates()) {
@@ -125,7 +129,21 @@ Value reduce_axis(Reduction reduction, const Value& x, Axis axis, bool keep_axis
   return keep_axis ? expand_dims(result, position) : result;
 }
 
-Value as_float(const Value& x) { return is_float(x.dtype()) ? x : cast(x, x.graph().dtype()); }
+/// What `statistic` makes of `x`. An i32 goes through f64, which holds it exactly, and the result
+/// has the graph's type.
+template <class Statistic>
+Value in_floats(const Value& x, const Statistic& statistic) {
+  return is_float(x.dtype()) ? statistic(x)
+                             : cast(statistic(cast(x, DType::f64)), x.graph().dtype());
+}
+
+/// The second pass takes off what rounding left of the mean (Chan, Golub and LeVeque 1983). It
+/// would take off any constant, so the first has no part in the gradient.
+template <class Mean>
+Value less_its_mean(const Value& x, const Mean& mean_of) {
+  const Value rough = x - stop_gradient(mean_of(x));
+  return rough - mean_of(rough);
+}
 
 }  // namespace
 
@@ -159,24 +177,36 @@ Value sum_axes(const Value& x, int first, int last) {
   if (first < 0 || last < first || last > x.rank()) {
     fail("sum_axes: {} has no axes {} to {}", x, first, last);
   }
-  return first == last ? x : reduce(Reduction::sum, x, first, last);
+  return first == last ? identity(x) : reduce(Reduction::sum, x, first, last);
 }
 
 Value mean(const Value& x) {
-  const Value total = sum(as_float(x));
-  return total / element_count(x.graph(), x.shape(), total.dtype());
+  return in_floats(
+      x, [](const Value& y) { return sum(y) / element_count(y.graph(), y.shape(), y.dtype()); });
 }
 
 Value mean(const Value& x, Axis axis, bool keep_axis) {
   const Index size = x.shape()[resolve_axis("mean", x, axis)];
-  const Value total = sum(as_float(x), axis, keep_axis);
-  return total / element_count(x.graph(), {size}, total.dtype());
+  return in_floats(x, [&](const Value& y) {
+    return sum(y, axis, keep_axis) / element_count(y.graph(), {size}, y.dtype());
+  });
 }
 
-Value variance(const Value& x) { return mean(square(as_float(x) - mean(x))); }
+Value deviations(const Value& x, Axis axis) {
+  return in_floats(x, [&](const Value& y) {
+    return less_its_mean(y, [&](const Value& z) { return mean(z, axis, true); });
+  });
+}
+
+Value variance(const Value& x) {
+  return in_floats(x, [](const Value& y) {
+    return mean(square(less_its_mean(y, [](const Value& z) { return mean(z); })));
+  });
+}
 
 Value variance(const Value& x, Axis axis, bool keep_axis) {
-  return mean(square(as_float(x) - mean(x, axis, true)), axis, keep_axis);
+  return in_floats(
+      x, [&](const Value& y) { return mean(square(deviations(y, axis)), axis, keep_axis); });
 }
 
 Value sum_over_ranks(const Value& x) { return apply_op(SumOverRanks(), {x}); }

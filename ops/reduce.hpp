@@ -14,7 +14,9 @@ Value sum_axes(const Value& x, int first, int last);
 
 Value mean(const Value& x);
 Value mean(const Value& x, Axis axis, bool keep_axis = false);
-/// The mean squared deviation from the mean, in two passes.
+/// `x` less its mean along an axis. Equal elements give exactly 0, however large they are.
+Value deviations(const Value& x, Axis axis);
+/// The mean of the squared deviations.
 Value variance(const Value& x);
 Value variance(const Value& x, Axis axis, bool keep_axis = false);
 

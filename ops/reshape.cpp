@@ -1,6 +1,7 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/formula.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/reshape.hpp>
 
 #include <algorithm>
@@ -38,7 +39,7 @@ struct Reshape final : BuiltinOp {
   Traits traits() const override { return {.view = true, .never_throws = true}; }
   Value simplify(const Site& site) const override {
     const Value source = before_broadcast(site.inputs[0]);
-    if (source == site.inputs[0] || source.shape().size() != 1) return {};
+    if (source.is(site.inputs[0]) || source.shape().size() != 1) return {};
     return broadcast_to(reshape(source, {}), site.type.shape);
   }
 
@@ -63,7 +64,7 @@ struct BatchSize final : BuiltinOp {
 }  // namespace
 
 Value reshape(const Value& x, const Shape& shape) {
-  return x.shape() == shape ? x : apply_op(Reshape(shape), {x});
+  return x.shape() == shape ? identity(x) : apply_op(Reshape(shape), {x});
 }
 
 Value expand_dims(const Value& x, Axis axis) {

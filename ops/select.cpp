@@ -11,7 +11,24 @@ Value compare(std::string_view relation, const Operand& a, const Operand& b) {
   return formula(relation, {a, b}, [](const Backward&) { return Value(); });
 }
 
-Value in_graph_type(const Value& truth) { return cast(truth, truth.graph().dtype()); }
+Value in_graph_type(const Value& truth) {
+  const DType dtype = truth.graph().dtype();
+  return truth.dtype() == dtype ? truth : cast(truth, dtype);
+}
+
+Operand truth_of(const Operand& x) {
+  return x.number ? Operand(*x.number != 0) : Operand(not_equal(x, 0));
+}
+
+const Operand& unchained(const Operand& left) {
+  if (!left.is_temporary || left.value.empty()) return left;
+  const Value made = is_op(left.value, "cast") ? left.value.input(0) : left.value;
+  if (is_op(made, "less") || is_op(made, "less_equal")) {
+    fail("the comparison of {} with {} is compared again; write a < x < b as a < x && x < b",
+         made.input(0), made.input(1));
+  }
+  return left;
+}
 
 /// Zero and nonzero at the same places as `condition`, in another type.
 Value as_mask(const Value& condition, DType dtype) {
@@ -26,13 +43,41 @@ Value extreme_gradient(const Backward& at) {
   return keep(at.adjoint * (1 - 0.5 * tied), compare("equal", mine, at.output));
 }
 
+/// The same for `clip`. Bounds that meet share all of it, and crossed ones leave it to the upper.
+Value clip_gradient(const Backward& at) {
+  const Value& x = at.inputs[0];
+  const Value& low = at.inputs[1];
+  const Value& high = at.inputs[2];
+  const auto side = [](const Value& a, const Value& b) {
+    return 0.5 * (compare("less", a, b) + compare("less_equal", a, b));
+  };
+  const Value apart = compare("less", low, high);
+  const Value share = at.input == 0   ? side(low, x) * side(x, high) * apart
+                      : at.input == 1 ? where(apart, side(x, low), side(low, high))
+                                      : where(apart, side(high, x), side(high, low));
+  return keep(at.adjoint * share, share);
+}
+
 }  // namespace
 
 Value equal(const Operand& a, const Operand& b) { return in_graph_type(compare("equal", a, b)); }
 
+Value not_equal(const Operand& a, const Operand& b) { return 1 - equal(a, b); }
+
 Value less(const Operand& a, const Operand& b) { return in_graph_type(compare("less", a, b)); }
 
-Value less_equal(const Operand& a, const Operand& b) { return less(a, b) + equal(a, b); }
+Value less_equal(const Operand& a, const Operand& b) {
+  return in_graph_type(compare("less_equal", a, b));
+}
+
+Value logical_not(const Value& x) { return equal(x, 0); }
+Value logical_and(const Operand& a, const Operand& b) { return truth_of(a) * truth_of(b); }
+Value logical_or(const Operand& a, const Operand& b) { return maximum(truth_of(a), truth_of(b)); }
+
+Value operator<(const Operand& a, const Operand& b) { return less(unchained(a), b); }
+Value operator>(const Operand& a, const Operand& b) { return greater(unchained(a), b); }
+Value operator<=(const Operand& a, const Operand& b) { return less_equal(unchained(a), b); }
+Value operator>=(const Operand& a, const Operand& b) { return greater_equal(unchained(a), b); }
 
 Value where(const Value& condition, const Operand& a, const Operand& b) {
   const Operand first = a.number && b.number ? condition.graph().constant(*a.number) : a;
@@ -50,6 +95,13 @@ Value keep(const Value& x, const Value& mask) {
   });
 }
 
+Value weigh(const Value& x, const Value& weights) {
+  return formula("weigh", {x, weights}, [](const Backward& at) {
+    const Value term = at.adjoint * at.inputs[1 - at.input];
+    return at.input == 0 ? keep(term, at.inputs[1]) : term;
+  });
+}
+
 Value maximum(const Operand& a, const Operand& b) {
   return formula("maximum", {a, b}, extreme_gradient);
 }
@@ -59,7 +111,9 @@ Value minimum(const Operand& a, const Operand& b) {
 }
 
 Value clip(const Value& x, const Operand& low, const Operand& high) {
-  return minimum(maximum(x, low), high);
+  if (low.number && high.number && !(*low.number <= *high.number))
+    fail("clip: the lower bound {} is not at most the upper bound {}", *low.number, *high.number);
+  return formula("clip", {x, low, high}, clip_gradient);
 }
 
 }  // namespace weft

@@ -4,27 +4,45 @@
 
 namespace weft {
 
-// Comparisons give 0 or 1 in the graph's float type. Use `equal`, since `==` compares handles.
+// Comparisons and logic are elementwise, and give 0 or 1 in the graph's float type. Any number but
+// 0 is true. To ask whether two Values are the same node, use `a.is(b)`.
 
 Value equal(const Operand& a, const Operand& b);
+Value not_equal(const Operand& a, const Operand& b);
 Value less(const Operand& a, const Operand& b);
 inline Value greater(const Operand& a, const Operand& b) { return less(b, a); }
 Value less_equal(const Operand& a, const Operand& b);
 inline Value greater_equal(const Operand& a, const Operand& b) { return less_equal(b, a); }
-inline Value operator<(const Operand& a, const Operand& b) { return less(a, b); }
-inline Value operator>(const Operand& a, const Operand& b) { return greater(a, b); }
-inline Value operator<=(const Operand& a, const Operand& b) { return less_equal(a, b); }
-inline Value operator>=(const Operand& a, const Operand& b) { return greater_equal(a, b); }
+
+Value logical_not(const Value& x);
+Value logical_and(const Operand& a, const Operand& b);
+Value logical_or(const Operand& a, const Operand& b);
+
+inline Value operator==(const Operand& a, const Operand& b) { return equal(a, b); }
+inline Value operator!=(const Operand& a, const Operand& b) { return not_equal(a, b); }
+inline Value operator!(const Value& x) { return logical_not(x); }
+inline Value operator&&(const Operand& a, const Operand& b) { return logical_and(a, b); }
+inline Value operator||(const Operand& a, const Operand& b) { return logical_or(a, b); }
+
+// A chain such as `0 < x < 1` is an error, since it would compare a truth with a bound.
+
+Value operator<(const Operand& a, const Operand& b);
+Value operator>(const Operand& a, const Operand& b);
+Value operator<=(const Operand& a, const Operand& b);
+Value operator>=(const Operand& a, const Operand& b);
 
 /// `a` where the condition is not zero, and `b` elsewhere. The side not taken adds nothing to the
 /// gradient, even where the elementwise ops that lead to it have no finite slope.
 Value where(const Value& condition, const Operand& a, const Operand& b);
 /// `where(mask, x, 0)`.
 Value keep(const Value& x, const Value& mask);
+/// `x * weights`, but 0 where the weight is, even if `x` is not finite there.
+Value weigh(const Value& x, const Value& weights);
 
 /// NaN wins. Equal operands share the gradient equally.
 Value maximum(const Operand& a, const Operand& b);
 Value minimum(const Operand& a, const Operand& b);
+/// `minimum(maximum(x, low), high)`. Where the bounds meet, `x` has no slope.
 Value clip(const Value& x, const Operand& low, const Operand& high);
 
 }  // namespace weft

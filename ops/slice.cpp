@@ -1,4 +1,5 @@
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/support.hpp>
@@ -24,6 +25,7 @@ struct AlongAxis : BuiltinOp {
     std::iota(all.begin(), all.end(), std::size_t{0});
     return axis > 0 ? Split::rows(all) : Split{};
   }
+  int independent_axes(const Value& /*node*/, std::size_t /*input*/) const override { return axis; }
   double cost(const Signature& signature) const override {
     return 0.1 * static_cast<double>(signature.output.shape.size());
   }
@@ -142,7 +144,7 @@ Value slice(const Value& x, Axis axis, Index first, Index last) {
   if (from < 0 || to < from || to > size) {
     fail("slice: {} to {} is not a range within axis {} of {}", first, last, position, x);
   }
-  return to - from == size ? x : apply_op(Slice(position, from, to), {x});
+  return to - from == size ? identity(x) : apply_op(Slice(position, from, to), {x});
 }
 
 Value pad(const Value& x, Axis axis, Index before, Index after) {
@@ -152,13 +154,13 @@ Value pad(const Value& x, Axis axis, Index before, Index after) {
   if (std::min(before, after) < 0 || std::max(before, after) > most) {
     fail("pad: cannot add {} and {} zeros to {}", before, after, x);
   }
-  return before + after == 0 ? x : apply_op(Pad(position, before, after), {x});
+  return before + after == 0 ? identity(x) : apply_op(Pad(position, before, after), {x});
 }
 
 Value concatenate(const std::vector<Value>& parts, Axis axis) {
   if (parts.empty()) fail("concatenate: there is nothing to join");
   const int position = resolve_axis("concatenate", parts[0], axis);
-  return parts.size() == 1 ? parts[0] : apply_op(Concatenate(position, parts), parts);
+  return parts.size() == 1 ? identity(parts[0]) : apply_op(Concatenate(position, parts), parts);
 }
 
 Value stack(const std::vector<Value>& parts, Axis axis) {
@@ -196,7 +198,7 @@ Value add_pads(std::vector<Value> terms) {
   for (const auto& [place, parts] : layers) {
     const auto [axis, end] = place;
     const Value layer = pad(concatenate(parts, axis), axis, 0, terms[0].shape()[axis] - end);
-    total = total ? total + layer : layer;
+    total = total.empty() ? layer : total + layer;
   }
   return total;
 }

@@ -1,4 +1,5 @@
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/identity.hpp>
 #include <weft/ops/index.hpp>
 #include <weft/ops/kernels/softmax.hpp>
 #include <weft/ops/reduce.hpp>
@@ -8,29 +9,38 @@
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
 
+#include <algorithm>
 #include <array>
 
 namespace weft {
 namespace {
 
 /// Works along the last axis.
-struct Normalize final : BuiltinOp {
+struct Normalize : BuiltinOp {
   explicit Normalize(Normalization kind) : normalization(kind) {}
 
   std::string name() const override {
-    constexpr std::array names{"softmax", "log_softmax", "logsumexp", "cross_entropy"};
+    constexpr std::array names{"softmax", "log_softmax", "logsumexp", "cross_entropy",
+                               "cross_entropy_slope"};
     return names.at(static_cast<std::size_t>(normalization));
   }
   Type infer(const Inputs& inputs) const override {
     const Value& x = inputs[0];
     require_float(x);
-    const bool reduces = normalization >= Normalization::logsumexp;
+    const bool reduces =
+        normalization == Normalization::logsumexp || normalization == Normalization::cross_entropy;
     return {x.shape().axes(0, x.rank() - (reduces ? 1 : 0)), x.dtype()};
   }
   Kernel kernel(const Signature& signature) const override {
     const Shape& shape = signature.inputs[0].shape;
     const Slabs slabs(shape, shape.rank() - 1);
-    if (slabs.count == 0) fail("{}: the axis is empty", name());
+    if (slabs.count == 0) {
+      return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
+        return [=](Operands at) {
+          std::fill_n(at.output<T>(), slabs.outer, -std::numeric_limits<T>::infinity());
+        };
+      });
+    }
     const SoftmaxFunction function = softmax_function(normalization, signature.output.dtype);
     return [=](Operands at) { function(slabs.outer, slabs.count, at.pointers); };
   }
@@ -41,9 +51,14 @@ struct Normalize final : BuiltinOp {
       case Normalization::softmax: return at.output * (g - sum(g * at.output, -1, true));
       case Normalization::log_softmax: return g - softmax(x) * sum(g, -1, true);
       case Normalization::logsumexp: return expand_dims(g, -1) * softmax(x);
-      default:
-        return expand_dims(g, -1) * (softmax(x) - one_hot(at.inputs[1], x.shape()[-1], x.dtype()));
+      case Normalization::cross_entropy:
+        return expand_dims(g, -1) *
+               apply_op(Normalize(Normalization::cross_entropy_slope), at.inputs);
+      default: return Normalize(Normalization::softmax).gradient({at.inputs, softmax(x), g, 0});
     }
+  }
+  int independent_axes(const Value& node, std::size_t /*input*/) const override {
+    return node.input(0).rank() - 1;
   }
   Value over_ranks(const OnRanks& at) const override {
     if (at.inputs[0].shape()[-1] == batch)
@@ -63,9 +78,22 @@ struct Normalize final : BuiltinOp {
   Normalization normalization;
 };
 
+/// The log_softmax in a loss. Near the optimum its gradient is all that rounding leaves of g - p
+/// sum g, whose largest entry has cancelled. A second pass restores that, as the entries must add
+/// up to 0.
+struct LogSoftmaxOfLoss final : Normalize {
+  LogSoftmaxOfLoss() : Normalize(Normalization::log_softmax) {}
+
+  Value gradient(const Backward& at) const override {
+    return Normalize::gradient({at.inputs, at.output, Normalize::gradient(at), 0});
+  }
+};
+
 Value along(Normalization normalization, const Value& x, Axis axis, bool keep_axis = true) {
   const Normalize op(normalization);
   const int position = resolve_axis(op.name(), x, axis);
+  if (position == x.rank() - 1 && !(keep_axis && normalization == Normalization::logsumexp))
+    return apply_op(op, {x});
   Value result = apply_op(op, {swap_axes(x, position, -1)});
   if (result.rank() < x.rank()) result = expand_dims(result, -1);
   result = swap_axes(result, position, -1);
@@ -79,7 +107,7 @@ Value softmax(const Value& x, Axis axis) { return along(Normalization::softmax, 
 Value log_softmax(const Value& x, Axis axis) { return along(Normalization::log_softmax, x, axis); }
 
 Value logsumexp(const Value& x) {
-  Value result = x;
+  Value result = identity(x);
   while (result.rank() > 0) result = logsumexp(result, -1);
   return result;
 }
@@ -92,7 +120,7 @@ Value cross_entropy(const Value& logits, const Value& target) {
   const int classes = resolve_axis("cross_entropy", logits, -1);
   if (is_float(target.dtype()) && target.type() == logits.type()) {
     // A class of probability 0 adds nothing, even if its logit is -infinity.
-    return -sum(target * maximum(log_softmax(logits), std::numeric_limits<float>::lowest()), -1);
+    return -sum(weigh(apply_op(LogSoftmaxOfLoss(), {logits}), target), -1);
   }
   const Type labels{logits.shape().axes(0, classes), DType::i32};
   if (target.type() != labels) {

@@ -1,6 +1,18 @@
+#include <weft/ops/reshape.hpp>
 #include <weft/ops/support.hpp>
 
 namespace weft {
+
+bool is_op(const Value& x, std::string_view name) {
+  const auto* op = x.op_as<BuiltinOp>();
+  return op != nullptr && op->name() == name;
+}
+
+Value along_rows(const Value& mask, const Value& x) {
+  Shape shape = mask.shape();
+  while (shape.rank() < x.rank()) shape.push_back(1);
+  return reshape(mask, shape);
+}
 
 int resolve_axis(std::string_view op, const Value& x, Axis axis) {
   if (axis.number < -x.rank() || axis.number >= x.rank()) {

@@ -1,3 +1,4 @@
+#include <weft/ops/identity.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
@@ -102,7 +103,7 @@ Value transpose(const Value& x, const std::vector<int>& order) {
   if (!std::is_permutation(axes.begin(), axes.end(), natural.begin(), natural.end())) {
     fail("transpose: the order must name each axis of {} once", x);
   }
-  return axes == natural ? x : apply_op(Transpose(std::move(axes)), {x});
+  return axes == natural ? identity(x) : apply_op(Transpose(std::move(axes)), {x});
 }
 
 Value swap_axes(const Value& x, Axis first, Axis second) {

@@ -3,6 +3,7 @@
 #include <weft/autodiff/check/gradient.hpp>
 #include <weft/autodiff/grad.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -46,21 +47,49 @@ std::optional<std::string> describe_factor(const Numbers& claimed, const Numbers
   return words;
 }
 
-std::string diagnose(const Tensor& claim, const Tensor& gradient, Index rows) {
+/// In words, the slip that turns the gradient into the claim: a sign, a factor or a transposition.
+std::optional<std::string> describe_slip(const Tensor& claim, const Tensor& gradient, Index rows) {
+  if (claim.size() != gradient.size()) return std::nullopt;
   const Shape& shape = gradient.shape();
   const Numbers claimed = claim.to_vector<double>();
   const Numbers truth = gradient.to_vector<double>();
-  if (shape.rank() == 2 && claim.size() == gradient.size()) {
-    const auto plain = describe_factor(claimed, truth, rows);
+  const auto plain = describe_factor(claimed, truth, rows);
+  if (shape.rank() == 2) {
     const auto words = describe_factor(claimed, transposed(truth, shape[0], shape[1]), rows);
     const bool flipped = claim.shape() != shape && claim.shape() == Shape{shape[1], shape[0]};
     if (words && (flipped || !plain))
       return "it is transposed" + (words->empty() ? "" : ", and " + *words);
   }
-  if (claim.shape() != shape)
-    return fmt::format("it has shape {} instead of {}", claim.shape(), shape);
-  if (const auto words = describe_factor(claimed, truth, rows); words && !words->empty())
-    return "it " + *words;
+  if (claim.shape() != shape || !plain || plain->empty()) return std::nullopt;
+  return "it " + *plain;
+}
+
+/// At one point, any two numbers differ by some factor. So a slip is named only if it is the same a
+/// fair way off.
+bool slips_alike_elsewhere(Probe& probe, const Value& x, const std::string& slip,
+                           const std::function<std::optional<std::string>()>& describe) {
+  const Numbers point = probe.evaluate(x).to_vector<double>();
+  const std::span<double> offset = probe.offset(x);
+  Random random;
+  bool alike = false;
+  for (const double reach : {0.2, -0.2}) {  // One side may be outside the function's domain.
+    for (std::size_t i = 0; i < point.size(); ++i)
+      offset[i] = reach * random.uniform(0.5, 1) * (point[i] == 0 ? 1 : point[i]);
+    try {
+      alike = alike || describe() == slip;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  std::ranges::fill(offset, 0.0);
+  return alike;
+}
+
+std::string describe_gap(const Tensor& claim, const Tensor& gradient) {
+  if (claim.shape() != gradient.shape())
+    return fmt::format("it has shape {} instead of {}", claim.shape(), gradient.shape());
+  const Numbers claimed = claim.to_vector<double>();
+  const Numbers truth = gradient.to_vector<double>();
   if (dot(truth, truth) == 0) return "the gradient is zero here, but the formula is not";
   if (dot(claimed, claimed) == 0) return "it is zero, but the gradient is not";
   const double cosine = dot(claimed, truth) / std::sqrt(dot(claimed, claimed) * dot(truth, truth));
@@ -87,8 +116,14 @@ Report check(const Value& loss, const Value& x, std::vector<Value> observed, con
         fmt::format(", and {:.0e} from autodiff",
                     relative_gap(claimed.to_vector<double>(), automatic.to_vector<double>()));
   }
-  if (finding.verdict == Verdict::wrong && (report.ok() || finding.detail.empty())) {
-    finding.detail = diagnose(claimed, automatic, rows_in(feeds)) +
+  if (finding.verdict == Verdict::wrong &&
+      (report.findings[0].verdict != Verdict::wrong || finding.detail.empty())) {
+    const auto describe = [&] {
+      return describe_slip(claim(probe), probe.evaluate(gradient), rows_in(feeds));
+    };
+    const std::optional<std::string> slip = describe();
+    const bool is_named = slip && slips_alike_elsewhere(probe, x, *slip, describe);
+    finding.detail = (is_named ? *slip : describe_gap(claimed, automatic)) +
                      (finding.detail.empty() ? "" : "; ") + finding.detail;
   }
   // Autodiff is news only when it is not simply right.

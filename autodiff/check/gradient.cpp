@@ -1,5 +1,6 @@
 #include <weft/autodiff/check/differences.hpp>
 #include <weft/autodiff/check/gradient.hpp>
+#include <weft/autodiff/check/precision.hpp>
 #include <weft/autodiff/grad.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/ops/ops.hpp>
@@ -47,9 +48,9 @@ Inputs differentiated_inputs(const Value& node, const Value& x) {
   const Inputs inputs = node.inputs();
   Inputs found;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const bool depends = is_float(inputs[i].dtype()) && inputs[i] != x &&
+    const bool depends = is_float(inputs[i].dtype()) && !inputs[i].is(x) &&
                          ancestor_mask(node.graph(), {inputs[i]})[x.id()];
-    if (depends && node.node().op->gradient({inputs, node, ones_like(node), i}))
+    if (depends && !node.node().op->gradient({inputs, node, ones_like(node), i}).empty())
       found.push_back(inputs[i]);
   }
   return found;
@@ -104,9 +105,15 @@ Report check_gradient(const Value& loss, const std::vector<Value>& xs, const Fee
   if (options.projections < 1) fail("check_gradient: there must be at least one projection");
   Report report;
   check_order("the gradient", loss, xs, feeds, options, report);
+  const std::vector<Value> gradients = grad(loss, xs);
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    if (report.findings[i].verdict != Verdict::right) continue;
+    if (auto finding = check_precision(loss, xs[i], gradients[i], feeds, options))
+      report.findings.push_back(std::move(*finding));
+  }
   if (options.order == 2 && report.ok()) {
     Value total = loss.graph().constant(0, DType::f64);
-    for (const Value& gradient : grad(loss, xs)) {
+    for (const Value& gradient : gradients) {
       total = total + cast(random_projection(gradient, rows_in(feeds), options.seed), DType::f64);
     }
     check_order("the second derivative", total, xs, feeds, options, report);

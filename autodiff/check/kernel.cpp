@@ -1,4 +1,5 @@
 #include <weft/autodiff/check/kernel.hpp>
+#include <weft/graph/memory.hpp>
 #include <weft/graph/op.hpp>
 #include <weft/graph/run/float_mode.hpp>
 
@@ -15,18 +16,21 @@ class Poisoned {
   Poisoned(const Type& type, std::byte poison)
       : type_(type),
         poison_(poison),
-        margin_(4 * type.bytes() + 4096),
-        bytes_(2 * margin_ + type.bytes(), poison) {}
+        margin_(round_up(std::min<Index>(4 * type.bytes(), Index{1} << 20) + 4096, alignment)),
+        bytes_(allocate(2 * margin_ + type.bytes())) {
+    std::fill_n(bytes_.get(), 2 * margin_ + type.bytes(), poison);
+  }
 
-  void* data() { return bytes_.data() + margin_; }
+  std::byte* data() { return bytes_.get() + margin_; }
   [[nodiscard]] bool margins_intact() const {
-    return std::count(bytes_.begin(), bytes_.begin() + margin_, poison_) +
-               std::count(bytes_.end() - margin_, bytes_.end(), poison_) ==
-           2 * margin_;
+    const auto intact = [&](const std::byte* first) {
+      return std::count(first, first + margin_, poison_) == margin_;
+    };
+    return intact(bytes_.get()) && intact(bytes_.get() + margin_ + type_.bytes());
   }
   Tensor tensor() {
     return dispatch(type_.dtype, [&]<class T>(T) {
-      return Tensor::view(static_cast<T*>(data()), type_.shape).clone();
+      return Tensor::view(reinterpret_cast<T*>(data()), type_.shape).clone();
     });
   }
 
@@ -34,7 +38,7 @@ class Poisoned {
   Type type_;
   std::byte poison_;
   Index margin_;
-  std::vector<std::byte> bytes_;
+  std::shared_ptr<std::byte> bytes_;
 };
 
 class KernelCheck {
@@ -73,8 +77,12 @@ class KernelCheck {
       signature.inputs.push_back(argument.type());
       pointers.push_back(argument.data());
     }
+    const Index bytes = op_.scratch_bytes(signature);
+    Poisoned scratch({{divide_up(bytes, 4)}, DType::f32}, std::byte{0xFF});
     const KernelFloatMode mode;
-    op_.kernel(signature)({pointers.data(), first_row});
+    op_.kernel(signature)({pointers.data(), first_row, scratch.data()});
+    if (!scratch.margins_intact())
+      fail("{} writes outside the {} bytes of scratch that it asks for", op_.name(), bytes);
   }
 
   [[nodiscard]] Tensor result_of(const Shape& shape, const std::vector<Tensor>& arguments,

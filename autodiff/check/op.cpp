@@ -1,6 +1,8 @@
 #include <weft/autodiff/check/gradient.hpp>
 #include <weft/autodiff/check/kernel.hpp>
 #include <weft/autodiff/check/op.hpp>
+#include <weft/autodiff/check/precision.hpp>
+#include <weft/autodiff/grad.hpp>
 #include <weft/graph/transform.hpp>
 
 namespace weft {
@@ -35,6 +37,15 @@ struct Trial {
         values[value.id()] = Tensor::full({}, 1, value.dtype());
     }
     return values[result.id()];
+  }
+
+  /// None if the result has no derivative.
+  [[nodiscard]] Inputs differentiable_inputs() const {
+    Inputs floats;
+    for (const Feed& feed : feeds) {
+      if (is_float(feed.input.dtype()) && is_float(result.dtype())) floats.push_back(feed.input);
+    }
+    return floats;
   }
 
   Graph graph;
@@ -84,15 +95,22 @@ void check_symbolic_rows(const Trial& trial, Report& report) {
 }
 
 void check_derivatives(const Trial& trial, const CheckOptions& options, Report& report) {
-  std::vector<Value> floats;
-  for (const Feed& feed : trial.feeds) {
-    if (is_float(feed.input.dtype())) floats.push_back(feed.input);
-  }
-  if (options.order == 0 || floats.empty() || !is_float(trial.result.dtype())) return;
+  const Inputs floats = trial.differentiable_inputs();
+  if (options.order == 0 || floats.empty()) return;
   const Value loss = random_projection(trial.result, 0, options.seed);
   const Report derivatives = check_gradient(loss, floats, trial.feeds, options);
   report.findings.insert(report.findings.end(), derivatives.findings.begin(),
                          derivatives.findings.end());
+}
+
+void check_derivatives_in_f32(const Trial& trial, const CheckOptions& options, Report& report) {
+  const auto is_right = [](const Finding& finding) { return finding.verdict == Verdict::right; };
+  if (options.order == 0 || !std::ranges::all_of(report.findings, is_right)) return;
+  for (const Value& input : trial.differentiable_inputs()) {
+    const Value loss = random_projection(trial.result, 0, options.seed);
+    if (auto finding = check_precision(loss, input, grad(loss, input), trial.feeds, options))
+      report.findings.push_back(std::move(*finding));
+  }
 }
 
 }  // namespace
@@ -112,6 +130,7 @@ Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples,
     if (report.ok()) check_symbolic_rows(twice, report);
     subject = "the derivatives";
     if (report.ok()) check_derivatives(twice, options, report);
+    check_derivatives_in_f32(single, options, report);
   } catch (const Error& error) {
     report.findings.push_back(
         {.subject = subject, .verdict = Verdict::wrong, .detail = error.what()});

@@ -8,11 +8,9 @@
 namespace weft {
 namespace {
 
-DType widened(DType dtype) { return is_float(dtype) ? DType::f64 : dtype; }
-
 const Tensor& feed_for(const Value& input, const Feeds& feeds) {
   const auto found = std::find_if(feeds.begin(), feeds.end(),
-                                  [&](const Feed& feed) { return feed.input == input; });
+                                  [&](const Feed& feed) { return feed.input.is(input); });
   if (found == feeds.end()) fail("input {} is needed but not fed; add it to the feeds", input);
   return found->tensor;
 }
@@ -34,8 +32,9 @@ Index rows_in(const Feeds& feeds) {
 }
 
 Probe::Probe(const std::vector<Value>& observed, const std::vector<Value>& movable,
-             const Feeds& feeds, bool training)
+             const Feeds& feeds, bool training, Precision precision)
     : original_(observed.at(0).graph()),
+      precision_(precision),
       rows_(rows_in(feeds)),
       row_carrier_(copy_.input("rows", {batch, 0})) {
   std::vector<Value> roots = observed;
@@ -48,7 +47,7 @@ Probe::Probe(const std::vector<Value>& observed, const std::vector<Value>& movab
   for (const Value& old : ancestors(original_, roots)) {
     Inputs inputs = old.inputs();
     for (Value& input : inputs) input = image_of(input);
-    Value image = widen(old, inputs, feeds, training);
+    Value image = copy_of(old, inputs, feeds, training);
     if (const auto offset = offsets_.find(old.id()); offset != offsets_.end()) {
       image =
           image +
@@ -58,11 +57,12 @@ Probe::Probe(const std::vector<Value>& observed, const std::vector<Value>& movab
   }
 }
 
-Value Probe::widen(const Value& old, const Inputs& inputs, const Feeds& feeds, bool training) {
+Value Probe::copy_of(const Value& old, const Inputs& inputs, const Feeds& feeds, bool training) {
   Node node = old.node();
-  node.type = {shape_of(old), widened(old.dtype())};
+  const bool widens = precision_ == Precision::in_double && is_float(old.dtype());
+  node.type = {shape_of(old), widens ? DType::f64 : old.dtype()};
   if (node.op) return copy_.append(std::move(node), inputs);
-  if (node.kind == Node::Kind::training) return copy_.constant(training ? 1 : 0);
+  if (node.kind == Node::Kind::training) return copy_.constant(training ? 1 : 0, node.type.dtype);
   if (node.literal) return copy_.constant(*node.literal, node.type.dtype);
   node.data =
       (node.kind == Node::Kind::input ? feed_for(old, feeds) : node.data).cast(node.type.dtype);
@@ -83,15 +83,15 @@ void Probe::freeze_stopped_values() {
     if (is_stop_gradient(copy_[id])) stopped.push_back(copy_[id]);
   }
   if (stopped.empty()) return;
-  const std::vector<Tensor> values =
-      compile({row_carrier_}, stopped)({Tensor::zeros({rows_, 0}, DType::f64)});
+  const std::vector<Tensor> values = compile(
+      {row_carrier_}, stopped, {}, {.repeatable = true})({Tensor::zeros({rows_, 0}, DType::f64)});
   std::vector<Substitution> constants;
   for (std::size_t i = 0; i < stopped.size(); ++i)
     constants.push_back({stopped[i], copy_.constant(values[i])});
 
   std::vector<Value> images;
   for (const auto& [id, image] : images_) images.push_back(image);
-  images = substitute_all(images, constants);
+  images = substitute_all(images, constants, Draws::shared);
   auto next = images.begin();
   for (auto& [id, image] : images_) image = *next++;
   runners_.clear();
@@ -101,7 +101,7 @@ Tensor Probe::evaluate(const Value& node) {
   const Value image = image_of(node);
   auto runner = runners_.find(node.id());
   if (runner == runners_.end()) {
-    const Program program = compile({row_carrier_}, {image});
+    const Program program = compile({row_carrier_}, {image}, {}, {.repeatable = true});
     runner =
         runners_.emplace(node.id(), program.bind({Tensor::zeros({rows_, 0}, DType::f64)})).first;
   }

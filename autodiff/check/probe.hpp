@@ -12,9 +12,11 @@ namespace weft {
 /// pushed away from their values. Every Value that it takes is one of the original graph.
 class Probe {
  public:
+  enum class Precision : std::uint8_t { in_double, as_built };
+
   /// `observed` are the nodes that will be evaluated, and `movable` those that will be pushed.
   Probe(const std::vector<Value>& observed, const std::vector<Value>& movable, const Feeds& feeds,
-        bool training);
+        bool training, Precision precision = Precision::in_double);
 
   /// From now on, the results of `stop_gradient` keep the values that they have here.
   void freeze_stopped_values();
@@ -26,10 +28,11 @@ class Probe {
   [[nodiscard]] Shape shape_of(const Value& node) const { return node.shape().with_batch(rows_); }
 
  private:
-  Value widen(const Value& old, const Inputs& inputs, const Feeds& feeds, bool training);
+  Value copy_of(const Value& old, const Inputs& inputs, const Feeds& feeds, bool training);
   [[nodiscard]] Value image_of(const Value& node) const;
 
   Graph original_;
+  Precision precision_;
   Graph copy_{DType::f64};
   Index rows_ = 0;
   /// The copy's only input, which carries nothing but the number of rows.

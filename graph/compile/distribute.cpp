@@ -33,8 +33,8 @@ Computation distribute(const Computation& computation) {
   const std::shared_ptr<const Ranks> ranks = computation.graph.ranks();
   Value latest;
   const auto combine = [&](Combine how, const Value& local) {
-    return latest =
-               apply_op(Collective(ranks, how), latest ? Inputs{local, latest} : Inputs{local});
+    return latest = apply_op(Collective(ranks, how),
+                             latest.empty() ? Inputs{local} : Inputs{local, latest});
   };
   const auto spread = [&](const Value& old, const Inputs& inputs, Graph& target) {
     const Value local = copy_node(old, inputs, target);
@@ -55,7 +55,7 @@ Computation distribute(const Computation& computation) {
           early[node.id()] = spread(node, {}, target);
       }
     }
-    return early[old.id()] ? early[old.id()] : spread(old, inputs, target);
+    return early[old.id()].empty() ? spread(old, inputs, target) : early[old.id()];
   });
 }
 

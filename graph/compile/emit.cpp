@@ -1,4 +1,5 @@
 #include <weft/graph/compile/schedule.hpp>
+#include <weft/graph/memory.hpp>
 #include <weft/graph/run/interpreter.hpp>
 
 #include <algorithm>
@@ -85,6 +86,8 @@ class Emitter {
       signature.output.shape = signature.output.shape.with(0, rows);
     }
     known = keep(step, bind_kernel(step.node, signature));
+    plan_.scratch_bytes = std::max(
+        plan_.scratch_bytes, plan_.kernel_scratch + step.node.node().op->scratch_bytes(signature));
     return known;
   }
 
@@ -123,6 +126,7 @@ class Emitter {
 }  // namespace
 
 void emit(const Schedule& schedule, Plan& plan) {
+  plan.kernel_scratch = round_up(plan.scratch_bytes, alignment);
   for (const StepGroup& steps : schedule.groups) {
     const Tiling& tiling = steps.tiling;
     Emitter emitter(schedule, steps, plan);

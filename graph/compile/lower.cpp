@@ -62,7 +62,7 @@ class Lowering {
       plan.outputs.push_back(output.type());
     }
     for (const auto& [variable, next] : computation.updates) {
-      if (next != variable) own_step(next).updates = step_of_[variable.id()];
+      if (!next.is(variable)) own_step(next).updates = step_of_[variable.id()];
     }
   }
 
@@ -93,6 +93,8 @@ class Lowering {
     const Node& node = value.node();
     if (node.op) {
       step_of_[value.id()] = node.op->traits().view ? step_of_[node.inputs[0]] : add_op(value);
+    } else if (node.kind == Node::Kind::call) {
+      add_leaf(value, Address::call);
     } else if (node.kind != Node::Kind::input) {
       add_leaf(value, Address::first_feed + computation_.inputs.size() +
                           computation_.outputs.size() + plan_.residents.size());

@@ -1,16 +1,16 @@
 #include <weft/graph/compile/passes.hpp>
-#include <weft/graph/run/interpreter.hpp>
 #include <weft/graph/transform.hpp>
 
-#include <algorithm>
-#include <typeinfo>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace weft::compiler {
 namespace {
 
 /// Simplifying one node can open a chance for its neighbours; chains longer than this are rare.
 constexpr int max_rounds = 6;
+
+bool is_view(const Value& value) { return value.node().op && value.node().op->traits().view; }
 
 /// Shows ops their surroundings.
 class Sites {
@@ -32,7 +32,8 @@ class Sites {
     for (const NodeId input : old.node().inputs) sole_reader_.push_back(readers_[input] == 1);
     const NodeId first_new = target.size();
     Value image = (*old.node().op.*rule)({target, inputs, old.type(), rows_, sole_reader_});
-    if (!image) return {};
+    if (image.empty()) return {};
+    while (is_view(image) && image.input(0).type() == image.type()) image = image.input(0);
     if (image.type() != old.type()) {
       fail("{}: its op replaced {} by {}", old.label(), old.type(), image.type());
     }
@@ -49,72 +50,49 @@ class Sites {
   std::vector<bool> sole_reader_;
 };
 
-bool is_constant(const Value& value) { return value.node().kind == Node::Kind::constant; }
-
 /// A view that changes nothing is dropped, and a view of a view reads the original.
 Value shorten_view(const Value& old, const Inputs& inputs, Graph& target) {
-  const auto is_view = [](const Value& value) {
-    return value.node().op && value.node().op->traits().view;
-  };
   if (!is_view(old)) return {};
   Value source = is_view(inputs[0]) ? inputs[0].input(0) : inputs[0];
   if (source.type() == old.type()) return source;
-  return inputs == Inputs{source} ? Value() : target.append(old.node(), {source});
+  return same_nodes(inputs, {source}) ? Value() : target.append(old.node(), {source});
 }
 
-/// Computes a node of constants now, unless the result would be larger than they are.
-Value fold(const Value& old, const Inputs& inputs, Graph& target, Index rows) {
-  const auto& op = old.node().op;
-  if (!op || !std::all_of(inputs.begin(), inputs.end(), is_constant) || !op->attributes())
-    return {};
-  std::vector<Tensor> arguments;
-  Index elements = 1;
-  for (const Value& input : inputs) {
-    arguments.push_back(input.node().data);
-    elements += input.shape().size();
-  }
-  if (old.shape().size() > elements) return {};
-  return target.append(
-      {.kind = Node::Kind::constant, .type = old.type(), .data = evaluate(old, arguments, rows)});
-}
-
-template <class T>
-void append_bits(std::string& key, const T& object) {
-  key.append(reinterpret_cast<const char*>(&object), sizeof object);
-}
-
-/// Bytes that are equal exactly when two nodes must give the same result; empty if none can tell.
-std::string identity_of(const Node& node, const Inputs& inputs) {
-  std::string key;
-  if (node.kind == Node::Kind::constant && node.data.size() == 1) {
-    append_bits(key, node.data.item());
-  } else if (const auto attributes = node.op ? node.op->attributes() : std::nullopt) {
-    const Op& op = *node.op;
-    key.reserve(120);
-    append_bits(key, reinterpret_cast<std::uintptr_t>(&typeid(op)));
-    key += op.name() + '\0';
-    append_bits(key, attributes->size());
-    for (const Attribute& attribute : *attributes) {
-      key += attribute.name + '\0';
-      append_bits(key, attribute.value);
-    }
-    append_bits(key, inputs.size());
-    for (const Value& input : inputs) append_bits(key, input.id());
-  } else {
-    return key;
-  }
-  for (const Index size : node.type.shape) append_bits(key, size);
-  append_bits(key, node.type.dtype);
-  append_bits(key, node.kind);
+std::string merging_key(const Node& node, const Inputs& inputs) {
+  std::string key = identity_of(node);
+  if (key.empty()) return key;
+  for (const Value& input : inputs) append_bits(key, input.id());
   return key;
 }
 
 }  // namespace
 
-Computation specialize(const Computation& computation, Index rows, bool training) {
+Computation restate(const Computation& computation) {
+  return rewrite(computation, [](const Value& old, const Inputs& inputs, Graph& target) {
+    const Value image = copy_node(old, inputs, target);
+    const auto better = old.node().op ? old.node().op->restate(image) : std::nullopt;
+    return better ? better->value.named(old.label()) : image;
+  });
+}
+
+Computation count_calls(const Computation& computation) {
+  std::unordered_set<NodeId> idle;
+  for (const Value& variable : computation.graph.variables()) {
+    if (variable.node().role == VariableRole::draw_count) idle.insert(variable.id());
+  }
+  for (const Update& update : computation.updates) idle.erase(update.variable.id());
+  if (idle.empty()) return computation;
+  return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
+    if (!idle.contains(old.id())) return copy_node(old, inputs, target);
+    return target.append({.kind = Node::Kind::call, .type = old.type(), .name = "call"});
+  });
+}
+
+Computation specialize(const Computation& computation, Index rows, std::optional<bool> training) {
+  const bool trains = training.value_or(computation.updates_a_parameter());
   return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
     if (old.node().kind == Node::Kind::training)
-      return target.constant(training ? 1 : 0, old.dtype());
+      return target.constant(trains ? 1 : 0, old.dtype());
     Node node = old.node();
     node.type = node.type.with_batch(rows);
     try {
@@ -126,20 +104,22 @@ Computation specialize(const Computation& computation, Index rows, bool training
   });
 }
 
-Computation simplify(Computation computation, Index rows) {
+Computation simplify(Computation computation, Index rows, Folder& folder) {
   bool changed = true;
   for (int round = 0; changed && round < max_rounds; ++round) {
     changed = false;
     Sites sites(computation, rows);
     std::unordered_map<std::string, Value> seen(computation.graph.size());
     computation = rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
-      std::string key = identity_of(old.node(), inputs);
+      std::string key = merging_key(old.node(), inputs);
       if (const auto twin = seen.find(key); twin != seen.end()) return twin->second;
-      Value image = fold(old, inputs, target, rows);
-      if (!image) image = shorten_view(old, inputs, target);
-      if (!image) image = sites.ask(&Op::simplify, old, inputs, target);
-      changed = changed || image;
-      if (!image) image = copy_node(old, inputs, target);
+      Value image;
+      if (const std::optional<Tensor> result = folder.fold(old, inputs))
+        image = target.append({.kind = Node::Kind::constant, .type = old.type(), .data = *result});
+      if (image.empty()) image = shorten_view(old, inputs, target);
+      if (image.empty()) image = sites.ask(&Op::simplify, old, inputs, target);
+      changed = changed || !image.empty();
+      if (image.empty()) image = copy_node(old, inputs, target);
       if (!key.empty()) seen.emplace(std::move(key), image);
       return image;
     });
@@ -151,7 +131,7 @@ Computation fuse(const Computation& computation, Index rows) {
   Sites sites(computation, rows);
   return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
     const Value fused = sites.ask(&Op::fuse, old, inputs, target);
-    return fused ? fused : copy_node(old, inputs, target);
+    return fused.empty() ? copy_node(old, inputs, target) : fused;
   });
 }
 

@@ -1,24 +1,32 @@
 #pragma once
 
+#include <weft/graph/compile/folder.hpp>
 #include <weft/graph/computation.hpp>
 
 namespace weft::compiler {
 
 // The passes from graph to graph, in the order that they run. Each drops dead nodes as it copies.
+// The first three run once for a program, and the others once for each plan.
 
-/// Gives `batch` and the training flag their values.
-Computation specialize(const Computation& computation, Index rows, bool training);
+/// Puts each op's restatement in its place: log(sigmoid(x)) becomes -softplus(-x).
+Computation restate(const Computation& computation);
 
-/// Applies the ops' own simplifications, folds constants and merges equal nodes.
-Computation simplify(Computation computation, Index rows);
-
-/// Lets each op take over the work of inputs that only it reads.
-Computation fuse(const Computation& computation, Index rows);
+/// Replaces each draw count that is not updated by the number of the call.
+Computation count_calls(const Computation& computation);
 
 /// Combines each result over rows with those of the graph's other ranks.
 Computation distribute(const Computation& computation);
 
+/// Gives `batch` and the training flag their values.
+Computation specialize(const Computation& computation, Index rows, std::optional<bool> training);
+
 /// Puts a check for NaN after every float node.
 Computation watch_for_nan(const Computation& computation);
+
+/// Applies the ops' own simplifications, folds constants and merges equal nodes.
+Computation simplify(Computation computation, Index rows, Folder& folder);
+
+/// Lets each op take over the work of inputs that only it reads.
+Computation fuse(const Computation& computation, Index rows);
 
 }  // namespace weft::compiler

@@ -24,16 +24,18 @@ std::string describe(const Group& group) {
 
 }  // namespace
 
-Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options) {
-  Computation exact =
-      specialize(computation, rows, options.training.value_or(!computation.updates.empty()));
+Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options,
+               const Folded& known) {
+  Computation exact = specialize(computation, rows, options.training);
   if (options.stop_at_nan) exact = watch_for_nan(exact);
-  if (options.simplify) exact = simplify(std::move(exact), rows);
+  Folder folder(rows, known);
+  if (options.simplify) exact = simplify(std::move(exact), rows, folder);
   if (options.fuse) exact = fuse(exact, rows);
 
   Plan plan;
   plan.rows = rows;
   Schedule schedule = lower(exact, options.tile && !options.stop_at_nan, plan);
+  plan.folded = folder.among(plan.residents);
   assign_stages(schedule);
   form_groups(schedule);
   place(schedule, plan);

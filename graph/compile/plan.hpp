@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/compile/folder.hpp>
 #include <weft/graph/program.hpp>
 
 #include <deque>
@@ -11,8 +12,8 @@ namespace weft::compiler {
 /// Where an operand lives: `offset` bytes into one of a run's blocks of memory, moved along for
 /// each tile or task.
 struct Address {
-  /// The blocks are these two, then the feeds, the outputs and Plan::residents.
-  enum Block : std::uint8_t { scratch, arena, first_feed };
+  /// The blocks are these three, then the feeds, the outputs and Plan::residents.
+  enum Block : std::uint8_t { scratch, arena, call, first_feed };
 
   std::size_t block = scratch;
   Index offset = 0;
@@ -88,16 +89,21 @@ struct Plan {
   std::vector<Type> outputs;
   /// The constants and variables.
   std::vector<Tensor> residents;
+  /// Those of them that other plans may share.
+  Folded folded;
   std::deque<BoundKernel> kernels;
   std::vector<Group> groups;
   std::vector<Stage> stages;
   std::vector<Commit> commits;
   Index arena_bytes = 0;
-  /// For each thread.
+  /// For each thread. Results come first, and from `kernel_scratch` on it is the kernels' own.
   Index scratch_bytes = 0;
+  Index kernel_scratch = 0;
 };
 
-Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options);
+/// `known` is what another plan of the same computation has folded.
+Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options,
+               const Folded& known = {});
 
 /// The stages, groups and kernels as text.
 std::string to_string(const Plan& plan);

@@ -23,12 +23,16 @@ struct Watch final : Op {
       };
     });
   }
+  /// So that a constant is looked at once, as it is folded, rather than in every run.
+  std::optional<Attributes> attributes() const override { return Attributes{}; }
 
   std::string complaint;
 };
 
 std::string complaint_about(const Value& node) {
-  if (!node.node().op) return fmt::format("{} holds NaN", node);
+  const bool is_data = !node.node().op || (!node.node().inputs.empty() &&
+                                           node.input(0).node().role == VariableRole::scratch);
+  if (is_data) return fmt::format("{} holds NaN", node);
   std::string inputs;
   for (const Value& input : node.inputs())
     inputs += (inputs.empty() ? "" : ", ") + to_string(input);
@@ -41,7 +45,8 @@ Computation watch_for_nan(const Computation& computation) {
   Computation watched =
       rewrite(computation, [](const Value& old, const Inputs& inputs, Graph& target) {
         const Value image = copy_node(old, inputs, target);
-        if (!is_float(old.dtype())) return Value(image);
+        // The table that `fit` gathers from is scratch; its rows are watched as they are taken.
+        if (!is_float(old.dtype()) || old.node().role == VariableRole::scratch) return Value(image);
         return apply_op(Watch(complaint_about(old)), {image}).named(old.label());
       });
   const auto unwatch = [](Value& leaf) {

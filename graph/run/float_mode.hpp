@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/graph/run/parallel.hpp>
+
 #include <cstdint>
 
 #if defined(__SSE2__)
@@ -13,7 +15,9 @@ namespace weft {
 class KernelFloatMode {
  public:
   KernelFloatMode() {
-    if (!suits(saved_)) set((saved_ & ~controlled) | wanted);
+    if (suits(saved_)) return;
+    join_thread_pool();
+    set((saved_ & ~controlled) | wanted);
   }
   ~KernelFloatMode() {
     if (!suits(saved_)) set(saved_);

@@ -1,4 +1,6 @@
 #include <weft/graph/compile/passes.hpp>
+#include <weft/graph/memory.hpp>
+#include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/float_mode.hpp>
 #include <weft/graph/run/interpreter.hpp>
 
@@ -29,9 +31,10 @@ Tensor evaluate(const Value& node, const std::vector<Tensor>& arguments, Index r
   const Kernel kernel = bind_kernel(node, signature);
   std::vector<void*> pointers{result.data()};
   for (const Tensor& argument : arguments) pointers.push_back(argument.data());
+  const std::shared_ptr<std::byte> scratch = allocate(node.node().op->scratch_bytes(signature));
   const KernelFloatMode mode;
   try {
-    kernel({pointers.data(), 0});
+    kernel({pointers.data(), 0, scratch.get()});
   } catch (...) {
     rethrow_at(node);
   }
@@ -39,10 +42,10 @@ Tensor evaluate(const Value& node, const std::vector<Tensor>& arguments, Index r
 }
 
 std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds) {
-  const Computation& given = program.computation();
+  const Computation& given = program.executable();
   const Index rows = check_feeds(given.inputs, feeds);
-  const Computation exact = compiler::specialize(
-      given, rows, program.options().training.value_or(!given.updates.empty()));
+  const Computation exact = compiler::specialize(given, rows, program.options().training);
+  const Tensor call = Tensor::full({}, program.calls_->begin(), DType::f64);
 
   std::vector<Tensor> results(exact.graph.size());
   for (std::size_t i = 0; i < feeds.size(); ++i) results[exact.inputs[i].id()] = feeds[i];
@@ -52,7 +55,8 @@ std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>&
     std::vector<Tensor> arguments;
     arguments.reserve(node.inputs.size());
     for (const NodeId input : node.inputs) arguments.push_back(results[input]);
-    results[id] = node.op ? evaluate(exact.graph[id], arguments, rows) : node.data.clone();
+    const Tensor& leaf = node.kind == Node::Kind::call ? call : node.data;
+    results[id] = node.op ? evaluate(exact.graph[id], arguments, rows) : leaf.clone();
   }
 
   std::vector<Tensor> outputs;

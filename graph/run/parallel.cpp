@@ -7,8 +7,23 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <optional>
+#include <utility>
 
 namespace weft {
+namespace {
+
+/// The caller may itself be in a TBB loop. Cancelling that must not leave a step half done, so this
+/// loop has its own context. And a thread that waits here must not start another of the caller's
+/// tasks, which could re-enter the Runner that is waiting.
+template <class Work, class Partitioner>
+void apart_from_the_caller(int count, const Work& work, const Partitioner& partitioner) {
+  tbb::this_task_arena::isolate([&] {
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    tbb::parallel_for(0, count, work, partitioner, context);
+  });
+}
+
+}  // namespace
 
 int thread_count() { return tbb::this_task_arena::max_concurrency(); }
 
@@ -29,17 +44,17 @@ void with_threads(int threads, const std::function<void()>& work) {
   tbb::task_arena(threads).execute(work);
 }
 
+void join_thread_pool() {
+  thread_local bool joined = false;
+  if (!std::exchange(joined, true)) tbb::this_task_arena::isolate([] {});
+}
+
 void parallel_for(int count, const std::function<void(int)>& work) {
-  // Isolated, so that cancelling a loop of the caller's cannot leave a step half done.
-  tbb::task_group_context context(tbb::task_group_context::isolated);
-  tbb::parallel_for(0, count, std::cref(work), tbb::static_partitioner(), context);
+  apart_from_the_caller(count, std::cref(work), tbb::static_partitioner());
 }
 
 void parallel_for_uneven(int count, const std::function<void(int)>& work) {
-  // A thread that waits within one job must not start another, and hold the memory of both.
-  const auto alone = [&](int i) { tbb::this_task_arena::isolate([&] { work(i); }); };
-  tbb::task_group_context context(tbb::task_group_context::isolated);
-  tbb::parallel_for(0, count, alone, tbb::simple_partitioner(), context);
+  apart_from_the_caller(count, std::cref(work), tbb::simple_partitioner());
 }
 
 }  // namespace weft

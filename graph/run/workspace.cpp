@@ -13,24 +13,29 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan)
   double cost = 0;
   for (const Stage& stage : plan_->stages) cost += stage.cost;
   is_short_ = cost < Pacer::longest_step;
-  hire(1);
+  add_workers(1);
 }
 
 void Workspace::attach(const std::vector<Tensor>& feeds, const std::vector<Tensor>& outputs) {
-  blocks_ = {nullptr, arena_.get()};
+  blocks_ = {nullptr, arena_.get(), reinterpret_cast<std::byte*>(&call_)};
   for (const std::vector<Tensor>* tensors : {&feeds, &outputs, &plan_->residents}) {
     for (const Tensor& tensor : *tensors) blocks_.push_back(static_cast<std::byte*>(tensor.data()));
   }
   for (Worker& worker : workers_) worker.routine = nullptr;
 }
 
-void Workspace::run() {
+Index Workspace::bytes() const {
+  return plan_->arena_bytes + plan_->scratch_bytes * std::ssize(workers_);
+}
+
+void Workspace::run(double call) {
+  call_ = call;
   const KernelFloatMode mode;
   int threads = 0;
   for (const Stage& stage : plan_->stages) {
     if (stage.shared && threads == 0) {
       threads = thread_count();
-      hire(threads);  // Before the first write, since it can fail.
+      add_workers(threads);  // Before the first write, since it can fail.
     }
   }
   const bool paced = threads > 1 && is_short_;
@@ -48,7 +53,7 @@ void Workspace::run() {
   if (paced) pacer_.end_step();
 }
 
-void Workspace::hire(int count) {
+void Workspace::add_workers(int count) {
   while (std::ssize(workers_) < count) {
     std::size_t operands = 0;
     for (const Group& group : plan_->groups) {
@@ -97,6 +102,7 @@ void Workspace::run_shared(const Stage& stage, int workers) {
 void Workspace::run_task(const Task& task, Worker& worker) const {
   const Group& group = plan_->groups[task.group];
   const Tiling& tiling = group.tiling;
+  std::byte* const scratch = worker.scratch.get() + plan_->kernel_scratch;
   const Index end = std::min(tiling.tiles, (task.index + 1) * tiling.tiles_per_task);
   for (Index tile = task.index * tiling.tiles_per_task; tile < end; ++tile) {
     const Routine& routine = tile + 1 == tiling.tiles ? group.last_tile : group.full_tile;
@@ -106,7 +112,7 @@ void Workspace::run_task(const Task& task, Worker& worker) const {
     const Index first_row = tile * tiling.tile_rows;
     for (const Call& call : routine.calls) {
       try {
-        call.target->kernel({pointers + call.first_operand, first_row + call.first_row});
+        call.target->kernel({pointers + call.first_operand, first_row + call.first_row, scratch});
       } catch (...) {
         rethrow_at(call.target->node);
       }

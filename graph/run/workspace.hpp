@@ -20,7 +20,10 @@ class Workspace {
 
   /// Says where the following runs read their feeds and write their outputs.
   void attach(const std::vector<Tensor>& feeds, const std::vector<Tensor>& outputs);
-  void run();
+  /// `call` is the value of the plan's `call` nodes.
+  void run(double call);
+
+  [[nodiscard]] Index bytes() const;
 
  private:
   /// What one thread needs to run tasks. A worker belongs to the workspace rather than to a thread,
@@ -37,7 +40,7 @@ class Workspace {
     Index tile = 0;
   };
 
-  void hire(int count);
+  void add_workers(int count);
   void deal(const Stage& stage, int workers);
   void run_shared(const Stage& stage, int workers);
   void run_task(const Task& task, Worker& worker) const;
@@ -45,6 +48,7 @@ class Workspace {
 
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<std::byte> arena_;
+  double call_ = 0;
   std::vector<std::byte*> blocks_;
   std::deque<Worker> workers_;
   bool is_short_ = false;

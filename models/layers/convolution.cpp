@@ -9,6 +9,10 @@ Value windows(const Value& x, int axis, Index size, const ConvolutionOptions& op
   return unfold(pad(x, axis, options.padding, options.padding), axis, size, options.stride);
 }
 
+DenseOptions filters_over(Index positions, const ConvolutionOptions& options) {
+  return {init::for_window(options.filters.weight, positions), options.filters.bias};
+}
+
 Value pool(const char* name, Value x, Index size, Index stride,
            Value (*reduce)(const Value&, Axis, bool)) {
   if (x.rank() < 3) fail("{}: {} needs an axis between the rows and the channels", name, x);
@@ -25,7 +29,7 @@ Value conv1d(const Value& x, Index channels, Index size, const std::string& name
   if (x.rank() != 3) fail("conv1d: {} is not [batch, length, channels]", x);
   const Value patches = windows(x, 1, size, options);
   return dense(reshape(patches, join(patches.shape().axes(0, 2), {-1})), channels,
-               layer_name(x.graph(), name, "conv"), options.filters);
+               layer_name(x.graph(), name, "conv"), filters_over(size, options));
 }
 
 Value conv2d(const Value& x, Index channels, Index size, const std::string& name,
@@ -33,7 +37,7 @@ Value conv2d(const Value& x, Index channels, Index size, const std::string& name
   if (x.rank() != 4) fail("conv2d: {} is not [batch, height, width, channels]", x);
   const Value patches = swap_axes(windows(windows(x, 2, size, options), 1, size, options), 2, 3);
   return dense(reshape(patches, join(patches.shape().axes(0, 3), {-1})), channels,
-               layer_name(x.graph(), name, "conv"), options.filters);
+               layer_name(x.graph(), name, "conv"), filters_over(size * size, options));
 }
 
 Value max_pool(const Value& x, Index size, Index stride) {

@@ -13,7 +13,7 @@ Dense::Dense(Graph graph, Index inputs, Index outputs, const std::string& name,
 }
 
 Value Dense::operator()(const Value& x) const {
-  return bias ? matmul(x, weight) + bias : matmul(x, weight);
+  return bias.empty() ? matmul(x, weight) : matmul(x, weight) + bias;
 }
 
 Value dense(const Value& x, Index outputs, const std::string& name, const DenseOptions& options) {

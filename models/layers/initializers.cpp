@@ -15,6 +15,16 @@ Tensor drawn(const Shape& shape, const Draw& draw) {
 double outputs(const Shape& shape) { return shape.rank() < 2 ? 1 : static_cast<double>(shape[-1]); }
 double inputs(const Shape& shape) { return static_cast<double>(shape.size()) / outputs(shape); }
 
+struct Glorot {
+  Index positions = 1;
+
+  Tensor operator()(const Shape& shape, Random& random) const {
+    const double bound =
+        std::sqrt(6 / (inputs(shape) + static_cast<double>(positions) * outputs(shape)));
+    return uniform(-bound, bound)(shape, random);
+  }
+};
+
 }  // namespace
 
 Initializer constant(double value) {
@@ -35,11 +45,10 @@ Initializer normal(double deviation, double mean) {
   };
 }
 
-Initializer glorot() {
-  return [](const Shape& shape, Random& random) {
-    const double bound = std::sqrt(6 / (inputs(shape) + outputs(shape)));
-    return uniform(-bound, bound)(shape, random);
-  };
+Initializer glorot() { return Glorot(); }
+
+Initializer for_window(Initializer initializer, Index positions) {
+  return initializer.target<Glorot>() != nullptr ? Glorot{positions} : std::move(initializer);
 }
 
 Initializer he() {

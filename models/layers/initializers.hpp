@@ -15,4 +15,8 @@ Initializer glorot();
 /// Normal with variance 2 / inputs, for deep ReLU networks (He and others 2015).
 Initializer he();
 
+/// `initializer` for the weight of a convolution, whose rows are the inputs at each of `positions`
+/// in a window. Each input reaches the outputs at as many positions, which Glorot's rule counts.
+Initializer for_window(Initializer initializer, Index positions);
+
 }  // namespace weft::init

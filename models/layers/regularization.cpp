@@ -6,9 +6,9 @@ namespace weft {
 
 Value dropout(const Value& x, double rate) {
   if (!(rate >= 0 && rate < 1)) fail("dropout: the rate must be from 0 up to 1, not {}", rate);
-  if (rate == 0) return x;
+  if (rate == 0) return identity(x);
   Graph graph = x.graph();
-  const Value survives = random_uniform(graph, x.shape()) > rate;
+  const Value survives = training_noise_for(x) > rate;
   return where(graph.training(), keep(x, survives) * (1 / (1 - rate)), x);
 }
 
@@ -18,7 +18,7 @@ Value layer_norm(const Value& x, const std::string& name, double epsilon) {
   const std::string stem = layer_name(graph, name, "layer_norm");
   const Value gain = graph.parameter(stem + ".gain", shape, init::constant(1));
   const Value bias = graph.parameter(stem + ".bias", shape, init::zeros());
-  const Value centred = x - mean(x, -1, true);
+  const Value centred = deviations(x, -1);
   return centred / sqrt(mean(square(centred), -1, true) + epsilon) * gain + bias;
 }
 

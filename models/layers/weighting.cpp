@@ -1,18 +1,29 @@
 #include <weft/models/layers/weighting.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/support.hpp>
 
 #include <algorithm>
 
 namespace weft {
+namespace {
+
+struct TotalWeight final : AliasOp {
+  std::string name() const override { return "total_weight"; }
+};
+
+}  // namespace
 
 Value weighted_mean(const Value& losses, const Value& weights) {
   if (losses.shape() != weights.shape()) {
     fail("weighted_mean: {} and {} differ in shape; reshape one of them", losses, weights);
   }
-  const Value w = cast_like(weights, losses);
-  const Value total = sum(w);
-  return sum(w * keep(losses, w)) / where(total, total, 1);
+  const DType dtype = is_float(losses.dtype()) ? losses.dtype() : losses.graph().dtype();
+  const Value w = cast(weights, dtype);
+  const Value total = apply_op(TotalWeight(), {sum(w)});
+  return sum(weigh(cast(losses, dtype), w)) / where(total, total, 1);
 }
+
+bool is_total_weight(const Value& x) { return x.op_as<TotalWeight>() != nullptr; }
 
 Tensor balanced_class_weights(const Tensor& labels, Index classes) {
   Tensor weights = Tensor::zeros({classes}, DType::f64);

@@ -4,8 +4,13 @@
 
 namespace weft {
 
-/// sum(weights * losses) / sum(weights), or 0 if all weights are. A row of weight 0 adds nothing.
+/// sum(weights * losses) / sum(weights), or 0 if all weights are. A row of weight 0 adds nothing,
+/// even if its loss is NaN. A minibatch of `fit` is divided by its share of the weights of all
+/// rows, not by its own, so that weights mean the same at any batch size.
 Value weighted_mean(const Value& losses, const Value& weights);
+
+/// Whether `x` is the sum of weights that a `weighted_mean` divides by.
+bool is_total_weight(const Value& x);
 
 /// A weight for each of `classes`, such that each class in the i32 `labels` weighs the same in
 /// total and the mean over rows is 1. `gather` turns it into row weights.

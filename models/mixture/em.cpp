@@ -1,10 +1,11 @@
 #include <weft/graph/transform.hpp>
-#include <weft/models/mixture/climber.hpp>
+#include <weft/models/mixture/ascent.hpp>
 #include <weft/models/mixture/em.hpp>
-#include <weft/models/training/exact_program.hpp>
+#include <weft/models/training/driver.hpp>
 #include <weft/models/training/flat.hpp>
+#include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/optimizers.hpp>
-#include <weft/models/training/stopwatch.hpp>
+#include <weft/models/training/quasi_newton_search.hpp>
 #include <weft/ops/ops.hpp>
 
 #include <algorithm>
@@ -12,6 +13,8 @@
 
 namespace weft {
 namespace {
+
+using detail::Ascent;
 
 constexpr int conjugate_gradient_iterations = 10;
 
@@ -24,29 +27,27 @@ Value expected_objective(const Mixture& mixture, const Value& h,
   };
   Value logs;
   for (const Value& term : {log_softmax(mixture.gate_logits), mixture.log_densities}) {
-    if (matters(term)) logs = logs ? logs + term : term;
+    if (matters(term)) logs = logs.empty() ? term : logs + term;
   }
-  // An expert that cannot have made a row has h = 0 there, and adds nothing.
-  const Value q = logs ? precise_sum(h * keep(logs, h)) : h.graph().constant(0, DType::f64);
-  return mixture.penalty ? q - cast_like(mixture.penalty, q) : q;
+  // An expert that cannot have made a row has h = 0 there, which must not meet a -infinity.
+  const double floor = h.dtype() == DType::f32 ? -1e38 : -1e308;
+  const Value q =
+      logs.empty() ? h.graph().constant(0, DType::f64) : precise_sum(h * maximum(logs, floor));
+  return mixture.penalty.empty() ? q : q - cast_like(mixture.penalty, q);
 }
 
-Climber climber_for(const std::vector<Value>& inputs, const Mixture& mixture,
-                    const EmDesign& design, const std::vector<Value>& weights) {
+Ascent ascent_for(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design,
+                  const std::vector<Value>& weights) {
   const Value& h = inputs.back();
   const Value q = expected_objective(mixture, h, weights);
   if (design.m_step == MStep::newton)
-    return Climber::by_newton(inputs, q, weights, conjugate_gradient_iterations);
+    return Ascent::by_newton(inputs, q, weights, conjugate_gradient_iterations);
   std::vector<Value> rates;
   for (const Value& weight : weights) {
     const Value rows = design.rows_behind ? design.rows_behind(weight, h) : Value();
-    rates.push_back(design.rate / (rows ? maximum(rows, 1e-6) : row_count(h)));
+    rates.push_back(design.rate / (rows.empty() ? row_count(h) : maximum(rows, 1e-6)));
   }
-  return Climber::by_gradient(inputs, q, weights, rates);
-}
-
-bool gains_little(const std::vector<double>& history, double least) {
-  return least > 0 && history.size() > 4 && std::abs(history.back() - *(history.end() - 5)) < least;
+  return Ascent::by_gradient(inputs, q, weights, rates);
 }
 
 }  // namespace
@@ -55,29 +56,28 @@ bool gains_little(const std::vector<double>& history, double least) {
 /// them.
 struct Squarem {
   static Squarem of(const std::vector<Value>& weights) {
-    Graph graph = weights[0].graph();
     const Value here = flatten(weights);
-    const std::string name = graph.unused_name("squarem");
+    detail::OptimizerState state(
+        {.kind = "squarem", .settings = "order " + detail::hash_of_names(weights)}, weights);
     const auto vector = [&](const char* role) {
-      return graph.state(name + role, Tensor::zeros(here.shape(), here.dtype()));
+      return state.variable(role, Tensor::zeros(here.shape(), here.dtype()),
+                            VariableRole::estimate);
     };
-    const Value first = vector(".first");
-    const Value second = vector(".second");
-    const Value third = vector(".third");
+    const Value first = vector("first");
+    const Value second = vector("second");
+    const Value third = vector("third");
     const Value r = second - first;
     const Value v = third - second - r;
-    const Value boldness = graph.input("boldness", {}, DType::f64);
+    const Value share = here.graph().input("share", {}, DType::f64);
     const Value reach = sqrt(dot(r, r) / maximum(dot(v, v), 1e-30));
-    const Value alpha = 1 + cast_like(boldness, here) * (clip(reach, 1, 64) - 1);
-    return {exact_program({}, {}, {{first, second}, {second, third}, {third, here}}),
-            exact_program(
-                {boldness}, {},
-                assign_flat(weights,
-                            where(boldness, first + 2 * alpha * r + square(alpha) * v, third)))};
+    const Value alpha = 1 + cast_like(share, here) * (clip(reach, 1, 64) - 1);
+    const Value landing = where(share, first + 2 * alpha * r + square(alpha) * v, third);
+    return {compile({}, {}, {{first, second}, {second, third}, {third, here}}),
+            compile({share}, {}, assign_flat(weights, landing))};
   }
 
   Program remember;
-  /// A boldness of 0 goes back to the latest parameters remembered.
+  /// Goes a share of the way. 0 goes back to the latest parameters remembered.
   Program leap;
 };
 
@@ -85,17 +85,110 @@ struct Em::Programs {
   /// Gives the objective, the posterior and the number of rows. The others take the posterior as a
   /// last input.
   Program e_step;
+  std::vector<Value> weights;
   std::vector<Program> closed_form{};
-  std::optional<Climber> climber{};
+  std::optional<Ascent> ascent{};
+  /// The objective, and then the weights that `ascent` raises.
+  std::optional<Computation> ascended{};
   std::optional<Squarem> extrapolation{};
+};
+
+class Em::Cycles final : public detail::Method {
+ public:
+  Cycles(const Programs& programs, const std::vector<Tensor>& data, double tolerance)
+      : programs_(programs),
+        data_(data),
+        tolerance_(tolerance),
+        e_step_(programs.e_step.bind(data)) {
+    std::vector<Tensor> with_h = data;
+    with_h.push_back(e_step_.outputs()[1]);
+    for (const Program& program : programs.closed_form)
+      closed_form_.push_back(program.bind(with_h));
+    if (programs.ascent) ascend_ = programs.ascent->bind(with_h);
+  }
+
+  void start(const Summary& summary) override {
+    const double objective = expect();
+    require_finite(objective, summary.epochs() + 1);
+    rows_ = e_step_.outputs()[2].item();
+    if (summary.stop == Stop::settled && std::abs(objective - summary.loss()) < tolerance_ * rows_)
+      verdict_ = Stop::settled;
+  }
+
+  std::optional<double> run_epoch(Summary& summary) override {
+    const std::optional<Squarem>& squarem = programs_.extrapolation;
+    if (squarem) squarem->remember();
+    for (Runner& runner : closed_form_) runner.run();
+    if (ascend_) ascend_();
+    double objective = expect();
+    if (squarem && summary.epochs() % 2 == 1 && std::isfinite(objective))
+      objective = leap_from(objective);
+    verdict_.reset();
+    const bool gains_little =
+        summary.epochs() >= 4 &&
+        std::abs(objective - *(summary.history.end() - 4)) < tolerance_ * rows_;
+    return gains_little ? examine(objective) : objective;
+  }
+
+  std::optional<Stop> judge(const Summary& /*summary*/) override { return verdict_; }
+
+ private:
+  double expect() {
+    e_step_.run();
+    return e_step_.outputs()[0].item();
+  }
+
+  double leap_from(double objective) {
+    programs_.extrapolation->remember();
+    const auto go = [&](double share) {
+      programs_.extrapolation->leap({Tensor::full({}, share, DType::f64)});
+      return detail::LinePoint{share, -expect()};
+    };
+    const detail::LineSearch search{.rounding = 0,
+                                    .most_trials = 2,
+                                    .shrink = 0.25,
+                                    .survives_errors = !programs_.e_step.ranks()};
+    const std::optional<detail::LinePoint> found = search(go, {0, -objective});
+    return found ? -found->loss : objective;
+  }
+
+  /// A closed form finds its maximum at any scale, so that it gains little is proof enough. Steps
+  /// of ascent may only have been too short. What their test gains is kept.
+  double examine(double objective) {
+    if (!programs_.ascended) {
+      verdict_ = Stop::settled;
+      return objective;
+    }
+    if (!examiner_) examiner_.emplace(*programs_.ascended, true, data_);
+    detail::Snapshot before(programs_.weights);
+    before.take();
+    const std::optional<detail::Examination> found = examiner_->examine();
+    const double most_gain = detail::QuasiNewtonSearch::lookahead * tolerance_ * rows_;
+    verdict_ = found ? found->verdict(most_gain, std::sqrt(tolerance_) * rows_) : Stop::stalled;
+    if (const double reached = expect(); reached >= objective) return reached;
+    before.restore();
+    return expect();
+  }
+
+  const Programs& programs_;
+  const std::vector<Tensor>& data_;
+  double tolerance_;
+  double rows_ = 0;
+  Runner e_step_;
+  std::vector<Runner> closed_form_;
+  std::function<void()> ascend_;
+  std::optional<detail::Examiner> examiner_;
+  std::optional<Stop> verdict_;
 };
 
 Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design) {
   const Value objective = mixture.objective();
-  Programs programs{exact_program(
-      inputs, {objective, mixture.posterior(), row_count(mixture.log_densities)}, {})};
   std::vector<Value> weights = parameters_of(objective);
   if (weights.empty()) fail("em: the mixture has no parameters");
+  Programs programs{
+      compile(inputs, {objective, mixture.posterior(), row_count(mixture.log_densities)}, {},
+              as_a_function),
+      weights};
   if (design.m_step == MStep::newton) programs.extrapolation = Squarem::of(weights);
 
   std::vector<Value> with_h = inputs;
@@ -103,57 +196,29 @@ Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign&
                                            mixture.log_densities.dtype()));
   for (const Updates& updates :
        design.closed_form ? design.closed_form(with_h.back()) : std::vector<Updates>()) {
-    programs.closed_form.push_back(exact_program(with_h, {}, updates));
-    for (const Update& update : updates) std::erase(weights, update.variable);
+    programs.closed_form.push_back(compile(with_h, {}, updates, as_a_function));
+    for (const Update& update : updates) {
+      std::erase_if(weights, [&](const Value& weight) { return weight.is(update.variable); });
+      if (update.variable.node().kind == Node::Kind::state)
+        programs.weights.push_back(update.variable);
+    }
   }
-  if (!weights.empty()) programs.climber = climber_for(with_h, mixture, design, weights);
+  if (!weights.empty()) {
+    programs.ascent = ascent_for(with_h, mixture, design, weights);
+    weights.insert(weights.begin(), objective);
+    programs.ascended = rewrite(make_computation(inputs, weights, {}));
+  }
   programs_ = std::make_shared<const Programs>(std::move(programs));
 }
 
 Summary Em::fit(const std::vector<Tensor>& data, const EmOptions& options) const {
-  const Stopwatch stopwatch;
-  Runner e_step = programs_->e_step.bind(data);
-  const auto expect = [&] {
-    e_step.run();
-    return e_step.outputs()[0].item();
-  };
-  std::vector<Tensor> with_h = data;
-  with_h.push_back(e_step.outputs()[1]);
-  std::vector<Runner> closed_form;
-  for (const Program& program : programs_->closed_form) closed_form.push_back(program.bind(with_h));
-  const std::function<void()> climb = programs_->climber ? programs_->climber->bind(with_h) : [] {};
-  const std::optional<Squarem>& squarem = programs_->extrapolation;
-  const auto leap_from = [&](double objective) {
-    for (const double boldness : {1.0, 0.25, 0.0}) {
-      squarem->leap({Tensor::full({}, boldness, DType::f64)});
-      if (const double reached = expect(); reached >= objective) return reached;
-    }
-    return objective;
-  };
-
-  Summary summary = options.resume;
-  require_finite(expect(), summary.epochs() + 1);
-  const double least_gain = options.tolerance * e_step.outputs()[2].item();
-  bool settled = summary.stop == Stop::settled && least_gain > 0;
-  while (summary.epochs() < options.cycles && !settled && !is_raised(options.interrupt)) {
-    const bool leaps = squarem && summary.epochs() % 2 == 1;
-    if (squarem) squarem->remember();
-    for (Runner& runner : closed_form) runner.run();
-    climb();
-    double objective = expect();
-    require_finite(objective, summary.epochs() + 1);
-    if (leaps) {
-      squarem->remember();
-      objective = leap_from(objective);
-    }
-    summary.history.push_back(objective);
-    settled = gains_little(summary.history, least_gain);
-    if (options.on_epoch) options.on_epoch({summary.epochs(), options.cycles, objective});
-  }
-  summary.stop = summary.epochs() < options.cycles ? Stop::interrupted : Stop::limit;
-  if (settled) summary.stop = Stop::settled;
-  summary.seconds = stopwatch.seconds();
-  return summary;
+  Cycles method(*programs_, data, options.tolerance);
+  return train(method,
+               {.program = programs_->e_step,
+                .variables = programs_->weights,
+                .maximizes = true,
+                .is_monotonic = true},
+               {options.cycles, options});
 }
 
 }  // namespace weft

@@ -27,8 +27,13 @@ struct EmDesign {
 struct EmOptions {
   /// The most to run, counting those of `resume`. Each is an epoch in the Summary.
   Index cycles = 200;
-  /// Stop once four cycles together gain less than this for each row. 0 runs all cycles.
+  /// Stop once four cycles together gain less than this for each row, and any parameters without a
+  /// closed form pass a test of optimality. 0 runs all cycles.
   double tolerance = 1e-4;
+  /// These and the rest are as in FitOptions, but a higher objective is better.
+  std::optional<double> goal{};
+  std::vector<Tensor> held_out{};
+  Index patience = 0;
   EpochCallback on_epoch{};
   const InterruptFlag* interrupt = nullptr;
   Summary resume{};
@@ -45,6 +50,7 @@ class Em {
 
  private:
   struct Programs;
+  class Cycles;
   std::shared_ptr<const Programs> programs_;
 };
 

@@ -23,8 +23,9 @@ LinearExperts::LinearExperts(const Value& inputs, const Value& targets, const Sc
     gates.push_back(typed_parameter(x, fmt::format("gate{}", gates.size()),
                                     {width, experts * fan_out}, gate_start));
     const Value logits = matmul(x, gates.back());
-    gate_logits =
-        gate_logits ? nested_gate(gate_logits, reshape(logits, {batch, experts, fan_out})) : logits;
+    gate_logits = gate_logits.empty()
+                      ? logits
+                      : nested_gate(gate_logits, reshape(logits, {batch, experts, fan_out}));
     experts *= fan_out;
   }
   const Shape per_expert{experts, schema.outputs()};
@@ -42,8 +43,9 @@ Mixture LinearExperts::mixture(double l2) const {
   Value squares = precise_sum(square(weights));
   for (const Value& gate : gates) squares = squares + 10 * precise_sum(square(gate));
   const Value log_densities =
-      variances ? sum(normal_log_density(y, outputs, variances), 2)
-                : -cross_entropy(outputs, broadcast_to(expand_dims(y, 1), {batch, experts}));
+      !variances.empty()
+          ? sum(normal_log_density(y, outputs, variances), 2)
+          : -cross_entropy(outputs, broadcast_to(expand_dims(y, 1), {batch, experts}));
   return {log_densities, gate_logits, l2 > 0 ? l2 / 2 * squares : Value()};
 }
 
@@ -73,8 +75,8 @@ std::vector<Updates> LinearExperts::least_squares(const Value& h, double l2) con
 
 Value LinearExperts::rows_behind(const Value& parameter, const Value& h) const {
   const Value owned = broadcast_to(expand_dims(sum(h, 0), 1), outputs.shape().axes(1));
-  if (parameter == weights) return reshape(owned, {-1});
-  return parameter == log_variances ? owned : Value();
+  if (parameter.is(weights)) return reshape(owned, {-1});
+  return parameter.is(log_variances) ? owned : Value();
 }
 
 }  // namespace weft

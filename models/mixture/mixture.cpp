@@ -21,7 +21,7 @@ Value Mixture::posterior() const { return softmax(log_joint()); }
 
 Value Mixture::objective() const {
   const Value total = precise_sum(log_likelihood());
-  return penalty ? total - cast_like(penalty, total) : total;
+  return penalty.empty() ? total : total - cast_like(penalty, total);
 }
 
 Value nested_gate(const Value& branches, const Value& leaves) {

@@ -33,7 +33,7 @@ Summary fit_by_em(const MoeOptions& options, const Training& training,
                   .rows_behind = [&](const Value& parameter, const Value& h) {
                     return net.rows_behind(parameter, h);
                   }};
-  if (net.variances && options.fit == MoeFit::em) {
+  if (!net.variances.empty() && options.fit == MoeFit::em) {
     design.closed_form = [&](const Value& h) {
       std::vector<Updates> steps = net.least_squares(h, options.l2);
       if (training.schema.width() > most_inputs_to_solve) steps.erase(steps.begin());
@@ -56,7 +56,8 @@ Summary fit_directly(const MoeOptions& options, const Training& training,
                      const std::vector<Value>& inputs, const LinearExperts& net) {
   const Mixture mixture = net.mixture(options.l2);
   Value loss = -precise_sum(mixture.log_likelihood()) / cast(row_count(net.x), DType::f64);
-  if (mixture.penalty) loss = loss + mixture.penalty / static_cast<double>(training.data.rows());
+  if (!mixture.penalty.empty())
+    loss = loss + mixture.penalty / static_cast<double>(training.data.rows());
   if (options.fit == MoeFit::lbfgs) {
     const Lbfgs lbfgs(inputs, loss);
     return lbfgs.fit({training.data.x, training.data.y},
@@ -70,7 +71,7 @@ Summary fit_directly(const MoeOptions& options, const Training& training,
   const Index epochs = options.epochs.value_or(100);
   const std::vector<Value> weights = parameters_of(loss);
   const std::vector<Value> gradients =
-      net.variances ? clip_by_norm(grad(loss, weights), 10) : grad(loss, weights);
+      net.variances.empty() ? grad(loss, weights) : clip_by_norm(grad(loss, weights), 10);
   const Sgd sgd{options.rate.value_or(0.02), linear_decay(training.steps(epochs, 1))};
   return training.fit(loss.graph(), compile(inputs, {loss}, sgd.update(weights, gradients)),
                       {.epochs = epochs, .batch_size = 1});
@@ -168,7 +169,7 @@ Outputs Moe::build(const Trained& trained, const Value& x, const Value& y) const
                                 mixture.log_likelihood() + log_jacobian(schema.targets), true}},
                   .details = {{numbered("gate_", net.experts), gate},
                               {numbered("posterior_", net.experts), mixture.posterior()}}};
-  if (!net.variances) {
+  if (net.variances.empty()) {
     outputs.log_probabilities =
         logsumexp(expand_dims(log_softmax(mixture.gate_logits), 2) + log_softmax(net.outputs), 1);
     outputs.prediction = argmax(outputs.log_probabilities, 1);

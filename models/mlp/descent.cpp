@@ -174,7 +174,7 @@ std::map<NodeId, Value> scales_for_inputs(const Objective& objective, const Data
   if (std::ranges::max(sizes.elements<float>()) < 2) return scales;
   for (const Value& node : ancestors(graph, {objective.loss})) {
     const Inputs inputs = node.inputs();
-    if (inputs.size() == 2 && inputs[0] == objective.x &&
+    if (inputs.size() == 2 && inputs[0].is(objective.x) &&
         inputs[1].node().kind == Node::Kind::parameter)
       scales[inputs[1].id()] = expand_dims(1 / maximum(graph.constant(sizes), 1), 1);
   }

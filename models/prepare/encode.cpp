@@ -100,7 +100,7 @@ class Encoder {
       }
     }
     const std::span<const double> numbers =
-        column.kind() == Column::Kind::text ? parsed : column.numbers();
+        column.kind() == Column::Kind::text ? std::span<const double>(parsed) : column.numbers();
     std::vector<float> values(rows_.size(), missing);
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Index source =

@@ -1,7 +1,9 @@
 #include <weft/graph/memory.hpp>
+#include <weft/graph/run/plan_cache.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/models/layers/weighting.hpp>
 #include <weft/models/training/batches.hpp>
-#include <weft/ops/index.hpp>
+#include <weft/ops/ops.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -9,22 +11,66 @@
 namespace weft {
 namespace {
 
-/// The same program with one input, of row numbers, and with `data` built in.
-Program over_row_numbers(const Program& program, const std::vector<Tensor>& data) {
-  const std::vector<Value>& inputs = program.computation().inputs;
+/// Whether each row's weight follows from that row alone, whatever the step.
+bool is_fixed_for_each_row(const Value& weights, const Updates& updates) {
+  const auto has_rows = [](const Value& value) { return value.shape().has_batch(); };
+  const auto is_fixed = [&](const Value& node) {
+    if (!node.node().op) {
+      return node.node().kind != Node::Kind::training &&
+             node.node().role != VariableRole::draw_count &&
+             std::ranges::none_of(updates,
+                                  [&](const Update& update) { return update.variable.is(node); });
+    }
+    if (has_rows(node)) return goes_row_by_row(node);
+    return !node.node().inputs.empty() && std::ranges::none_of(node.inputs(), has_rows);
+  };
+  return weights.shape().batch_first() &&
+         std::ranges::all_of(ancestors(weights.graph(), {weights}), is_fixed);
+}
+
+/// Makes each `weighted_mean` divide by what its minibatch would weigh if its rows were average
+/// ones. By its own weight, a minibatch with a rare and heavy row would count for no more than one
+/// without. Returns the updates that find those averages, on all rows.
+Updates divide_by_average_weights(Computation& step) {
+  Updates averages;
+  std::vector<Substitution> totals;
+  for (const Value& total : ancestors(step.graph, step.results())) {
+    if (!is_total_weight(total)) continue;
+    const Value weights = total.input(0).input(0);
+    if (!is_fixed_for_each_row(weights, step.updates)) continue;
+    const Value rows = element_count(step.graph, {batch}, total.dtype());
+    const Value average = step.graph.state(step.graph.unused_name("average_weight"),
+                                           Tensor::zeros({}, total.dtype()), VariableRole::scratch);
+    averages.push_back({average, total / rows});
+    totals.push_back({total, average * rows});
+  }
+  if (totals.empty()) return averages;
+  const std::vector<Value> results = substitute_all(step.results(), totals, Draws::shared);
+  auto result = results.begin();
+  for (Value& output : step.outputs) output = *result++;
+  for (Update& update : step.updates) update.next = *result++;
+  return averages;
+}
+
+/// The same computation with one input, of row numbers, and with `data` built in.
+Computation over_row_numbers(const Computation& step, const std::vector<Tensor>& data) {
   Value numbers;
-  Computation gathered = rewrite(program.computation(), [&](const Value& old, const Inputs& images,
-                                                            Graph& target) {
+  Computation gathered = rewrite(step, [&](const Value& old, const Inputs& images, Graph& target) {
     if (old.node().kind != Node::Kind::input) return copy_node(old, images, target);
-    const Tensor& tensor = data[std::find(inputs.begin(), inputs.end(), old) - inputs.begin()];
-    const Value all = target.append(
-        {.kind = Node::Kind::state, .type = tensor.type(), .name = old.label(), .data = tensor});
-    if (!old.shape().batch_first()) return Value(all);
-    if (!numbers) numbers = target.input("row numbers", {batch}, DType::i32);
+    const Tensor& tensor =
+        data[std::ranges::find(step.inputs, old.id(), &Value::id) - step.inputs.begin()];
+    const bool has_rows = old.shape().batch_first();
+    const Value all = target.append({.kind = Node::Kind::state,
+                                     .role = has_rows ? VariableRole::scratch : VariableRole::model,
+                                     .type = tensor.type(),
+                                     .name = old.label(),
+                                     .data = tensor});
+    if (!has_rows) return Value(all);
+    if (numbers.empty()) numbers = target.input("row numbers", {batch}, DType::i32);
     return unchecked_gather(all, numbers).named(old.label());
   });
   gathered.inputs = {numbers};
-  return Program(gathered, program.options());
+  return gathered;
 }
 
 /// The shard in which rank 0 has the first rows, rank 1 the next, and so on.
@@ -68,7 +114,10 @@ Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index 
     bound_.emplace(0, Bound{Tensor(), program.bind(data)});
     return;
   }
-  program_ = over_row_numbers(program, data);
+  Computation step = rewrite(program.computation());
+  if (const Updates averages = divide_by_average_weights(step); !averages.empty())
+    weighing_ = compile(step.inputs, {}, averages, as_a_function).bind(data);
+  program_ = Program(over_row_numbers(step, data), program.options());
   order_.resize(rows_);
   put_in_order();
 }
@@ -86,15 +135,23 @@ void Batches::shuffle(Random random) {
 Batches::Bound& Batches::bound_for(Index count) {
   if (const auto found = bound_.find(count); found != bound_.end()) return found->second;
   // A rank's part of a minibatch varies in size, and each size has memory of its own.
+  Index bytes = 0;
+  for (const auto& [rows, bound] : bound_) bytes += bound.runner.bytes();
   constexpr std::size_t most_sizes = 64;
-  if (bound_.size() == most_sizes)
-    bound_.erase(count > size_ / 2 ? bound_.begin() : std::prev(bound_.end()));
+  while (bound_.size() >= most_sizes ||
+         (bound_.size() > 1 && bytes > compiler::cached_workspace_bytes)) {
+    const bool is_low = count - bound_.begin()->first > bound_.rbegin()->first - count;
+    const auto farthest = is_low ? bound_.begin() : std::prev(bound_.end());
+    bytes -= farthest->second.runner.bytes();
+    bound_.erase(farthest);
+  }
   const Tensor numbers = Tensor::zeros({count}, DType::i32);
   return bound_.emplace(count, Bound{numbers, program_.bind({numbers})}).first->second;
 }
 
 double Batches::run(Index step) {
-  const Index count = std::min(size_, rows_ - step * size_);
+  if (weighing_ && (!std::exchange(is_weighed_, true) || step == 0)) weighing_->run();
+  const Index count = rows_in(step);
   const auto chosen = std::span(order_).subspan(step * size_, steps_ == 1 ? 0 : count);
   const auto is_here = [](std::int32_t row) { return row >= 0; };
   auto& [numbers, runner] = bound_for(std::ranges::count_if(chosen, is_here));
@@ -109,9 +166,8 @@ double Batches::run(Index step) {
   runner.run();
   if (runner.outputs().empty()) return 0;
   const Tensor& loss = runner.outputs().front();
-  const double mean = dispatch(
-      loss.dtype(), [&]<class T>(T) -> double { return *static_cast<const T*>(loss.data()); });
-  return mean * static_cast<double>(count);
+  return dispatch(loss.dtype(),
+                  [&]<class T>(T) -> double { return *static_cast<const T*>(loss.data()); });
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <weft/graph/program.hpp>
 
+#include <algorithm>
 #include <map>
 
 namespace weft {
@@ -20,7 +21,9 @@ class Batches {
 
   /// Puts the rows in an order that depends on `random` alone.
   void shuffle(Random random);
-  /// Runs one step, and returns its number of rows times the program's first output, if it has one.
+  /// Those of all ranks.
+  [[nodiscard]] Index rows_in(Index step) const { return std::min(size_, rows_ - step * size_); }
+  /// Runs one step, and returns the program's first output, or 0 if it has none.
   double run(Index step);
 
  private:
@@ -33,6 +36,9 @@ class Batches {
   void put_in_order();
 
   Program program_;
+  /// Takes the mean over all rows of the weights of each `weighted_mean`, as each epoch starts.
+  std::optional<Runner> weighing_;
+  bool is_weighed_ = false;
   Index rows_;
   Index size_;
   Index steps_;

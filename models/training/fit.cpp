@@ -1,160 +1,138 @@
+#include <weft/autodiff/grad.hpp>
+#include <weft/graph/optimizer_record.hpp>
+#include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/float_mode.hpp>
-#include <weft/models/training/batches.hpp>
+#include <weft/graph/transform.hpp>
+#include <weft/models/training/driver.hpp>
 #include <weft/models/training/fit.hpp>
-#include <weft/models/training/stopwatch.hpp>
+#include <weft/models/training/quasi_newton_search.hpp>
+#include <weft/ops/broadcast.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace weft {
 namespace {
 
-/// Held-out rows, and the variables with which they did best.
-class Validation {
+std::vector<Value> updated_by(const Program& step) {
+  std::vector<Value> variables;
+  for (const Update& update : step.computation().updates) variables.push_back(update.variable);
+  return variables;
+}
+
+/// The loss, then the weights that the program trains and that the loss has a gradient by.
+Computation loss_and_weights(const Program& step) {
+  Computation copy = rewrite(step.computation());
+  const Node::Kind trained = copy.updates_a_parameter() ? Node::Kind::parameter : Node::Kind::state;
+  std::vector<Value> weights;
+  for (const auto& [variable, next] : std::exchange(copy.updates, {})) {
+    const Node& node = variable.node();
+    if (node.kind == trained && node.role == VariableRole::model && is_float(node.type.dtype))
+      weights.push_back(variable);
+  }
+  copy.outputs.resize(1);
+  try {
+    const std::vector<Value> gradients = vjp(copy.outputs[0], weights, ones_like(copy.outputs[0]));
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      if (!gradients[i].empty()) copy.outputs.push_back(weights[i]);
+    }
+  } catch (const Error&) {
+    copy.outputs.resize(1);  // A rule needs no gradient, so its loss need have none.
+  }
+  return copy;
+}
+
+/// Whether to test a loss that is level but still falls. A test costs some dozens of epochs, so
+/// after the first they come four times for each doubling of the epochs.
+bool is_time_to_test(const std::vector<double>& history, double tolerance) {
+  const std::size_t interval = std::max<std::size_t>(std::bit_floor(history.size()) / 4, 1);
+  const std::span<const double> before(history.data(), history.size() - 1);
+  return history.size() % interval == 0 || !has_levelled(before, tolerance);
+}
+
+class Minibatches final : public detail::Method {
  public:
-  Validation(const Program& step, const FitOptions& options)
-      : runner_(without_updates(step).bind(options.held_out)), patience_(options.patience) {
-    if (patience_ == 0) return;
-    for (const Update& update : step.computation().updates) {
-      const Tensor& live = update.variable.node().data;
-      kept_.push_back({live, live.clone()});
+  Minibatches(const Program& step, const std::vector<Tensor>& data, const FitOptions& options)
+      : step_(step),
+        data_(data),
+        options_(options),
+        batches_(step, data, options.batch_size, options.shard) {}
+
+  void start(const Summary& /*summary*/) override {
+    for (const auto& optimizer : compiler::optimizers_in(step_.computation()))
+      optimizer->resumes = true;
+  }
+
+  std::optional<double> run_epoch(Summary& summary) override {
+    if (options_.shuffle)
+      batches_.shuffle(Random(options_.seed).split("epochs").split(summary.history.size()));
+    const KernelFloatMode mode;  // Set once, rather than at every step.
+    for (Index& step = summary.partial_steps;
+         step < batches_.steps() && std::isfinite(summary.partial_loss); ++step) {
+      if (is_raised(options_.interrupt)) return std::nullopt;
+      summary.partial_loss += batches_.run(step) * static_cast<double>(batches_.rows_in(step));
     }
-    // An earlier run left the variables of its best epoch, and later ones must beat those.
-    best_epoch_ = options.resume.best_epoch;
-    if (best_epoch_ > 0) best_ = measure();
+    summary.partial_steps = 0;
+    return std::exchange(summary.partial_loss, 0) / static_cast<double>(batches_.rows());
   }
 
-  /// Scores the epoch that has just ended.
-  double score(Summary& summary) {
-    const double loss = measure();
-    summary.held_out_history.push_back(loss);
-    if (patience_ > 0 && loss < best_) {
-      best_ = loss;
-      best_epoch_ = summary.epochs();
-      for (Kept& variable : kept_) variable.best.assign(variable.live);
-    }
-    return loss;
-  }
+  std::optional<Stop> judge(const Summary& summary) override {
+    const std::vector<double>& history = summary.history;
+    const double tolerance = options_.tolerance;
+    if (!has_levelled(history, tolerance)) return std::nullopt;
+    const bool still_falls = history.back() < *(history.end() - 4);
+    if (still_falls && !is_time_to_test(history, tolerance)) return std::nullopt;
 
-  [[nodiscard]] bool out_of_patience(Index epoch) const {
-    return best_epoch_ > 0 && epoch - best_epoch_ >= patience_;
-  }
-
-  void restore_best(Summary& summary) {
-    summary.best_epoch = best_epoch_;
-    if (best_epoch_ == 0) return;
-    for (Kept& variable : kept_) variable.live.assign(variable.best);
+    // Once the loss has stopped falling, noise or rounding holds it, and a near miss must do.
+    const double strict = detail::QuasiNewtonSearch::lookahead * tolerance;
+    const double share = still_falls ? strict : std::max(strict, std::sqrt(tolerance));
+    const double size = std::abs(history.back());
+    std::optional<detail::Examination> found = examine(2 * share * size);
+    if (is_raised(options_.interrupt)) return Stop::interrupted;
+    if (!found) return Stop::stalled;
+    if (!still_falls) found->resolution *= 4096;
+    const double fall = std::max(history.front() - history.back(), 0.0);
+    const std::optional<Stop> verdict =
+        found->verdict(share * std::min(size, fall), std::sqrt(tolerance) * std::max(size, fall));
+    if (verdict == Stop::settled) return verdict;
+    return still_falls ? std::nullopt : std::optional(Stop::stalled);
   }
 
  private:
-  struct Kept {
-    Tensor live;
-    Tensor best;
-  };
-
-  double measure() {
-    runner_.run();
-    return runner_.outputs()[0].item();
+  /// It leaves the weights as they were. There is nothing to tell if the loss has no gradient.
+  std::optional<detail::Examination> examine(double enough) {
+    if (!examiner_) {
+      const Computation objective = loss_and_weights(step_);
+      if (objective.outputs.size() == 1) return std::nullopt;
+      examiner_.emplace(objective, false, data_, options_.batch_size, options_.shard);
+      weights_.emplace(std::vector(objective.outputs.begin() + 1, objective.outputs.end()));
+    }
+    weights_->take();
+    std::optional<detail::Examination> found = examiner_->examine(enough, options_.interrupt);
+    weights_->restore();
+    return found;
   }
 
-  static Program without_updates(const Program& step) {
-    Computation computation = step.computation();
-    computation.updates.clear();
-    CompileOptions options = step.options();
-    options.training = false;
-    return Program(computation, options);
-  }
-
-  Runner runner_;
-  Index patience_;
-  std::vector<Kept> kept_;
-  double best_ = std::numeric_limits<double>::infinity();
-  Index best_epoch_ = 0;
+  const Program& step_;
+  const std::vector<Tensor>& data_;
+  const FitOptions& options_;
+  Batches batches_;
+  std::optional<detail::Examiner> examiner_;
+  std::optional<detail::Snapshot> weights_;
 };
 
-void check_options(const Program& step, const FitOptions& options) {
+}  // namespace
+
+Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options) {
   const std::vector<Value>& outputs = step.computation().outputs;
   if (step.computation().updates.empty())
     fail("fit: the program has no updates, so it cannot learn");
   if (!outputs.empty() && outputs[0].shape() != Shape{}) {
     fail("fit: the first output is the loss, but {} is not a scalar; take its mean", outputs[0]);
   }
-  if (outputs.empty() && (options.goal || options.tolerance > 0 || !options.held_out.empty())) {
-    fail("fit: a goal, a tolerance and held-out rows need a loss as the program's first output");
-  }
-  if (options.epochs < 0) fail("fit: the number of epochs cannot be {}", options.epochs);
-  if (options.patience < 0) fail("fit: the patience cannot be {}", options.patience);
-  if (options.patience > 0 && options.held_out.empty()) fail("fit: patience needs held-out rows");
-}
-
-/// The loss comes before each update, so it cannot show what the last one did.
-void require_finite_parameters(const Program& step, Index epoch) {
-  for (const Update& update : step.computation().updates) {
-    const Node& variable = update.variable.node();
-    if (variable.kind != Node::Kind::parameter) continue;
-    dispatch_float(variable.type.dtype, [&]<class T>(T) {
-      for (const T element : variable.data.elements<T>()) {
-        if (!std::isfinite(element)) require_finite(element, epoch);
-      }
-    });
-  }
-}
-
-/// Runs what is left of the current epoch, and says whether it got to the end.
-bool finish_epoch(Batches& batches, const FitOptions& options, Summary& summary) {
-  if (options.shuffle)
-    batches.shuffle(Random(options.seed).split("epochs").split(summary.history.size()));
-  {
-    const KernelFloatMode mode;  // Set once, rather than at every step.
-    while (summary.partial_steps < batches.steps() && std::isfinite(summary.partial_loss)) {
-      if (is_raised(options.interrupt)) return false;
-      summary.partial_loss += batches.run(summary.partial_steps++);
-    }
-  }
-  require_finite(summary.partial_loss, summary.epochs() + 1);
-  summary.history.push_back(std::exchange(summary.partial_loss, 0) /
-                            static_cast<double>(batches.rows()));
-  summary.partial_steps = 0;
-  return true;
-}
-
-Stop run_epochs(const Program& step, Batches& batches, Validation* validation,
-                const FitOptions& options, Summary& summary) {
-  if (summary.stop == Stop::settled && options.tolerance > 0) return Stop::settled;
-  if (summary.stop == Stop::goal && options.goal && summary.loss() <= *options.goal)
-    return Stop::goal;
-  while (summary.epochs() < options.epochs) {
-    if (!finish_epoch(batches, options, summary)) return Stop::interrupted;
-    if (step.computation().outputs.empty()) require_finite_parameters(step, summary.epochs());
-    Epoch epoch{summary.epochs(), options.epochs, summary.loss()};
-    if (validation != nullptr) epoch.held_out_loss = validation->score(summary);
-    if (options.on_epoch) options.on_epoch(epoch);
-    if (options.goal && epoch.loss <= *options.goal) return Stop::goal;
-    if (validation != nullptr && validation->out_of_patience(epoch.number)) return Stop::early;
-    if (has_settled(summary.history, options.tolerance)) return Stop::settled;
-  }
-  return Stop::limit;
-}
-
-}  // namespace
-
-Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options) {
-  const Stopwatch stopwatch;
-  check_options(step, options);
-  if (step.ranks() && options.interrupt != nullptr)
-    fail("fit: a distributed run cannot be interrupted");
-  Batches batches(step, data, options.batch_size, options.shard);
-  std::optional<Validation> validation;
-  if (!options.held_out.empty()) validation.emplace(step, options);
-
-  Summary summary = options.resume;
-  summary.history.reserve(std::min<Index>(options.epochs, 4096));
-  summary.held_out_history.reserve(validation ? summary.history.capacity() : 0);
-  summary.stop = run_epochs(step, batches, validation ? &*validation : nullptr, options, summary);
-  if (validation) validation->restore_best(summary);
-  require_finite_parameters(step, summary.epochs());
-  summary.seconds = stopwatch.seconds();
-  return summary;
+  Minibatches method(step, data, options);
+  return train(method, {step, updated_by(step)}, {options.epochs, options});
 }
 
 }  // namespace weft

@@ -16,7 +16,8 @@ struct FitOptions {
   /// With the epoch's number, this determines its order of rows.
   std::uint64_t seed = 0;
 
-  /// Stop once the loss has stayed within this fraction of itself for three epochs. 0 is off.
+  /// Once the loss has stayed within this fraction of itself for three epochs, the point is tested
+  /// for optimality. If it fails, training goes on for as long as the loss still falls. 0 is off.
   double tolerance = 0;
   /// Stop once the loss is this or less.
   std::optional<double> goal{};
@@ -37,7 +38,8 @@ struct FitOptions {
 
 /// Runs `step` over `data`, a tensor for each of its inputs. Its first output is the mean loss of a
 /// minibatch; without outputs the loss counts as 0. Inputs with no batch axis are fed whole.
-/// A loss or a parameter that is no longer finite is an Error.
+/// A loss or a parameter that is no longer finite is an Error. After that or any other throw, the
+/// variables are those of the best point found.
 Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options = {});
 
 }  // namespace weft

@@ -7,12 +7,20 @@
 
 namespace weft {
 
+namespace detail {
+struct QuasiNewton;
+}
+
 struct LbfgsOptions {
   /// The most iterations, counting those of `resume`. Each is an epoch in the Summary.
   Index iterations = 1000;
-  /// Stop once the loss has stayed within this fraction of itself for three iterations, or can no
-  /// longer be lowered. 0 runs all iterations.
+  /// Once the loss has stayed within this fraction of itself for three iterations, or cannot be
+  /// lowered, the point is tested for optimality. 0 runs all iterations.
   double tolerance = 1e-7;
+  /// These and the rest are as in FitOptions.
+  std::optional<double> goal{};
+  std::vector<Tensor> held_out{};
+  Index patience = 0;
   EpochCallback on_epoch{};
   const InterruptFlag* interrupt = nullptr;
   /// An earlier run to go on from, with its variables in place.
@@ -24,8 +32,9 @@ struct LbfgsOptions {
 class Lbfgs {
  public:
   /// Trains `weights` or, if there are none, every parameter that the loss depends on. The loss
-  /// must be the same at every evaluation, so dropout is off. `scales` tells, for any weights that
-  /// need much smaller or larger steps than the rest, a factor on those steps.
+  /// must be the same at every evaluation, so dropout is off and random ops repeat their numbers.
+  /// `scales` gives a factor on the steps of weights that need much smaller or larger ones than the
+  /// rest. That only saves time: it finds such factors itself once it stops gaining.
   Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vector<Value>& weights = {},
         int memory = 10, const std::map<NodeId, Value>& scales = {});
 
@@ -34,8 +43,7 @@ class Lbfgs {
                             const LbfgsOptions& options = {}) const;
 
  private:
-  struct Programs;
-  std::shared_ptr<const Programs> programs_;
+  std::shared_ptr<const detail::QuasiNewton> programs_;
 };
 
 }  // namespace weft

@@ -1,126 +1,141 @@
 #include <weft/autodiff/grad.hpp>
+#include <weft/autodiff/no_gradient.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/optimizers.hpp>
 #include <weft/ops/ops.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace weft {
 namespace {
 
-/// The variables of one use of an optimiser.
-class State {
- public:
-  State(const std::string& kind, const std::vector<Value>& weights,
-        const std::vector<Value>& gradients)
-      : graph_(graph_of(kind, weights, gradients)), name_(graph_.unused_name(kind)) {}
+using detail::OptimizerState;
 
-  /// The rate of the current step.
-  Value rate(double initial, const Schedule& schedule) {
-    if (!(initial >= 0) || std::isinf(initial)) fail("{}: the rate cannot be {}", name_, initial);
-    const Value base = graph_.state(name_ + ".rate", Tensor::full({}, initial, graph_.dtype()));
-    return schedule ? base * cast_like(schedule(step()), base) : base;
-  }
-
-  Value step() {
-    if (!step_) step_ = step_counter(graph_, name_ + ".step");
-    return step_;
-  }
-
-  Value zeros_like(const Value& weight, std::string_view role) {
-    return graph_.state(fmt::format("{}.{}.{}", name_, role, weight.label()),
-                        Tensor::zeros(weight.shape(), weight.dtype()));
-  }
-
-  void require_fraction(std::string_view setting, double value) const {
-    if (!(value >= 0 && value < 1))
-      fail("{}: {} must be from 0 up to 1, not {}", name_, setting, value);
-  }
-
- private:
-  static Graph graph_of(const std::string& kind, const std::vector<Value>& weights,
-                        const std::vector<Value>& gradients) {
-    if (weights.empty()) fail("{}: there are no parameters to train", kind);
-    if (weights.size() != gradients.size()) {
-      fail("{}: there are {} parameters but {} gradients", kind, weights.size(), gradients.size());
+/// The weights that a derivative reaches, each with its gradient. Others, such as those behind
+/// `stop_gradient`, do not even decay.
+struct Trainable {
+  Trainable(std::string_view kind, const std::vector<Value>& all,
+            const std::vector<Value>& slopes) {
+    if (all.empty()) fail("{}: there are no parameters to train", kind);
+    if (all.size() != slopes.size()) {
+      fail("{}: there are {} parameters but {} gradients", kind, all.size(), slopes.size());
     }
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      if (!weights[i].node().is_variable()) fail("{}: {} is not a variable", kind, weights[i]);
-      if (weights[i].type() == gradients[i].type()) continue;
-      fail("{}: {} is {}, but its gradient is {}", kind, weights[i].label(), weights[i].type(),
-           gradients[i].type());
+    const std::vector<bool> unreached = are_no_gradients(slopes);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (!all[i].node().is_variable()) fail("{}: {} is not a variable", kind, all[i]);
+      if (all[i].type() != slopes[i].type()) {
+        fail("{}: {} is {}, but its gradient is {}", kind, all[i].label(), all[i].type(),
+             slopes[i].type());
+      }
+      if (unreached[i]) continue;
+      weights.push_back(all[i]);
+      gradients.push_back(slopes[i]);
     }
-    return weights[0].graph();
   }
 
-  Graph graph_;
-  std::string name_;
-  Value step_;
+  std::vector<Value> weights;
+  std::vector<Value> gradients;
 };
 
-/// Parameters that no derivative reaches, such as those behind `stop_gradient`, do not even decay.
+/// Checks a setting, and gives it as text.
+std::string setting(std::string_view kind, std::string_view name, double value,
+                    double limit = INFINITY) {
+  if (!(value >= 0 && value < limit)) {
+    fail("{}: {} cannot be {}; it must be {}", kind, name, value,
+         limit == 1 ? "from 0 up to 1" : "finite and not negative");
+  }
+  return fmt::format("{} {}", name, value);
+}
+
 template <class Optimizer>
-Updates descend(const Optimizer& optimizer, const Value& loss, std::vector<Value> weights) {
+OptimizerRecord record_of(const char* kind, const Optimizer& optimizer,
+                          std::initializer_list<std::string> others) {
+  OptimizerRecord record{.name = optimizer.name,
+                         .kind = kind,
+                         .settings = setting(kind, "rate", optimizer.rate),
+                         .rate = optimizer.rate};
+  for (const std::string& other : others) record.settings += ", " + other;
+  return record;
+}
+
+template <class Optimizer>
+Updates descend(const Optimizer& optimizer, const Value& loss, const std::vector<Value>& weights) {
   if (loss.shape() != Shape{})
     fail("minimize: the loss {} is not a scalar; take its mean or sum", loss);
-  std::vector<Value> gradients = vjp(loss, weights, ones_like(loss));
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (!gradients[i]) weights[i] = {};
-  }
-  std::erase(weights, Value());
-  std::erase(gradients, Value());
-  if (weights.empty()) fail("minimize: {} has no gradient by any parameter", loss.label());
-  return optimizer.update(weights, gradients);
+  Updates updates = weights.empty() ? Updates() : optimizer.update(weights, grad(loss, weights));
+  if (updates.empty()) fail("minimize: {} has no gradient by any parameter", loss.label());
+  return updates;
+}
+
+/// The square roots of the least and the greatest number of a float type, with a little to spare.
+std::pair<double, double> range_of_roots(DType dtype) {
+  return dtype == DType::f32 ? std::pair(0x1p-63, 0x1p63) : std::pair(0x1p-511, 0x1p511);
 }
 
 }  // namespace
 
 Updates Sgd::update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const {
-  const Value eta = State("sgd", weights, gradients).rate(rate, schedule);
+  const OptimizerRecord record = record_of("sgd", *this, {});
+  const Trainable trained("sgd", weights, gradients);
+  if (trained.weights.empty()) return {};
+  const Value eta = OptimizerState(record, trained.weights, schedule).rate();
   Updates updates;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const Value& w = weights[i];
-    updates.push_back({w, w - cast_like(eta, w) * gradients[i]});
+  for (std::size_t i = 0; i < trained.weights.size(); ++i) {
+    const Value& w = trained.weights[i];
+    updates.push_back({w, w - cast_like(eta, w) * trained.gradients[i]});
   }
   return updates;
 }
 
 Updates Momentum::update(const std::vector<Value>& weights,
                          const std::vector<Value>& gradients) const {
-  State state("momentum", weights, gradients);
-  state.require_fraction("beta", beta);
-  const Value eta = state.rate(rate, schedule);
+  const OptimizerRecord record =
+      record_of("momentum", *this, {setting("momentum", "beta", beta, 1)});
+  const Trainable trained("momentum", weights, gradients);
+  if (trained.weights.empty()) return {};
+  OptimizerState state(record, trained.weights, schedule);
+  const Value eta = state.rate();
   Updates updates;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const Value& w = weights[i];
-    const Value v = state.zeros_like(w, "velocity");
-    const Value next = beta * v + gradients[i];
+  for (std::size_t i = 0; i < trained.weights.size(); ++i) {
+    const Value& w = trained.weights[i];
+    const Value v = state.beside(w, "velocity");
+    const Value next = beta * v + trained.gradients[i];
     updates += {{v, next}, {w, w - cast_like(eta, w) * next}};
   }
   return updates;
 }
 
 Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const {
-  State state("adam", weights, gradients);
-  state.require_fraction("beta1", beta1);
-  state.require_fraction("beta2", beta2);
-  const Value eta = cast(state.rate(rate, schedule), DType::f64);
+  const OptimizerRecord record = record_of(
+      "adam", *this,
+      {setting("adam", "beta1", beta1, 1), setting("adam", "beta2", beta2, 1),
+       setting("adam", "epsilon", epsilon), setting("adam", "weight_decay", weight_decay)});
+  const Trainable trained("adam", weights, gradients);
+  if (trained.weights.empty()) return {};
+  OptimizerState state(record, trained.weights, schedule);
+  const Value eta = cast(state.rate(), DType::f64);
   // Both corrections are moved onto scalars.
   const Value t = state.step() + 1;
   const Value root = sqrt(1 - pow(beta2, t));
   const Value stride = eta * root / (1 - pow(beta1, t));
   Updates updates;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const Value& w = weights[i];
-    const Value& g = gradients[i];
-    const Value m = state.zeros_like(w, "mean");
-    const Value v = state.zeros_like(w, "square");
-    const Value next_m = beta1 * m + (1 - beta1) * g;
-    const Value next_v = beta2 * v + (1 - beta2) * square(g);
-    const Value decayed = weight_decay == 0 ? w : cast_like(1 - eta * weight_decay, w) * w;
-    const Value move =
-        cast_like(stride, w) * (next_m / (sqrt(next_v) + cast_like(epsilon * root, w)));
-    updates += {{m, next_m}, {v, next_v}, {w, decayed - move}};
+  for (std::size_t i = 0; i < trained.weights.size(); ++i) {
+    const Value& w = trained.weights[i];
+    // A square that overflowed would stay in v for ever, and one that underflowed would leave m to
+    // be divided by epsilon alone. So g is bounded above, and epsilon below.
+    const auto [least, most] = range_of_roots(w.dtype());
+    const Value& g = trained.gradients[i];
+    const Value guard = std::max(epsilon, least / (1 - beta2)) * root;
+    const Value m = state.beside(w, "mean");
+    const Value v = state.beside(w, "square");
+    const Value next_m = beta1 * m + (1 - beta1) * clip(g, -most, most);
+    const Value next_v = beta2 * v + (1 - beta2) * minimum(most * most, square(g));
+    Value move = cast_like(stride, w) * (next_m / (sqrt(next_v) + cast_like(guard, w)));
+    // As a factor, 1 - eta decay would round to 1.
+    if (weight_decay > 0) move = cast_like(eta * weight_decay, w) * w + move;
+    updates += {{m, next_m}, {v, next_v}, {w, w - move}};
   }
   return updates;
 }
@@ -147,13 +162,21 @@ std::vector<Value> parameters_of(const Value& value) {
 
 std::vector<Value> clip_by_norm(std::vector<Value> gradients, double limit) {
   if (!(limit > 0)) fail("clip_by_norm: the limit must be positive, not {}", limit);
-  Value squares;
-  for (const Value& gradient : gradients) {
-    const Value own = cast(sum(square(gradient)), DType::f64);
-    squares = squares ? squares + own : own;
+  if (gradients.empty()) return gradients;
+  // Squares are taken in units of the largest element, where they neither overflow nor vanish.
+  Value largest = gradients[0].graph().constant(0, DType::f64);
+  for (const Value& gradient : gradients)
+    largest = maximum(largest, cast(max(abs(gradient)), DType::f64));
+  const Value unit = stop_gradient(where(largest, largest, 1));
+  Value squares = zeros_like(unit);
+  for (const Value& gradient : gradients)
+    squares = squares + cast(sum(square(gradient / cast_like(unit, gradient))), DType::f64);
+  const Value norm_in_units = sqrt(squares);
+  const Value fits = unit * norm_in_units <= limit;
+  for (Value& gradient : gradients) {
+    gradient = cast_like(where(fits, 1, limit / norm_in_units), gradient) *
+               (gradient / cast_like(where(fits, 1, unit), gradient));
   }
-  for (Value& gradient : gradients)
-    gradient = cast_like(minimum(limit / sqrt(squares), 1), gradient) * gradient;
   return gradients;
 }
 

@@ -2,18 +2,24 @@
 
 #include <weft/models/training/schedule.hpp>
 
+#include <string>
 #include <vector>
 
 namespace weft {
 
 // `minimize(loss)` gives the updates of one step for every parameter that the loss depends on; a
 // list of parameters freezes the others. `update` takes gradients that you have made or changed.
-// Each call adds its own state to the graph, such as the variable "adam.rate".
+// A weight that no derivative reaches is left as it is.
+//
+// An optimiser's state is variables of the graph, such as "adam.rate". Optimisers with the same
+// `name` share it, and must agree in their settings. Unnamed ones share it if they are of one kind,
+// and have equal settings and the same weights.
 
 /// w <- w - rate dL/dw.
 struct Sgd {
   double rate = 0.01;
   Schedule schedule{};
+  std::string name{};
 
   [[nodiscard]] Updates minimize(const Value& loss) const;
   [[nodiscard]] Updates minimize(const Value& loss, const std::vector<Value>& weights) const;
@@ -26,6 +32,7 @@ struct Momentum {
   double rate = 0.01;
   double beta = 0.9;
   Schedule schedule{};
+  std::string name{};
 
   [[nodiscard]] Updates minimize(const Value& loss) const;
   [[nodiscard]] Updates minimize(const Value& loss, const std::vector<Value>& weights) const;
@@ -46,6 +53,7 @@ struct Adam {
   double epsilon = 1e-8;
   double weight_decay = 0;
   Schedule schedule{};
+  std::string name{};
 
   [[nodiscard]] Updates minimize(const Value& loss) const;
   [[nodiscard]] Updates minimize(const Value& loss, const std::vector<Value>& weights) const;

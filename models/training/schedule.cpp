@@ -43,8 +43,10 @@ Schedule warmup(Index steps, Schedule after) {
   };
 }
 
-Value step_counter(Graph graph, const std::string& name) {
-  Value step = graph.state(name, Tensor::zeros({}, DType::f64));
+Value step_counter(Graph graph, const std::string& name,
+                   std::shared_ptr<OptimizerRecord> optimizer) {
+  Value step = graph.state(name, Tensor::zeros({}, DType::f64), VariableRole::optimizer,
+                           std::move(optimizer));
   graph.update_when_read({step, step + 1});
   return step;
 }

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-bool has_settled(const std::vector<double>& history, double tolerance, Index epochs) {
+bool has_levelled(std::span<const double> history, double tolerance, Index epochs) {
   if (tolerance <= 0 || std::ssize(history) <= epochs) return false;
   const double before = *(history.end() - epochs - 1);
   return std::all_of(history.end() - epochs, history.end(), [&](double value) {
@@ -22,13 +22,13 @@ void require_finite(double loss, Index epoch) {
 }
 
 std::string to_string(Stop stop) {
-  constexpr std::array names{"settled", "goal", "early", "limit", "interrupted"};
+  constexpr std::array names{"settled", "goal", "early", "limit", "interrupted", "stalled"};
   return names.at(static_cast<std::size_t>(stop));
 }
 
 std::string to_string(const Summary& summary) {
-  constexpr std::array reasons{"settled", "reached the goal", "stopped early", "reached its limit",
-                               "was interrupted"};
+  constexpr std::array reasons{"settled",           "reached the goal", "stopped early",
+                               "reached its limit", "was interrupted",  "stalled"};
   const char* reason = reasons.at(static_cast<std::size_t>(summary.stop));
   if (summary.history.empty()) return fmt::format("{} after {:.3g} s", reason, summary.seconds);
   return fmt::format("{} after {} {} in {:.3g} s, at {:.6g}", reason, summary.epochs(),

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <functional>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,12 @@ namespace weft {
 
 /// Why training ended.
 enum class Stop : std::uint8_t {
-  settled,      ///< The objective stopped changing.
+  settled,      ///< The objective stopped changing, and the point passed a test of optimality.
   goal,         ///< It reached the goal.
   early,        ///< More training made it worse on held-out rows.
   limit,        ///< All the epochs that were allowed have run.
   interrupted,  ///< The caller asked.
+  stalled,      ///< The objective stopped changing, but the point did not pass that test.
 };
 
 struct Summary {
@@ -62,7 +64,7 @@ inline bool is_raised(const InterruptFlag* flag) {
 
 /// Whether each of the last `epochs` values is within `tolerance` of the one before them all,
 /// relative to its size.
-bool has_settled(const std::vector<double>& history, double tolerance, Index epochs = 3);
+bool has_levelled(std::span<const double> history, double tolerance, Index epochs = 3);
 
 /// Throws an Error that names the epoch and a remedy unless `loss` is finite.
 void require_finite(double loss, Index epoch);

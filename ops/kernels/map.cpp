@@ -117,16 +117,19 @@ void add_arithmetic(std::vector<MapKernel>& list) {
   binary.each("minimum(_,_)", [](auto a, auto b) { return minimum(a, b); });
   binary.each("equal(_,_)", [](auto a, auto b) { return indicator<V>(a == b); });
   binary.each("less(_,_)", [](auto a, auto b) { return indicator<V>(a < b); });
+  binary.each("less_equal(_,_)",
+              [](auto a, auto b) { return indicator<V>(hn::Or(a < b, a == b)); });
   binary.each("keep(_,_)", [](auto a, auto mask) { return keep(a, mask); });
 
-  Loops<T, 3>(list).each("where(_,_,_)", [](auto condition, auto a, auto b) {
+  const Loops<T, 3> ternary(list);
+  ternary.each("clip(_,_,_)", [](auto x, auto low, auto high) { return clip(x, low, high); });
+  ternary.each("where(_,_,_)", [](auto condition, auto a, auto b) {
     return hn::IfThenElse(condition == all<V>(0), b, a);
   });
 }
 
 template <class T>
 void add_functions(std::vector<MapKernel>& list) {
-  using V = Vector<T>;
   const Loops<T, 1> unary(list);
   unary.each("exp(_)", [](auto a) { return exp(a); });
   unary.each("expm1(_)", [](auto a) { return expm1(a); });
@@ -144,8 +147,12 @@ void add_functions(std::vector<MapKernel>& list) {
   const Loops<T, 2> binary(list);
   binary.each("divide(_,_)", [](auto a, auto b) { return a / b; });
   binary.each("pow(_,_)", [](auto a, auto b) { return pow(a, b); });
-  binary.each("tanh_slope(_,_)", [](auto g, auto y) { return g * (all<V>(1) - y * y); });
-  binary.each("sigmoid_slope(_,_)", [](auto g, auto y) { return g * (y * (all<V>(1) - y)); });
+  binary.each("weigh(_,_)", [](auto x, auto weight) { return keep(x * weight, weight); });
+
+  const Loops<T, 3> ternary(list);
+  ternary.each("tanh_slope(_,_,_)", [](auto g, auto y, auto x) { return g * tanh_slope(y, x); });
+  ternary.each("sigmoid_slope(_,_,_)",
+               [](auto g, auto y, auto x) { return g * sigmoid_slope(y, x); });
 }
 
 /// Pairs of ops that often meet. Fusion grows a formula op by op, so a longer one is reached only
@@ -163,6 +170,8 @@ void add_pairs(std::vector<MapKernel>& list) {
   two.each("add(sqrt(_),_)", [](auto a, auto b) { return hn::Sqrt(a) + b; });
 
   const Loops<T, 3> three(list);
+  three.template some<pattern("vvv"), pattern("svs"), pattern("vvs")>(
+      "keep(multiply(_,_),_)", [](auto a, auto b, auto mask) { return keep(a * b, mask); });
   three.each("add(multiply(_,_),_)", [](auto a, auto b, auto c) { return a * b + c; });
   three.each("add(_,multiply(_,_))", [](auto a, auto b, auto c) { return a + b * c; });
   three.each("subtract(_,multiply(_,_))", [](auto a, auto b, auto c) { return a - b * c; });
@@ -191,6 +200,24 @@ void add_steps(std::vector<MapKernel>& list) {
       "add(_,multiply(_,subtract(_,_)))",
       [](auto w, auto rate, auto a, auto b) { return w + rate * (a - b); });
 
+  // The same blends, of a gradient that is kept in bounds.
+  four.template some<pattern("svss")>(
+      "multiply(_,clip(_,_,_))",
+      [](auto b, auto y, auto low, auto high) { return b * clip(y, low, high); });
+  Loops<T, 6>(list).template some<pattern("svsvss")>(
+      "add(multiply(_,_),multiply(_,clip(_,_,_)))",
+      [](auto a, auto x, auto b, auto y, auto low, auto high) {
+        return a * x + b * clip(y, low, high);
+      });
+  Loops<T, 2>(list).template some<pattern("sv")>(
+      "minimum(_,square(_))", [](auto high, auto y) { return minimum(high, y * y); });
+  Loops<T, 3>(list).template some<pattern("ssv")>(
+      "multiply(_,minimum(_,square(_)))",
+      [](auto b, auto high, auto y) { return b * minimum(high, y * y); });
+  Loops<T, 5>(list).template some<pattern("svssv")>(
+      "add(multiply(_,_),multiply(_,minimum(_,square(_))))",
+      [](auto a, auto x, auto b, auto high, auto y) { return a * x + b * minimum(high, y * y); });
+
   Loops<T, 3>(list).template some<pattern("vvs")>(
       "divide(_,add(sqrt(_),_))", [](auto m, auto v, auto e) { return m / (hn::Sqrt(v) + e); });
   four.template some<pattern("svvs")>(
@@ -200,9 +227,14 @@ void add_steps(std::vector<MapKernel>& list) {
       "subtract(_,multiply(_,divide(_,add(sqrt(_),_))))",
       [](auto w, auto rate, auto m, auto v, auto e) { return w - rate * (m / (hn::Sqrt(v) + e)); });
   Loops<T, 6>(list).template some<pattern("svsvvs")>(
-      "subtract(multiply(_,_),multiply(_,divide(_,add(sqrt(_),_))))",
-      [](auto a, auto w, auto rate, auto m, auto v, auto e) {
-        return a * w - rate * (m / (hn::Sqrt(v) + e));
+      "add(multiply(_,_),multiply(_,divide(_,add(sqrt(_),_))))",
+      [](auto decay, auto w, auto rate, auto m, auto v, auto e) {
+        return decay * w + rate * (m / (hn::Sqrt(v) + e));
+      });
+  Loops<T, 7>(list).template some<pattern("vsvsvvs")>(
+      "subtract(_,add(multiply(_,_),multiply(_,divide(_,add(sqrt(_),_)))))",
+      [](auto from, auto decay, auto w, auto rate, auto m, auto v, auto e) {
+        return from - (decay * w + rate * (m / (hn::Sqrt(v) + e)));
       });
 }
 

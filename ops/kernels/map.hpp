@@ -8,7 +8,7 @@
 
 namespace weft {
 
-inline constexpr std::size_t max_map_operands = 6;
+inline constexpr std::size_t max_map_operands = 7;
 
 /// A dense output of rows by columns, and how far each operand moves from one row to the next.
 struct MapLayout {

@@ -43,6 +43,19 @@ HWY_INLINE V minimum(V a, V b) {
   return hn::IfThenElse(a == a, hn::IfThenElse(a < b, a, b), a);  // NOLINT(misc-redundant-*)
 }
 
+/// `minimum(maximum(x, low), high)`. With bounds that a loop does not change, it costs half as
+/// much.
+template <class V>
+HWY_INLINE V clip(V x, V low, V high) {
+  const V raised = hn::IfThenElse(x < low, low, x);
+  const V inside = hn::IfThenElse(raised > high, high, raised);
+  if constexpr (std::integral<Lane<V>>) {
+    return inside;
+  } else {  // A lane of all ones is a NaN.
+    return hn::Or(inside, hn::VecFromMask(Tag<Lane<V>>(), hn::Or(hn::IsNaN(low), hn::IsNaN(high))));
+  }
+}
+
 template <class V>
 HWY_INLINE V relu(V x) {
   return hn::IfThenZeroElse(x < all<V>(0), x);
@@ -132,6 +145,35 @@ HWY_INLINE V tanh(V x) {
 template <class V>
 HWY_INLINE V sigmoid(V x) {
   return all<V>(1) / (all<V>(1) + exp(hn::Neg(x)));
+}
+
+/// A slope that is found from a function's result has lost 8 bits by the time it is this small.
+inline constexpr double least_slope_from_result = 1.0 / 256;
+
+/// e^-|x| / (1 + e^-|x|)^2, which is the sigmoid's slope. It is seldom needed.
+template <class V>
+HWY_NOINLINE V slope_in_the_tail(V x) {
+  const V power = exp(hn::Neg(hn::Abs(x)));
+  const V sum = all<V>(1) + power;
+  return power / (sum * sum);
+}
+
+/// For y = tanh x.
+template <class V>
+HWY_INLINE V tanh_slope(V y, V x) {
+  const V slope = all<V>(1) - y * y;
+  const auto is_far = slope < all<V>(least_slope_from_result);
+  if (HWY_LIKELY(hn::AllFalse(Tag<Lane<V>>(), is_far))) return slope;
+  return hn::IfThenElse(is_far, all<V>(4) * slope_in_the_tail(x + x), slope);
+}
+
+/// For y = sigmoid x.
+template <class V>
+HWY_INLINE V sigmoid_slope(V y, V x) {
+  const V rest = all<V>(1) - y;
+  const auto is_far = rest < all<V>(least_slope_from_result);
+  if (HWY_LIKELY(hn::AllFalse(Tag<Lane<V>>(), is_far))) return y * rest;
+  return hn::IfThenElse(is_far, slope_in_the_tail(x), y * rest);
 }
 
 template <class V>

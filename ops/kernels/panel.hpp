@@ -9,6 +9,7 @@
 #include <weft/ops/kernels/product.hpp>
 #include <weft/ops/kernels/simd.hpp>
 
+#include <bit>
 #include <utility>
 
 HWY_BEFORE_NAMESPACE();
@@ -51,6 +52,7 @@ struct Panel {
   Index a_depth_step;
   const T* b;
   Index b_step;
+  const T* x;
   T* c;
   Index c_step;
   Index rows;
@@ -60,18 +62,37 @@ struct Panel {
   bool adds;
   /// What the next panel reads, if that is too far away to wait for.
   Region next{};
+
+  void move_along_c(Index elements) {
+    x += elements;
+    c += elements;
+  }
 };
+
+/// In integers and with one branch, it leaves the vector units to the tile.
+template <Index count, class T>
+HWY_INLINE bool are_zeros(const T* first, Index step) {
+  hwy::MakeUnsigned<T> bits = 0;
+  WEFT_UNROLL for (Index i = 0; i < count; ++i) bits |=
+      std::bit_cast<hwy::MakeUnsigned<T>>(first[i * step]);
+  return bits << 1U == 0;  // Without the sign.
+}
 
 template <class T, Term term, Index rows, Index vectors, bool packs = false>
 HWY_INLINE void multiply_tile(const Panel<T>& panel, Index first_row, T* packed = nullptr) {
   const Part<T> last(panel.columns - (vectors - 1) * lanes<T>);
   const T* a = panel.a + first_row * panel.a_row_step;
   const T* b = panel.b;
+  const T* x = panel.x + first_row * panel.c_step;
   std::array<Vector<T>, rows * vectors> sums;
   WEFT_UNROLL for (Index i = 0; i < rows; ++i) {
     WEFT_UNROLL for (Index j = 0; j < vectors; ++j) sums[i * vectors + j] = splat(T{0});
   }
   for (Index k = panel.depth; k > 0; --k, a += panel.a_depth_step, b += panel.b_step) {
+    // The gradient of a nearest distance has few weights that are not 0.
+    if constexpr (term == Term::weighted_difference && !packs) {
+      if (are_zeros<rows>(a, panel.a_row_step)) continue;
+    }
     std::array<Vector<T>, vectors> across;
     WEFT_UNROLL for (Index j = 0; j < vectors; ++j) {
       across[j] = j + 1 < vectors ? load(b + j * lanes<T>) : last.load(b + j * lanes<T>);
@@ -80,7 +101,13 @@ HWY_INLINE void multiply_tile(const Panel<T>& panel, Index first_row, T* packed 
     WEFT_UNROLL for (Index i = 0; i < rows; ++i) {
       const Vector<T> down = splat(a[i * panel.a_row_step]);
       WEFT_UNROLL for (Index j = 0; j < vectors; ++j) {
-        sums[i * vectors + j] = add_term<term>(down, across[j], sums[i * vectors + j]);
+        Vector<T>& sum = sums[i * vectors + j];
+        if constexpr (term == Term::weighted_difference) {
+          const T* from = x + i * panel.c_step + j * lanes<T>;
+          sum = hn::MulAdd(down, (j + 1 < vectors ? load(from) : last.load(from)) - across[j], sum);
+        } else {
+          sum = add_term<term>(down, across[j], sum);
+        }
       }
     }
   }
@@ -140,7 +167,7 @@ HWY_NOINLINE void multiply_and_pack(Panel<T> panel, T* packed) {
   panel.a += tile_rows * panel.a_row_step;
   panel.b = packed;
   panel.b_step = panel_columns<T>;
-  panel.c += tile_rows * panel.c_step;
+  panel.move_along_c(tile_rows * panel.c_step);
   panel.rows -= tile_rows;
   multiply_panel<T, term>(panel);
 }

@@ -17,6 +17,11 @@ constexpr Index block_bytes = 1024;
 /// A larger B does not stay in L2. Fetching it ahead gains 5% to 10% at 4 MB, and nothing at 0.8.
 constexpr Index near_bytes = Index{1024} * 1024;
 
+/// The scratch holds a packed panel of B, and then a packed block of A.
+constexpr Index packed_b_bytes = max_panel_depth * panel_columns<double> * Index{sizeof(double)};
+constexpr Index packed_a_step_bytes = block_bytes + alignment;
+constexpr Index packed_a_bytes = max_panel_depth * packed_a_step_bytes;
+
 /// Copies a block to rows that start `to_step` apart, and pads each to a whole vector.
 template <class T>
 void pack(const T* from, Index from_step, Index rows, Index columns, T* to, Index to_step) {
@@ -65,142 +70,142 @@ Region next_panel(const ProductLayout& layout, const T* b, Index k, Index j, Ind
   if (depth == 0) return {};
   const Index columns = std::min(panel_columns<T>, layout.columns - j);
   return layout.b_transposed
-             ? Region{b + j * layout.depth + k, columns, depth * bytes, layout.depth * bytes}
+             ? Region{b + j * layout.b_column_step + k, columns, depth * bytes,
+                      layout.b_column_step * bytes}
              : Region{b + k * layout.columns + j, depth, columns * bytes, layout.columns * bytes};
 }
 
 /// Takes the rows of `panel` across all columns of B, from depth `k` on.
 template <class T, Term term>
-void multiply_across(const ProductLayout& layout, Panel<T> panel, const T* b, Index k) {
-  alignas(alignment) std::array<T, max_panel_depth * panel_columns<T>> packed;
+void multiply_across(const ProductLayout& layout, Panel<T> panel, const T* b, Index k, T* packed) {
   const bool repays_packing = panel.rows > 4 * tile_rows && layout.columns > panel_columns<T>;
   const bool is_far = layout.depth * layout.columns * Index{sizeof(T)} > near_bytes;
-  for (Index j = 0; j < layout.columns; j += panel_columns<T>, panel.c += panel.columns) {
+  for (Index j = 0; j < layout.columns; j += panel_columns<T>, panel.move_along_c(panel.columns)) {
     panel.columns = std::min(panel_columns<T>, layout.columns - j);
     if (is_far) panel.next = next_panel(layout, b, k, j, panel.depth);
-    panel.b = layout.b_transposed ? packed.data() : b + k * layout.columns + j;
+    panel.b = layout.b_transposed ? packed : b + k * layout.columns + j;
     panel.b_step = layout.b_transposed ? panel_columns<T> : layout.columns;
     if (layout.b_transposed) {
-      pack_transposed(b + j * layout.depth + k, layout.depth, panel.depth, panel.columns,
-                      packed.data());
+      pack_transposed(b + j * layout.b_column_step + k, layout.b_column_step, panel.depth,
+                      panel.columns, packed);
       multiply_panel<T, term>(panel);
     } else if (repays_packing && panel.columns == panel_columns<T>) {
-      multiply_and_pack<T, term>(panel, packed.data());
+      multiply_and_pack<T, term>(panel, packed);
     } else {
       multiply_panel<T, term>(panel);
     }
   }
 }
 
-/// The same, by way of a copy of a transposed A.
-template <class T, Term term>
-HWY_NOINLINE void multiply_packed_across(const ProductLayout& layout, Panel<T> panel, const T* b,
-                                         Index k) {
-  constexpr Index step = (block_bytes + alignment) / Index{sizeof(T)};
-  alignas(alignment) std::array<T, max_panel_depth * step> packed;
-  pack(panel.a, panel.a_depth_step, panel.depth, panel.rows, packed.data(), step);
-  panel.a = packed.data();
-  panel.a_depth_step = step;
-  multiply_across<T, term>(layout, panel, b, k);
+template <class T>
+bool packs_a(const ProductLayout& layout) {
+  return collides<T>(layout.a_depth_step) && layout.columns > panel_columns<T>;
 }
 
 template <class T, Term term>
-void multiply_blocks(const ProductLayout& layout, const void* a, const void* b, void* c) {
+void multiply_blocks(const ProductLayout& layout, const ProductOperands& at) {
   constexpr Index block_rows = block_bytes / Index{sizeof(T)};
   const Index panels = divide_up(layout.depth, max_panel_depth);
   const Index panel_depth = round_up(divide_up(layout.depth, panels), lanes<T>);
-  const bool packs_a = collides<T>(layout.a_depth_step) && layout.columns > panel_columns<T>;
   for (Index i = 0; i < layout.rows; i += block_rows) {
     for (Index k = 0; k < layout.depth; k += panel_depth) {
-      const Panel<T> panel{
-          .a = static_cast<const T*>(a) + i * layout.a_row_step + k * layout.a_depth_step,
+      Panel<T> panel{
+          .a = static_cast<const T*>(at.a) + i * layout.a_row_step + k * layout.a_depth_step,
           .a_row_step = layout.a_row_step,
           .a_depth_step = layout.a_depth_step,
           .b = nullptr,
           .b_step = 0,
-          .c = static_cast<T*>(c) + i * layout.columns,
+          .x = static_cast<const T*>(at.x) + i * layout.columns,
+          .c = static_cast<T*>(at.c) + i * layout.columns,
           .c_step = layout.columns,
           .rows = std::min(block_rows, layout.rows - i),
           .columns = 0,
           .depth = std::min(panel_depth, layout.depth - k),
           .adds = k > 0};
-      if (packs_a) {
-        multiply_packed_across<T, term>(layout, panel, static_cast<const T*>(b), k);
-      } else {
-        multiply_across<T, term>(layout, panel, static_cast<const T*>(b), k);
+      if (packs_a<T>(layout)) {
+        constexpr Index step = packed_a_step_bytes / Index{sizeof(T)};
+        T* packed = reinterpret_cast<T*>(at.scratch + packed_b_bytes);
+        pack(panel.a, panel.a_depth_step, panel.depth, panel.rows, packed, step);
+        panel.a = packed;
+        panel.a_depth_step = step;
       }
+      multiply_across<T, term>(layout, panel, static_cast<const T*>(at.b), k,
+                               reinterpret_cast<T*>(at.scratch));
     }
   }
 }
 
 /// A product so small that it is one panel, read where it lies.
 template <class T, Term term>
-void multiply_small(const ProductLayout& layout, const void* a, const void* b, void* c) {
-  multiply_panel<T, term>({static_cast<const T*>(a), layout.a_row_step, layout.a_depth_step,
-                           static_cast<const T*>(b), layout.columns, static_cast<T*>(c),
-                           layout.columns, layout.rows, layout.columns, layout.depth, false});
+void multiply_small(const ProductLayout& layout, const ProductOperands& at) {
+  multiply_panel<T, term>({static_cast<const T*>(at.a), layout.a_row_step, layout.a_depth_step,
+                           static_cast<const T*>(at.b), layout.columns, static_cast<const T*>(at.x),
+                           static_cast<T*>(at.c), layout.columns, layout.rows, layout.columns,
+                           layout.depth, false});
 }
 
 /// One vector against as many others as it has lanes. Those past the `last` repeat it.
 template <class T, Term term>
-HWY_INLINE Vector<T> dots(const T* one, const T* others, Index last, Index depth) {
+HWY_INLINE Vector<T> dots(const T* one, const T* others, Index step, Index last, Index depth) {
   Square<T> sums;
   WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i) sums[i] = splat(T{0});
   for (Index k = 0; k < depth; k += lanes<T>) {
     const Part<T> part(depth - k);
     const Vector<T> shared = part.load(one + k);
     WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i) {
-      sums[i] = add_term<term>(shared, part.load(others + std::min(i, last) * depth + k), sums[i]);
+      sums[i] = add_term<term>(shared, part.load(others + std::min(i, last) * step + k), sums[i]);
     }
   }
   return row_sums<T>(sums.data());
 }
 
-/// One vector against each of `count` others, all of them contiguous.
+/// One vector against each of `count` others, which start `step` apart.
 template <class T, Term term>
-void dot_with_each(const T* one, const T* others, Index count, Index depth, T* results) {
+void dot_with_each(const T* one, const T* others, Index step, Index count, Index depth,
+                   T* results) {
   Index j = 0;
   if (depth <= lanes<T>) {  // Without a loop over depth, there are no sixteen pointers to set up.
     const Part<T> part(depth);
     const Vector<T> shared = part.load(one);
     for (const T* other = others; j + lanes<T> <= count; j += lanes<T>) {
       Square<T> terms;
-      WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i, other += depth) terms[i] =
+      WEFT_UNROLL for (Index i = 0; i < lanes<T>; ++i, other += step) terms[i] =
           add_term<term>(shared, part.load(other), splat(T{0}));
       store(row_sums<T>(terms.data()), results + j);
     }
   }
   for (; j + lanes<T> <= count; j += lanes<T>)
-    store(dots<T, term>(one, others + j * depth, lanes<T> - 1, depth), results + j);
+    store(dots<T, term>(one, others + j * step, step, lanes<T> - 1, depth), results + j);
   if (j < count)
-    Part<T>(count - j).store(dots<T, term>(one, others + j * depth, count - j - 1, depth),
+    Part<T>(count - j).store(dots<T, term>(one, others + j * step, step, count - j - 1, depth),
                              results + j);
 }
 
 /// Too few rows to repay transposing B.
 template <class T, Term term>
-void multiply_few_rows(const ProductLayout& layout, const void* a, const void* b, void* c) {
+void multiply_few_rows(const ProductLayout& layout, const ProductOperands& at) {
   for (Index i = 0; i < layout.rows; ++i) {
-    dot_with_each<T, term>(static_cast<const T*>(a) + i * layout.a_row_step,
-                           static_cast<const T*>(b), layout.columns, layout.depth,
-                           static_cast<T*>(c) + i * layout.columns);
+    dot_with_each<T, term>(static_cast<const T*>(at.a) + i * layout.a_row_step,
+                           static_cast<const T*>(at.b), layout.b_column_step, layout.columns,
+                           layout.depth, static_cast<T*>(at.c) + i * layout.columns);
   }
 }
 
 template <class T, Term term>
-void multiply_one_column(const ProductLayout& layout, const void* a, const void* b, void* c) {
-  dot_with_each<T, term>(static_cast<const T*>(b), static_cast<const T*>(a), layout.rows,
-                         layout.depth, static_cast<T*>(c));
+void multiply_one_column(const ProductLayout& layout, const ProductOperands& at) {
+  dot_with_each<T, term>(static_cast<const T*>(at.b), static_cast<const T*>(at.a),
+                         layout.a_row_step, layout.rows, layout.depth, static_cast<T*>(at.c));
 }
 
 /// A transposed A against one column is that column, as a row, against A.
 template <class T, Term term>
-void multiply_swapped(const ProductLayout& layout, const void* a, const void* b, void* c) {
+void multiply_swapped(const ProductLayout& layout, const ProductOperands& at) {
   for (Index i = 0; i < layout.rows; i += panel_columns<T>) {
+    T* c = static_cast<T*>(at.c) + i;
     for (Index k = 0; k < layout.depth; k += max_panel_depth) {
-      multiply_panel<T, term>({static_cast<const T*>(b) + k, 0, 1,
-                               static_cast<const T*>(a) + k * layout.a_depth_step + i,
-                               layout.a_depth_step, static_cast<T*>(c) + i, 0, 1,
+      multiply_panel<T, term>({static_cast<const T*>(at.b) + k, 0, 1,
+                               static_cast<const T*>(at.a) + k * layout.a_depth_step + i,
+                               layout.a_depth_step, c, c, 0, 1,
                                std::min(panel_columns<T>, layout.rows - i),
                                std::min(max_panel_depth, layout.depth - k), k > 0});
     }
@@ -208,28 +213,83 @@ void multiply_swapped(const ProductLayout& layout, const void* a, const void* b,
 }
 
 template <class T>
-void fill_with_zeros(const ProductLayout& layout, const void* /*a*/, const void* /*b*/, void* c) {
-  std::fill_n(static_cast<T*>(c), layout.rows * layout.columns, T{0});
+void fill_with_zeros(const ProductLayout& layout, const ProductOperands& at) {
+  std::fill_n(static_cast<T*>(at.c), layout.rows * layout.columns, T{0});
+}
+
+/// The depths up to which no chain of additions is longer than a panel's.
+constexpr Index depth_of_panels = 64 * max_panel_depth;
+constexpr Index depth_of_dots = lanes<float> * max_panel_depth;
+
+/// The rows of C whose totals are held at once: about a megabyte of them.
+Index rows_of_totals(const ProductLayout& layout) {
+  return std::min(layout.rows, std::max<Index>(8 * tile_rows, 131'072 / layout.columns));
+}
+
+Index bytes_of_totals(const ProductLayout& layout) {
+  return round_up(rows_of_totals(layout) * layout.columns * Index{sizeof(double)}, alignment);
+}
+
+/// Runs `multiply` on parts of the depth, and adds those up in double.
+template <ProductFunction multiply, Index part_depth>
+void multiply_in_parts(const ProductLayout& layout, const ProductOperands& at) {
+  auto* totals = reinterpret_cast<double*>(at.scratch);
+  const Index b_depth_step = layout.b_transposed ? 1 : layout.columns;
+  ProductLayout part = layout;
+  for (Index i = 0; i < layout.rows; i += part.rows) {
+    part.rows = std::min(rows_of_totals(layout), layout.rows - i);
+    const Index size = part.rows * layout.columns;
+    float* c = static_cast<float*>(at.c) + i * layout.columns;
+    std::fill_n(totals, size, 0.0);
+    for (Index k = 0; k < layout.depth; k += part_depth) {
+      part.depth = std::min(part_depth, layout.depth - k);
+      multiply(part,
+               {static_cast<const float*>(at.a) + i * layout.a_row_step + k * layout.a_depth_step,
+                static_cast<const float*>(at.b) + k * b_depth_step,
+                static_cast<const float*>(at.x) + i * layout.columns, c,
+                at.scratch + bytes_of_totals(layout)});
+      for (Index j = 0; j < size; ++j) totals[j] += c[j];
+    }
+    for (Index j = 0; j < size; ++j) c[j] = static_cast<float>(totals[j]);
+  }
+}
+
+/// `multiply`, in parts if its sums would be too long for f32.
+template <class T, ProductFunction multiply, Index part_depth>
+ProductLoop precise(const ProductLayout& layout, Index scratch_bytes = 0) {
+  if constexpr (std::same_as<T, float>) {
+    if (layout.depth > part_depth)
+      return {multiply_in_parts<multiply, part_depth>, bytes_of_totals(layout) + scratch_bytes};
+  }
+  return {multiply, scratch_bytes};
 }
 
 template <class T, Term term>
-ProductFunction choose_loop(const ProductLayout& layout) {
-  if (layout.depth == 0) return fill_with_zeros<T>;
-  const bool a_transposed = layout.a_depth_step != 1 || layout.a_row_step != layout.depth;
-  if (layout.columns == 1) {
-    return a_transposed ? multiply_swapped<T, term> : multiply_one_column<T, term>;
+ProductLoop choose_loop(const ProductLayout& layout) {
+  if (layout.depth == 0) return {fill_with_zeros<T>};
+  if constexpr (term != Term::weighted_difference) {
+    const bool a_transposed = layout.a_depth_step != 1 || layout.a_row_step != layout.depth;
+    if (layout.columns == 1) {
+      return a_transposed ? precise<T, multiply_swapped<T, term>, depth_of_panels>(layout)
+                          : precise<T, multiply_one_column<T, term>, depth_of_dots>(layout);
+    }
+    if (layout.b_transposed && layout.rows < 4 && !a_transposed)
+      return precise<T, multiply_few_rows<T, term>, depth_of_dots>(layout);
   }
-  if (layout.b_transposed) {
-    return layout.rows < 4 && !a_transposed ? multiply_few_rows<T, term> : multiply_blocks<T, term>;
-  }
-  const bool small = layout.columns <= panel_columns<T> && layout.depth <= max_panel_depth;
-  return small ? multiply_small<T, term> : multiply_blocks<T, term>;
+  if (!layout.b_transposed && layout.columns <= panel_columns<T> && layout.depth <= max_panel_depth)
+    return {multiply_small<T, term>};
+  return precise<T, multiply_blocks<T, term>, depth_of_panels>(
+      layout, packed_b_bytes + (packs_a<T>(layout) ? packed_a_bytes : 0));
 }
 
-ProductFunction choose_product(const ProductLayout& layout, Term term, DType dtype) {
+ProductLoop choose_product(const ProductLayout& layout, Term term, DType dtype) {
   return dispatch_float(dtype, [&]<class T>(T) {
-    return term == Term::product ? choose_loop<T, Term::product>(layout)
-                                 : choose_loop<T, Term::squared_difference>(layout);
+    using enum Term;
+    switch (term) {
+      case product: return choose_loop<T, product>(layout);
+      case squared_difference: return choose_loop<T, squared_difference>(layout);
+      default: return choose_loop<T, weighted_difference>(layout);
+    }
   });
 }
 
@@ -242,7 +302,7 @@ namespace weft {
 
 HWY_EXPORT(choose_product);
 
-ProductFunction product_function(const ProductLayout& layout, Term term, DType dtype) {
+ProductLoop product_loop(const ProductLayout& layout, Term term, DType dtype) {
   return HWY_DYNAMIC_DISPATCH(choose_product)(layout, term, dtype);
 }
 

@@ -1,5 +1,7 @@
 #include <weft/ops/kernels/softmax.hpp>
 
+#include <utility>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "weft/ops/kernels/softmax.cpp"
 #include <hwy/foreach_target.h>
@@ -30,25 +32,41 @@ class Row {
   /// The largest logit if it is finite. Subtracting it keeps the exponentials in range.
   [[nodiscard]] HWY_INLINE T shift() const { return hn::GetLane(shift_); }
 
-  /// The logarithm of the sum of the shifted exponentials.
+  /// The logarithm of the sum of the shifted exponentials. The 1 of the largest logit is kept out
+  /// of the sum, or it would round away the others.
   [[nodiscard]] HWY_INLINE T log_total() const {
-    V sum = exp(last_ - shift_);
-    for (Index i = 0; i < end_; i += lanes<T>) sum = sum + exp(load(logits_ + i) - shift_);
-    return std::log(hn::GetLane(sum_of_lanes(sum)));
+    Index ones = 0;
+    const auto power = [&](V logits) {
+      ones += static_cast<Index>(hn::CountTrue(Tag<T>(), logits == shift_));
+      return hn::IfThenZeroElse(logits == shift_, exp(logits - shift_));
+    };
+    T rest = add_up(power(last_), [&](Index i) { return power(load(logits_ + i)); });
+    rest += static_cast<T>(ones - 1);
+    const T total = 1 + rest;
+    const T rounded_away = rest > 0 && rest < 1 ? (rest - (total - 1)) / total : 0;
+    return std::log(total) + rounded_away;
   }
 
   HWY_INLINE void write_softmax(T* to) const {
     const V last = exp(last_ - shift_);
-    V sum = last;
-    for (Index i = 0; i < end_; i += lanes<T>) {
-      const V power = exp(load(logits_ + i) - shift_);
-      store(power, to + i);
-      sum = sum + power;
-    }
-    sum = sum_of_lanes(sum);
-    const V scale = keep(all<V>(1) / sum, sum);
+    const V scale = write_powers(last, to);
     for (Index i = 0; i < end_; i += lanes<T>) store(load(to + i) * scale, to + i);
     part_.store(last * scale, to + end_);
+  }
+
+  /// The label's entry is minus the sum of the others, which holds where p - 1 has rounded to 0.
+  HWY_INLINE void write_cross_entropy_slope(Index label, T* to) const {
+    const auto with_label = [&](V at_label, V elsewhere, Index first) {
+      const auto is_label = hn::Iota(Tag<T>(), 0) == splat(static_cast<T>(label - first));
+      return hn::IfThenElse(is_label, at_label, elsewhere);
+    };
+    const V last = exp(last_ - shift_);
+    const V scale = write_powers(last, to);
+    const V own = splat(-add_up(with_label(all<V>(0), last, end_),
+                                [&](Index i) { return with_label(all<V>(0), load(to + i), i); }));
+    for (Index i = 0; i < end_; i += lanes<T>)
+      store(with_label(own, load(to + i), i) * scale, to + i);
+    part_.store(with_label(own, last, end_) * scale, to + end_);
   }
 
   HWY_INLINE void write_log_softmax(T* to) const {
@@ -58,6 +76,31 @@ class Row {
   }
 
  private:
+  /// The sum of `last` and of `term` for each whole vector. Blocks of them are combined in double.
+  template <class Term>
+  [[nodiscard]] HWY_INLINE T add_up(V last, const Term& term) const {
+    constexpr Index block = 64 * lanes<T>;
+    double blocks = 0;
+    V sum = last;
+    for (Index i = 0; i < end_; i += lanes<T>) {
+      sum = sum + term(i);
+      if ((i + lanes<T>) % block == 0)
+        blocks += hn::GetLane(sum_of_lanes(std::exchange(sum, all<V>(0))));
+    }
+    const T rest = hn::GetLane(sum_of_lanes(sum));
+    return end_ < block ? rest : static_cast<T>(blocks + rest);
+  }
+
+  /// Writes the exponentials of the whole vectors, and returns what makes all of them add up to 1.
+  HWY_INLINE V write_powers(V last, T* to) const {
+    const V sum = splat(add_up(last, [&](Index i) {
+      const V power = exp(load(logits_ + i) - shift_);
+      store(power, to + i);
+      return power;
+    }));
+    return keep(all<V>(1) / sum, sum);
+  }
+
   const T* logits_;
   Index end_;
   Part<T> part_;
@@ -66,7 +109,7 @@ class Row {
 };
 
 template <class T, Normalization normalization>
-void normalize(Index rows, Index columns, void* const* pointers) {
+HWY_FLATTEN void normalize(Index rows, Index columns, void* const* pointers) {
   T* output = static_cast<T*>(pointers[0]);
   const T* logits = static_cast<const T*>(pointers[1]);
   for (Index i = 0; i < rows; ++i, logits += columns) {
@@ -79,7 +122,11 @@ void normalize(Index rows, Index columns, void* const* pointers) {
       output[i] = row.shift() + row.log_total();
     } else {
       const std::int32_t label = static_cast<const std::int32_t*>(pointers[2])[i];
-      output[i] = (row.shift() - logits[label]) + row.log_total();
+      if constexpr (normalization == Normalization::cross_entropy) {
+        output[i] = (row.shift() - logits[label]) + row.log_total();
+      } else {
+        row.write_cross_entropy_slope(label, output + i * columns);
+      }
     }
   }
 }
@@ -91,7 +138,8 @@ SoftmaxFunction choose_loop(Normalization normalization) {
     case softmax: return normalize<T, softmax>;
     case log_softmax: return normalize<T, log_softmax>;
     case logsumexp: return normalize<T, logsumexp>;
-    default: return normalize<T, cross_entropy>;
+    case cross_entropy: return normalize<T, cross_entropy>;
+    default: return normalize<T, cross_entropy_slope>;
   }
 }
 

@@ -110,6 +110,71 @@ TEST_CASE("check_derivation says in words what is off") {
                  {"constant factor of 0.5"});
 }
 
+TEST_CASE("a slip is named only if it holds at a second point") {
+  const Value w = Graph().parameter("w", {}, init::constant(0.7));
+  const std::string missing_term = to_string(check_derivation(w * w + sin(w), w, 2 * w));
+  check_contains(missing_term, {"WRONG", "% off"});
+  CHECK(missing_term.find("factor") == std::string::npos);
+  check_contains(to_string(check_derivation(w * w, w, w)), {"WRONG", "constant factor of 0.5"});
+  check_contains(to_string(check_derivation(sqrt(0.71 - w), w, 1 / sqrt(0.71 - w))),
+                 {"wrong sign", "factor of 2"});
+}
+
+TEST_CASE("check_gradient tells when the gradient in f32 is far off") {
+  const auto report = [](DType dtype, double at, Value (*f)(const Value&)) {
+    const Value x = vector_in(Graph(dtype), {at, 1});
+    return check_gradient(sum(f(x)), {x});
+  };
+  const auto cancels = [](const Value& x) { return square((x + 1e8) - 1e8); };
+  const auto overflows = [](const Value& x) { return x * exp(x) / exp(x); };
+  check_contains(to_string(report(DType::f32, 3, cancels)),
+                 {"WRONG the gradient by x in f32", "entry [0] is 0", "in double"});
+  check_contains(to_string(report(DType::f32, 100, overflows)), {"WRONG", "in f32", "nan"});
+  check_ok(report(DType::f64, 100, overflows));
+  check_contains(to_string(check_op(
+                     [&](const Inputs& in) {
+                       return custom_gradient(square(in[0]), in, [](const Backward& at) {
+                         return at.adjoint * (2 * ((at.inputs[0] + 1e7) - 1e7));
+                       });
+                     },
+                     {random_tensor({4}, 1)}, {.order = 1})),
+                 {"WRONG", "in f32"});
+}
+
+TEST_CASE("a gradient that is only rounding, at a minimum or by symmetry, is no fault of f32") {
+  for (const double spread : {1e-3, 1.0, 1e4}) {
+    Graph g;
+    const Value x = g.constant(random_tensor({50, 3}, 1));
+    const Value y = spread * g.constant(random_tensor({50, 1}, 2));
+    const Value shift = g.parameter("shift", {}, init::constant(0.3));
+    const Value loss = mean(square(dense(x, 1) - y)) + spread * mean(square(softmax(x + shift)));
+    REQUIRE(Lbfgs({}, loss).fit({}).stop == Stop::settled);
+    CHECK(to_string(check_gradient(loss, g.parameters())).find("in f32") == std::string::npos);
+  }
+}
+
+/// x times a factor that it forgets to list.
+struct Forgetful final : CustomOp<Forgetful> {
+  explicit Forgetful(double by) : factor(by) {}
+
+  std::string name() const override { return "forgetful"; }
+  std::optional<Attributes> attributes() const override { return Attributes{}; }
+  Type infer(const Inputs& in) const override { return in[0].type(); }
+  template <class T>
+  void compute(Arguments<T> at) const {
+    for (Index i = 0; i < at.output().size(); ++i) at.output()[i] = T(factor) * at.input(0)[i];
+  }
+
+  double factor;
+};
+
+TEST_CASE("users' ops are merged only if they are one object") {
+  const Value x = vector_in(Graph(), {1});
+  CHECK(numbers_of(apply_op(Forgetful(2), {x}) + apply_op(Forgetful(3), {x})) == Numbers{5});
+  const auto op = std::make_shared<const Forgetful>(2);
+  CHECK(compile({}, {apply_op(op, {x}) + apply_op(op, {x})}).plan(0)->kernels.size() == 2);
+}
+
 TEST_CASE("an update is checked against its objective") {
   const Value w = vector_in(Graph(), {1, 2});
   const Value loss = sum(square(w));

@@ -160,31 +160,6 @@ TEST_CASE("a graph's variables save and load by name, all or none") {
   CHECK(!identical(first_layer(other), first_layer(saved)));
 }
 
-TEST_CASE("unnamed layers that were made in another order do not load into each other") {
-  const auto gated = [](bool gate_first, const std::string& gate_name, const std::string& name) {
-    Graph g;
-    const Value x = g.input("x", {batch, 2});
-    Value gate = gate_first ? dense(x, 1, gate_name) : Value();
-    const Value signal = dense(x, 1, name);
-    if (!gate_first) gate = dense(x, 1, gate_name);
-    return tanh(signal) * sigmoid(gate);
-  };
-  const Value trained = gated(true, "", "");
-  static_cast<void>(Adam{}.minimize(mean(trained)));
-  const Folder folder;
-  const std::string path = folder.path("weights");
-  save_variables(trained.graph(), path);
-  check_error([&] { load_variables(gated(false, "", "").graph(), path); },
-              {"weights", "another order"});
-  for (const Value& same : {gated(true, "", ""), gated(false, "dense", "dense_2")}) {
-    Graph g = same.graph();
-    g.write(g.variable("dense.weight"), Tensor::zeros({2, 1}));
-    load_variables(g, path);
-    CHECK(identical(g.read(g.variable("dense.weight")),
-                    read_variables(trained.graph()).at("dense.weight")));
-  }
-}
-
 TEST_CASE("a shape that is no list is refused") {
   const std::string header = R"({"w":{"dtype":"F32","shape":1,"data_offsets":[0,4]}})";
   const std::string bytes =

@@ -23,6 +23,17 @@ TEST_CASE("a 2-D convolution is the sum over its window") {
   CHECK(gap(numbers_of(y), expected) < 1e-13);
 }
 
+TEST_CASE("Glorot's limit for a convolution counts the window on both sides") {
+  Graph g;
+  conv2d(g.input("image", {batch, 8, 8, 16}), 32, 3, "square");
+  conv1d(g.input("series", {batch, 8, 16}), 32, 5, "line", {.filters = {.bias = {}}});
+  for (const auto& [name, positions] : {std::pair{"square.weight", 9}, {"line.weight", 5}}) {
+    const double share =
+        numbers_of(max(abs(g.variable(name))))[0] / std::sqrt(6.0 / (positions * (16 + 32)));
+    CHECK((share > 0.99 && share <= 1));
+  }
+}
+
 TEST_CASE("1-D convolution and pooling") {
   Graph g;
   const Value x = reshape(vector_in(g, {1, 5, 2, 4}), {1, 4, 1});

@@ -32,6 +32,24 @@ TEST_CASE("every model learns, saves and loads, with the same bytes at any threa
   }
 }
 
+TEST_CASE("every model can be built on any node, beside other layers and beside itself") {
+  const Table table = blobs(90, 3, 1);
+  for (const std::string& kind : model_kinds()) {
+    INFO(kind);
+    const std::unique_ptr<Model> model = make(kind);
+    model->fit(table);
+    Graph g;
+    const Value x = g.input("x", {batch, 2});
+    const Value plain = model->outputs(x).prediction;
+    const Dense layer(g, 2, 2, "mine");
+    const Value behind = model->outputs(layer(x)).prediction;
+    CHECK(gap(numbers_of(layer.bias), {0, 0}) == 0);
+    const Tensor rows = random_tensor({30, 2}, 1, DType::f32, -2, 2);
+    const Tensor expected = compile({x}, {plain})(compile({x}, {layer(x)})({rows}))[0];
+    CHECK(identical(compile({x}, {behind})({rows})[0], expected));
+  }
+}
+
 TEST_CASE("a version-1 file of every kind still opens and predicts") {
   const std::string folder = WEFT_SOURCE "/tests/data/version-1/";
   for (const std::string& kind : model_kinds()) {

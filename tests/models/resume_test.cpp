@@ -26,6 +26,21 @@ TEST_CASE("an interrupted model resumes from its file to the bytes of an unbroke
   }
 }
 
+TEST_CASE("solvers resume from the state in files of format 1") {
+  const std::string folder = WEFT_SOURCE "/tests/data/version-1/";
+  for (const std::string kind : {"linear", "moe", "gmm"}) {
+    INFO(kind);
+    const std::unique_ptr<Model> model = Model::load(folder + kind + ".weft");
+    const Index epochs = model->trained().summary.epochs();
+    const Table table = read_table(folder + "table.csv", model->read_options());
+    model->set("epochs", std::to_string(epochs + 3));
+    const Summary summary = model->resume(table).summary;
+    CHECK(summary.epochs() == epochs + 3);
+    const double gain = summary.history[epochs] - summary.loss();
+    CHECK((kind == "linear" ? gain : -gain) >= 0);
+  }
+}
+
 TEST_CASE("at a constant rate, more epochs can be added later") {
   const Table table = blobs(200, 3, 1);
   const std::unique_ptr<Model> whole = make("mlp", {{"epochs", "7"}, {"schedule", "constant"}});

@@ -20,6 +20,16 @@ onnx::ModelProto checked(const std::string& bytes) {
   return model;
 }
 
+void leave_for_onnxruntime(const std::string& name, const std::string& bytes, const Inputs& inputs,
+                           const Value& result, const std::vector<Tensor>& samples) {
+  const char* folder = std::getenv("WEFT_ONNX_CASES");
+  if (folder == nullptr) return;
+  TensorFile values{{{"result", compile(inputs, {result})(samples)[0]}}};
+  for (std::size_t i = 0; i < inputs.size(); ++i) values.tensors[inputs[i].label()] = samples[i];
+  write_file(fmt::format("{}/{}.onnx", folder, name), bytes);
+  write_safetensors(fmt::format("{}/{}.safetensors", folder, name), values);
+}
+
 TEST_CASE("ONNX's checker accepts every kind of model") {
   const Folder folder;
   for (const std::string& kind : model_kinds()) {
@@ -36,7 +46,6 @@ TEST_CASE("ONNX's checker accepts every kind of model") {
 }
 
 TEST_CASE("every op but linear algebra can be exported") {
-  const char* folder = std::getenv("WEFT_ONNX_CASES");
   for (const OpCase& op : op_cases()) {
     INFO(op.name);
     const std::vector<Tensor> samples = draw_all(op, 5, 4, DType::f32);
@@ -48,12 +57,22 @@ TEST_CASE("every op but linear algebra can be exported") {
     }
     const std::string bytes = to_onnx(inputs, {result});
     checked(bytes);
-    if (folder == nullptr) continue;
-    TensorFile values{{{"result", compile(inputs, {result})(samples)[0]}}};
-    for (std::size_t i = 0; i < inputs.size(); ++i) values.tensors[inputs[i].label()] = samples[i];
-    write_file(fmt::format("{}/{}.onnx", folder, op.name), bytes);
-    write_safetensors(fmt::format("{}/{}.safetensors", folder, op.name), values);
+    leave_for_onnxruntime(op.name, bytes, inputs, result, samples);
   }
+}
+
+TEST_CASE("gradients can be exported") {
+  Graph g;
+  const Value x = g.input("x", {batch, 3});
+  const Value y = g.input("y", {batch}, DType::i32);
+  const Value w = g.parameter("w", {4, 3}, init::normal(1));
+  const Value loss = sum(cross_entropy(-squared_distance(sigmoid(tanh(x)), w), y));
+  const Inputs slopes = grad(loss, {x, w});
+  const Value result = (slopes[0] + sum(square(slopes[1]), 0)).named("result");
+  const std::string bytes = to_onnx({x, y}, {result});
+  CHECK(checked(bytes).graph().output(0).name() == "result");
+  leave_for_onnxruntime("gradients", bytes, {x, y}, result,
+                        {random_tensor({5, 3}, 1), random_labels(5, 4, 2)});
 }
 
 TEST_CASE("dropout is left out, and a user's op is named") {
@@ -61,6 +80,8 @@ TEST_CASE("dropout is left out, and a user's op is named") {
   CHECK(checked(to_onnx({x}, {dropout(x, 0.5).named("y")})).graph().node_size() == 2);
   const Value mine = elementwise_op(
       "exp", [](auto a) { return a; }, [](const Value& a, const Value&) { return a; })(x);
+  check_error([&] { to_onnx({x}, {x + random_normal(x.graph(), {3})}); },
+              {"random_uniform", "cannot be exported"});
   check_error([&] { to_onnx({x}, {mine}); }, {"op exp", "cannot be exported"});
 }
 

@@ -171,14 +171,5 @@ TEST_CASE("random ops depend on the seed and the step, and on nothing else") {
   CHECK(!identical(draws(1, 1), draws(2, 1)));
 }
 
-TEST_CASE("a program without updates draws anew only if it is asked to") {
-  Graph g;
-  const Value noise = random_uniform(g, {9});
-  const auto repeats = [](const Program& program) { return identical(program()[0], program()[0]); };
-  CHECK(repeats(compile({}, {noise})));
-  CHECK(!repeats(compile({}, {noise}, {}, {.training = true})));
-  CHECK(!repeats(compile({}, {noise}, g.standing_updates(), {.training = false})));
-}
-
 }  // namespace
 }  // namespace weft::test

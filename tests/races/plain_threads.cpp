@@ -22,6 +22,8 @@ void with_threads(int threads, const std::function<void()>& work) {
   }).get();
 }
 
+void join_thread_pool() {}
+
 void parallel_for(int count, const std::function<void(int)>& work) {
   std::vector<std::future<void>> tasks;
   for (int i = 0; i < count; ++i)

@@ -1,33 +1,34 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
-#include <weft/models/mixture/climber.hpp>
-#include <weft/models/training/exact_program.hpp>
+#include <weft/models/mixture/ascent.hpp>
 #include <weft/models/training/flat.hpp>
+#include <weft/models/training/line_search.hpp>
 #include <weft/ops/ops.hpp>
 
-#include <cmath>
-
-namespace weft {
+namespace weft::detail {
 namespace {
 
-constexpr int max_halvings = 20;
+Program step_program(const Inputs& inputs, const Inputs& outputs, const Updates& updates) {
+  return compile(inputs, outputs, updates, as_a_function);
+}
 
 /// Where a step starts, and which way it goes.
 struct Line {
   explicit Line(std::vector<Value> trained)
       : weights(std::move(trained)),
         graph(weights.at(0).graph()),
-        name(graph.unused_name("climber")),
+        name(graph.unused_name("ascent")),
         here(flatten(weights)),
         origin(vector("origin")),
         direction(vector("direction")) {}
 
   Value vector(const std::string& role) {
-    return graph.state(name + "." + role, Tensor::zeros(here.shape(), here.dtype()));
+    return graph.state(name + "." + role, Tensor::zeros(here.shape(), here.dtype()),
+                       VariableRole::scratch);
   }
   Program move() {
     const Value share = graph.input("share", {}, DType::f64);
-    return exact_program(
+    return step_program(
         {share}, {},
         assign_flat(weights, where(share, origin + cast_like(share, origin) * direction, origin)));
   }
@@ -42,16 +43,16 @@ struct Line {
 
 }  // namespace
 
-Climber::Climber(Program start, std::optional<Program> refine, Program move, Program measure,
-                 int iterations)
+Ascent::Ascent(Program start, std::optional<Program> refine, Program move, Program measure,
+               int iterations)
     : start_(std::move(start)),
       refine_(std::move(refine)),
       move_(std::move(move)),
       measure_(std::move(measure)),
       iterations_(iterations) {}
 
-Climber Climber::by_newton(const std::vector<Value>& inputs, const Value& objective,
-                           const std::vector<Value>& weights, int iterations) {
+Ascent Ascent::by_newton(const std::vector<Value>& inputs, const Value& objective,
+                         const std::vector<Value>& weights, int iterations) {
   Line line(weights);
   const Value gradient = flatten(grad(objective, weights));
   const Value first = line.vector("gradient");
@@ -77,22 +78,22 @@ Climber Climber::by_newton(const std::vector<Value>& inputs, const Value& object
                        {residual, next},
                        {search, next + keep(dot(next, next) / size, concave) * search}};
   const Value goes_on = concave * (dot(next, next) > 0.01 * dot(first, first));
-  return {exact_program(inputs, {objective}, start), exact_program(inputs, {goes_on}, refine),
-          line.move(), exact_program(inputs, {objective}, {}), iterations};
+  return {step_program(inputs, {objective}, start), step_program(inputs, {goes_on}, refine),
+          line.move(), step_program(inputs, {objective}, {}), iterations};
 }
 
-Climber Climber::by_gradient(const std::vector<Value>& inputs, const Value& objective,
-                             const std::vector<Value>& weights, const std::vector<Value>& rates) {
+Ascent Ascent::by_gradient(const std::vector<Value>& inputs, const Value& objective,
+                           const std::vector<Value>& weights, const std::vector<Value>& rates) {
   Line line(weights);
   std::vector<Value> steps = grad(objective, weights);
   for (std::size_t i = 0; i < steps.size(); ++i)
     steps[i] = cast_like(rates.at(i), steps[i]) * steps[i];
-  return {exact_program(inputs, {objective},
-                        {{line.origin, line.here}, {line.direction, flatten(steps)}}),
-          std::nullopt, line.move(), exact_program(inputs, {objective}, {}), 0};
+  return {step_program(inputs, {objective},
+                       {{line.origin, line.here}, {line.direction, flatten(steps)}}),
+          std::nullopt, line.move(), step_program(inputs, {objective}, {}), 0};
 }
 
-std::function<void()> Climber::bind(const std::vector<Tensor>& feeds) const {
+std::function<void()> Ascent::bind(const std::vector<Tensor>& feeds) const {
   struct Runners {
     Tensor share;
     Runner start;
@@ -104,26 +105,24 @@ std::function<void()> Climber::bind(const std::vector<Tensor>& feeds) const {
   const auto runners = std::make_shared<Runners>(Runners{
       share, start_.bind(feeds), refine_ ? std::optional(refine_->bind(feeds)) : std::nullopt,
       move_.bind({share}), measure_.bind(feeds)});
-  return [runners, iterations = iterations_] {
+  const LineSearch search{.survives_errors = !measure_.ranks()};
+  return [runners, search, iterations = iterations_] {
     const auto result_of = [](Runner& runner) {
       runner.run();
       return runner.outputs()[0].item();
     };
-    const auto go = [&](double part) {
-      runners->share.elements<double>()[0] = part;
-      runners->move.run();
-    };
-    const double before = result_of(runners->start);
-    for (int i = 0; i < iterations && result_of(*runners->refine) != 0;) ++i;
-    double part = 1;
-    for (int halving = 0; halving < max_halvings; ++halving, part /= 2) {
-      go(part);
-      const double after = result_of(runners->measure);
-      if (after >= before) return;
-      if (before - after < 1e-9 * std::abs(before)) break;  // Only rounding is left.
+    const LinePoint start{0, -result_of(runners->start)};
+    for (int iteration = 0; iteration < iterations; ++iteration) {
+      const bool goes_on = result_of(*runners->refine) != 0;
+      if (!goes_on) break;
     }
-    go(0);
+    const auto go = [&](double distance) {
+      runners->share.elements<double>()[0] = distance;
+      runners->move.run();
+      return distance == 0 ? start : LinePoint{distance, -result_of(runners->measure)};
+    };
+    search(go, start);
   };
 }
 
-}  // namespace weft
+}  // namespace weft::detail

@@ -2,25 +2,25 @@
 
 #include <weft/graph/program.hpp>
 
-namespace weft {
+namespace weft::detail {
 
 /// Takes steps that never lower a scalar objective: each is halved until it does not.
-class Climber {
+class Ascent {
  public:
   /// Newton's step, from at most `iterations` of conjugate gradients on Hessian-vector products.
   /// They stop where the objective is not concave.
-  static Climber by_newton(const std::vector<Value>& inputs, const Value& objective,
-                           const std::vector<Value>& weights, int iterations);
+  static Ascent by_newton(const std::vector<Value>& inputs, const Value& objective,
+                          const std::vector<Value>& weights, int iterations);
   /// The gradient by each weight times its entry of `rates`.
-  static Climber by_gradient(const std::vector<Value>& inputs, const Value& objective,
-                             const std::vector<Value>& weights, const std::vector<Value>& rates);
+  static Ascent by_gradient(const std::vector<Value>& inputs, const Value& objective,
+                            const std::vector<Value>& weights, const std::vector<Value>& rates);
 
   /// A function that takes one step on these tensors, as they are when it is called.
   [[nodiscard]] std::function<void()> bind(const std::vector<Tensor>& feeds) const;
 
  private:
-  Climber(Program start, std::optional<Program> refine, Program move, Program measure,
-          int iterations);
+  Ascent(Program start, std::optional<Program> refine, Program move, Program measure,
+         int iterations);
 
   /// Gives the objective and sets a first direction.
   Program start_;
@@ -31,4 +31,4 @@ class Climber {
   int iterations_;
 };
 
-}  // namespace weft
+}  // namespace weft::detail

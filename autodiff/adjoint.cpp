@@ -1,0 +1,159 @@
+#include <weft/autodiff/adjoint.hpp>
+#include <weft/graph/transform.hpp>
+#include <weft/ops/ops.hpp>
+#include <weft/ops/support.hpp>
+
+namespace weft::detail {
+namespace {
+
+/// Whether a mask on the node says something about its inputs.
+bool passes_masks(const Value& value) {
+  const auto& op = value.node().op;
+  return op && (op->traits().elementwise || op->traits().view);
+}
+
+bool starts_with(const Shape& shape, const Shape& leading) {
+  return shape.rank() >= leading.rank() && shape.axes(0, leading.rank()) == leading;
+}
+
+/// A mask without its last axes of size 1, if the others are the leading axes of `x`.
+Value as_rows(const Value& mask, const Value& x) {
+  int rank = mask.rank();
+  while (rank > 0 && mask.shape()[rank - 1] == 1) --rank;
+  const Shape leading = mask.shape().axes(0, rank);
+  if (rank == 0 || mask.rank() != x.rank() || !starts_with(x.shape(), leading)) return {};
+  return rank == mask.rank() ? mask : reshape(mask, leading);
+}
+
+/// A mask of what either of two lets through, or nothing if that may be everything.
+Value either(const Value& a, const Value& b) {
+  if (a.empty() || b.empty()) return {};
+  const auto bare = [](const Value& mask) { return is_op(mask, "reshape") ? mask.input(0) : mask; };
+  const auto negates = [&](const Value& one, const Value& other) {
+    return is_op(bare(one), "equal") && bare(one).input(0).is(bare(other)) &&
+           constant_value(bare(one).input(1)) == 0.0 && one.shape() == other.shape();
+  };
+  if (negates(a, b) || negates(b, a)) return {};
+  return a.is(b) ? a : where(a, 1, b);
+}
+
+Value either_rows(const Value& a, const Value& b) {
+  return a.empty() || b.empty() || a.shape() != b.shape() ? Value() : either(a, b);
+}
+
+/// The op's own rule, in the shape that it gives.
+Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoint, std::size_t i) {
+  Adjoint term{node.node().op->gradient({inputs, node, adjoint.value, i, adjoint.live_rows})};
+  if (term.value.empty()) return term;
+  node.graph().require_own(term.value, "the gradient rule of " + node.label());
+  if (term.value.dtype() != inputs[i].dtype() ||
+      !broadcasts_to(inputs[i].shape(), term.value.shape())) {
+    fail("the gradient rule of {} gave {} for {}, which is {}", node.label(), term.value.type(),
+         inputs[i].label(), inputs[i].type());
+  }
+  if (!term.value.is(adjoint.value)) term.value = before_identity(term.value);
+  if (!term.value.is(adjoint.value) && is_op(term.value, "keep")) term.mask = term.value.input(1);
+  return term;
+}
+
+/// Makes a term zero wherever `mask` is. `is_zero_there` tells that it already is.
+void restrict(Adjoint& term, const Value& mask, bool is_zero_there) {
+  if (!is_zero_there) term.value = keep(term.value, mask);
+  term.mask = term.mask.empty() ? mask : keep(term.mask, mask);
+}
+
+void inherit_mask(const Value& node, const Adjoint& adjoint, Adjoint& term) {
+  if (node.node().op->traits().view) {
+    restrict(term, reshape(broadcast_to(adjoint.mask, node.shape()), node.input(0).shape()), true);
+    return;
+  }
+  const bool only_masked = !term.mask.empty() && term.value.input(0).is(adjoint.value);
+  restrict(term, adjoint.mask, term.value.is(adjoint.value) || only_masked);
+}
+
+/// Whether each row that `live_rows` numbers comes from the same row of an input alone.
+bool keeps_rows_apart(const Value& node, std::size_t i, const Value& live_rows) {
+  const Op& op = *node.node().op;
+  if (!starts_with(node.input(i).shape(), live_rows.shape())) return false;
+  if (op.traits().view) return i == 0;
+  if (op.traits().elementwise) return node.input(i).rank() == node.rank();
+  return live_rows.rank() <= op.independent_axes(node, i);
+}
+
+/// Whether a term, made from node `first_new` on, reads any rows but the adjoint's. Only those
+/// could turn its zeros into NaN.
+bool reads_other_rows(const Value& term, NodeId first_new, const Adjoint& adjoint) {
+  for (const Value& node : ancestors(term.graph(), {term}, first_new)) {
+    for (const Value& input : node.inputs()) {
+      if (input.id() < first_new && !input.is(adjoint.value) &&
+          starts_with(input.shape(), adjoint.live_rows.shape()))
+        return true;
+    }
+  }
+  return false;
+}
+
+/// Sums a term over the axes that `input` was broadcast along.
+Adjoint fitted_to(const Value& input, Adjoint term) {
+  if (!passes_masks(input)) term.mask = {};
+  if (!term.mask.empty() && !broadcasts_to(term.mask.shape(), input.shape())) {
+    term.mask = sum_to(broadcast_to(abs(term.mask), term.value.shape()), input.shape());
+  }
+  if (term.value.shape() != input.shape()) term.value = sum_to(term.value, input.shape());
+  return term;
+}
+
+}  // namespace
+
+Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoint,
+                  std::size_t input) {
+  const NodeId first_new = node.graph().size();
+  Adjoint term = apply_rule(node, inputs, adjoint, input);
+  if (term.value.empty()) return term;
+  // The masks of relu, max and the like are as common as those ops, and hide no bad rows.
+  const bool selects = is_op(node, "where") || is_op(node, "keep") || is_op(node, "weigh");
+  if (selects && !term.mask.empty()) term.live_rows = as_rows(term.mask, inputs[input]);
+
+  const bool is_view = node.node().op->traits().view;
+  if (!adjoint.mask.empty() && passes_masks(node) && (input == 0 || !is_view))
+    inherit_mask(node, adjoint, term);
+  if (!adjoint.live_rows.empty() && keeps_rows_apart(node, input, adjoint.live_rows)) {
+    if (!passes_masks(node) && !is_pad(term.value)) {
+      restrict(term, along_rows(adjoint.live_rows, inputs[input]),
+               !reads_other_rows(term.value, first_new, adjoint));
+    }
+    term.live_rows = adjoint.live_rows;
+  }
+  return fitted_to(inputs[input], term);
+}
+
+void Terms::add(const Adjoint& term) {
+  if (term.mask.empty() && is_pad(term.value)) {
+    pad_rows_ = pads_.empty() ? term.live_rows : either_rows(pad_rows_, term.live_rows);
+    pads_.push_back(term.value);
+  } else if (term.mask.empty() && is_scatter(term.value)) {
+    scatters_.push_back(term.value);
+  } else {
+    add_dense(term);
+  }
+}
+
+const Adjoint& Terms::total() {
+  if (!pads_.empty()) {
+    const Value sum = add_pads(std::exchange(pads_, {}));
+    add_dense({sum, pad_rows_.empty() ? Value() : along_rows(pad_rows_, sum), pad_rows_});
+  }
+  if (!scatters_.empty()) add_dense({add_scatters(std::exchange(scatters_, {}))});
+  return dense_;
+}
+
+void Terms::add_dense(const Adjoint& term) {
+  if (dense_.value.empty()) {
+    dense_ = term;
+    return;
+  }
+  dense_ = {dense_.value + term.value, either(dense_.mask, term.mask),
+            either_rows(dense_.live_rows, term.live_rows)};
+}
+
+}  // namespace weft::detail

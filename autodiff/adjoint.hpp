@@ -1,0 +1,42 @@
+#pragma once
+
+#include <weft/graph/op.hpp>
+
+namespace weft::detail {
+
+/// The derivative of the objective by one node, and where that is known to be zero.
+///
+/// Behind a `where`, or a weight of 0, the objective ignores some elements. Their adjoint must stay
+/// zero even if a slope further back is infinite or NaN, while any other 0 times infinity is NaN.
+struct Adjoint {
+  Value value{};
+  /// If not empty, the elements are ignored wherever this is zero. It passes through elementwise
+  /// ops.
+  Value mask{};
+  /// The same for whole rows. It has the node's leading axes, and passes through any op that keeps
+  /// those apart.
+  Value live_rows{};
+};
+
+/// What `node` adds to the adjoint of one of its inputs. The value is empty if that is nothing.
+Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoint,
+                  std::size_t input);
+
+/// The terms that a node's readers have added to its adjoint so far.
+class Terms {
+ public:
+  void add(const Adjoint& term);
+  const Adjoint& total();
+
+ private:
+  void add_dense(const Adjoint& term);
+
+  Adjoint dense_;
+  /// These are mostly zeros. Adding them one by one would take time for all of the node at each of
+  /// its slices or lookups.
+  std::vector<Value> pads_;
+  std::vector<Value> scatters_;
+  Value pad_rows_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,86 @@
+#include <weft/graph/compile/folder.hpp>
+#include <weft/graph/run/interpreter.hpp>
+
+#include <algorithm>
+#include <typeinfo>
+
+namespace weft::compiler {
+namespace {
+
+bool is_large(const Type& type) { return type.bytes() >= 16'384; }
+
+}  // namespace
+
+std::optional<Tensor> Folder::fold(const Value& node, const Inputs& inputs) {
+  const auto& op = node.node().op;
+  const auto is_constant = [](const Value& input) {
+    return input.node().kind == Node::Kind::constant;
+  };
+  if (!op || !std::ranges::all_of(inputs, is_constant) || !op->attributes()) return std::nullopt;
+  std::vector<Tensor> arguments;
+  Index elements = 1;
+  for (const Value& input : inputs) {
+    arguments.push_back(input.node().data);
+    elements += input.shape().size();
+  }
+  if (node.shape().size() > elements) return std::nullopt;
+  if (!is_large(node.type())) return evaluate(node, arguments, rows_);
+
+  std::string recipe = identity_of(node.node());
+  // Kernels are told the number of rows. Of Weft's own, only those of i32 or of no inputs ask.
+  if (!op->attributes_are_complete() || !is_float(node.dtype())) append_bits(recipe, rows_);
+  for (const Tensor& argument : arguments) {
+    const std::string part = recipe_of(argument);
+    recipe += fmt::format("{} {} ", argument.type(), part.size()) + part;
+  }
+  const auto twin = known_.find(recipe);
+  Tensor result = twin != known_.end() ? twin->second : evaluate(node, arguments, rows_);
+  // A recipe can double at each step. A long one gives way to a name that no other plan has.
+  recipes_[result.data()] =
+      recipe.size() < 65'536 ? recipe : fmt::format("rows {} node {}", rows_, count_++);
+  return result;
+}
+
+std::string Folder::recipe_of(const Tensor& constant) const {
+  if (!is_large(constant.type()))
+    return {static_cast<const char*>(constant.data()),
+            static_cast<std::size_t>(constant.type().bytes())};
+  const auto made = recipes_.find(constant.data());
+  return made != recipes_.end() ? made->second : fmt::format("{}", constant.data());
+}
+
+Folded Folder::among(const std::vector<Tensor>& constants) const {
+  Folded found;
+  for (const Tensor& constant : constants) {
+    const auto made = recipes_.find(constant.data());
+    if (made != recipes_.end() && is_large(constant.type())) found.emplace(made->second, constant);
+  }
+  return found;
+}
+
+std::string identity_of(const Node& node) {
+  std::string key;
+  if (node.kind == Node::Kind::constant && node.data.size() == 1) {
+    append_bits(key, node.data.item());
+  } else if (const auto attributes = node.op ? node.op->attributes() : std::nullopt) {
+    const Op& op = *node.op;
+    key.reserve(120);
+    append_bits(key, reinterpret_cast<std::uintptr_t>(&typeid(op)));
+    if (!op.attributes_are_complete()) append_bits(key, reinterpret_cast<std::uintptr_t>(&op));
+    key += op.name() + '\0';
+    append_bits(key, attributes->size());
+    for (const Attribute& attribute : *attributes) {
+      key += attribute.name + '\0';
+      append_bits(key, attribute.value);
+    }
+  } else {
+    return key;
+  }
+  append_bits(key, node.type.shape.rank());
+  for (const Index size : node.type.shape) append_bits(key, size);
+  append_bits(key, node.type.dtype);
+  append_bits(key, node.kind);
+  return key;
+}
+
+}  // namespace weft::compiler

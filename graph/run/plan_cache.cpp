@@ -1,0 +1,86 @@
+#include <weft/graph/run/plan_cache.hpp>
+
+#include <algorithm>
+#include <set>
+
+namespace weft::compiler {
+namespace {
+
+/// Keeps a search of the plans short.
+constexpr std::size_t most_plans = 64;
+
+/// Roughly, and without its constants.
+Index bytes_of(const Plan& plan) {
+  std::size_t bytes = sizeof plan + plan.kernels.size() * (sizeof(BoundKernel) + 2 * sizeof(Node));
+  for (const Group& group : plan.groups) {
+    for (const Routine* routine : {&group.full_tile, &group.last_tile})
+      bytes += routine->calls.size() * sizeof(Call) + routine->operands.size() * sizeof(Address);
+  }
+  return static_cast<Index>(bytes);
+}
+
+}  // namespace
+
+std::shared_ptr<const Plan> PlanCache::plan(Index rows) {
+  const std::scoped_lock lock(mutex_);
+  return use(rows).plan;
+}
+
+std::unique_ptr<Workspace> PlanCache::borrow(Index rows) {
+  const std::scoped_lock lock(mutex_);
+  Entry& entry = use(rows);
+  if (entry.idle.empty()) return std::make_unique<Workspace>(entry.plan);
+  std::unique_ptr<Workspace> workspace = std::move(entry.idle.back());
+  entry.idle.pop_back();
+  return workspace;
+}
+
+void PlanCache::give_back(std::unique_ptr<Workspace> workspace) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = find(workspace->plan().rows);
+  if (entry == entries_.end()) return;
+  entry->idle.push_back(std::move(workspace));
+  if (entry != entries_.begin()) trim();
+}
+
+std::list<PlanCache::Entry>::iterator PlanCache::find(Index rows) {
+  return std::ranges::find(entries_, rows, [](const Entry& entry) { return entry.plan->rows; });
+}
+
+PlanCache::Entry& PlanCache::use(Index rows) {
+  const auto found = find(rows);
+  if (found == entries_.end()) {
+    const Folded known = entries_.empty() ? Folded() : entries_.front().plan->folded;
+    entries_.push_front(
+        {std::make_shared<const Plan>(make_plan(computation, rows, options, known))});
+    trim();
+  } else if (found != entries_.begin()) {
+    entries_.splice(entries_.begin(), entries_, found);
+    trim();
+  }
+  return entries_.front();
+}
+
+void PlanCache::trim() {
+  Index bytes = 0;
+  std::set<const void*> counted;
+  std::size_t kept = 0;
+  for (const Entry& entry : entries_) {
+    Index own = bytes_of(*entry.plan);
+    for (const auto& [recipe, constant] : entry.plan->folded)
+      own += counted.insert(constant.data()).second ? constant.type().bytes() : 0;
+    if (kept == most_plans || (kept >= 2 && bytes + own > cached_plan_bytes)) break;
+    bytes += kept++ == 0 ? 0 : own;
+  }
+  entries_.resize(kept);
+  bytes = 0;
+  for (auto entry = std::next(entries_.begin()); entry != entries_.end(); ++entry) {
+    std::erase_if(entry->idle, [&](const std::unique_ptr<Workspace>& workspace) {
+      const bool fits = bytes + workspace->bytes() <= cached_workspace_bytes;
+      bytes += fits ? workspace->bytes() : 0;
+      return !fits;
+    });
+  }
+}
+
+}  // namespace weft::compiler

@@ -1,0 +1,79 @@
+#include <weft/graph/error.hpp>
+#include <weft/models/training/line_search.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::detail {
+namespace {
+
+constexpr double unknown = std::numeric_limits<double>::infinity();
+
+/// The constants of the Wolfe conditions (Nocedal and Wright 2006, section 3.1).
+constexpr double sufficient_decrease = 1e-4;
+constexpr double flatter = 0.9;
+
+/// The longest step that is known to be too short, and the shortest that is too long.
+struct Bracket {
+  LinePoint low;
+  LinePoint high{unknown, unknown};
+  /// Doubles with each blind guess, so that any scale is reached in a few trials.
+  double stride = 2;
+
+  double next() {
+    if (high.distance == unknown) return low.distance * (stride *= 2);
+    if (low.distance > 0) return std::sqrt(low.distance) * std::sqrt(high.distance);
+    // The lowest point of the parabola through what is known.
+    const double fall = -*low.slope * high.distance;
+    const double share = fall / (2 * (high.loss - low.loss + fall));
+    return high.distance * (share > 1 / (stride *= 2) ? std::min(share, 0.5) : 1 / stride);
+  }
+  [[nodiscard]] bool is_narrow() const { return high.distance < 1.1 * low.distance; }
+};
+
+/// Where the loss is too coarse to show a step, the slopes tell (Hager and Zhang 2005).
+bool falls_enough(const LinePoint& start, const LinePoint& point, double noise) {
+  const double expected = -*start.slope * point.distance;
+  if (expected <= 4 * noise && std::abs(point.loss - start.loss) <= noise)
+    return *point.slope <= -0.8 * *start.slope;
+  return point.loss < start.loss && point.loss <= start.loss - sufficient_decrease * expected;
+}
+
+}  // namespace
+
+std::optional<LinePoint> LineSearch::operator()(const std::function<LinePoint(double)>& go,
+                                                const LinePoint& start) const {
+  const auto attempt = [&](double distance) {
+    try {
+      const LinePoint point = go(distance);
+      if (std::isfinite(point.loss) && std::isfinite(point.slope.value_or(0))) return point;
+    } catch (const Error&) {
+      if (!survives_errors) throw;
+    }
+    return LinePoint{distance, unknown};
+  };
+
+  const double noise = rounding * std::abs(start.loss);
+  const bool is_downhill = !start.slope || (*start.slope < 0 && std::isfinite(*start.slope));
+  Bracket bracket{start};
+  double distance = 1;
+  for (int trial = 0; is_downhill && trial < most_trials && distance > 0 && !bracket.is_narrow();
+       ++trial) {
+    const LinePoint point = attempt(distance);
+    if (start.slope) {
+      const bool falls = falls_enough(start, point, noise);
+      if (falls && *point.slope >= flatter * *start.slope) return point;
+      (falls ? bracket.low : bracket.high) = point;
+      distance = bracket.next();
+    } else {
+      if (point.loss <= start.loss) return point;
+      if (point.loss - start.loss < noise) break;
+      distance *= shrink;
+    }
+  }
+  if (bracket.low.loss < start.loss) return go(bracket.low.distance);
+  go(0);
+  return std::nullopt;
+}
+
+}  // namespace weft::detail

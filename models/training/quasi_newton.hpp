@@ -1,0 +1,47 @@
+#pragma once
+
+#include <weft/graph/program.hpp>
+
+#include <map>
+
+namespace weft::detail {
+
+/// The programs of limited-memory BFGS (Nocedal 1980). Its memory is variables of the graph.
+struct QuasiNewton {
+  /// `first_scales` has a factor on the steps of any weights that need one.
+  static QuasiNewton of(const std::vector<Value>& inputs, const Value& loss,
+                        const std::vector<Value>& weights, int memory = 10,
+                        const std::map<NodeId, Value>& first_scales = {});
+
+  std::vector<Value> weights;
+  /// The spacing of numbers near 1 in the coarsest type at work.
+  double epsilon;
+  /// Variables: the number of rows, the sums over minibatches, and a vector of random signs.
+  Value rows;
+  Value gradient;
+  Value bent;
+  Value signs;
+  /// The loss at which it last found that nothing was left to gain.
+  Value final_loss;
+
+  /// Gives a minibatch's loss, and adds its share to `gradient`.
+  Program evaluate;
+  /// Adds a minibatch's share of the scaled Hessian times `signs` to `bent`. There is none if an op
+  /// has no second derivative.
+  std::optional<Program> bend;
+  /// Gives the slope along the direction, and whether the gradient is finite.
+  Program slope;
+  /// Sets the weights to a given distance along the direction.
+  Program move;
+  /// Starts a new line at the current weights and gives its slope; fed 0, it first forgets all
+  /// pairs.
+  Program turn;
+  /// Puts the scales back to the first ones.
+  Program reset_scales;
+  /// Takes in `bent`, and gives the curvature along `signs`. Fed 1, it also adjusts the scales.
+  Program rescale;
+  /// Gives what a Newton step would gain, and the change in the loss from rounding the weights.
+  Program appraise;
+};
+
+}  // namespace weft::detail

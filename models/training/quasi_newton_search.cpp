@@ -1,0 +1,141 @@
+#include <weft/graph/transform.hpp>
+#include <weft/models/training/quasi_newton_search.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::detail {
+namespace {
+
+/// Each round of scaling halves the orders of magnitude by which weights differ. It takes the
+/// larger of two samples, since one may be small by chance.
+constexpr int scaling_rounds = 5;
+constexpr int samples_in_a_round = 2;
+
+void fill_with(const Value& variable, const std::function<double()>& next) {
+  Tensor storage = variable.node().data;
+  dispatch_float(storage.dtype(), [&]<class T>(T) {
+    for (T& element : storage.elements<T>()) element = static_cast<T>(next());
+  });
+}
+
+QuasiNewton on_a_copy(const Computation& objective, bool maximizes) {
+  const Computation copy = rewrite(objective);
+  const Value& result = copy.outputs.front();
+  return QuasiNewton::of(copy.inputs, maximizes ? -result : result,
+                         {copy.outputs.begin() + 1, copy.outputs.end()});
+}
+
+}  // namespace
+
+std::optional<Stop> Examination::verdict(double most_gain, double most_promise) const {
+  if (gain > most_gain + resolution) return std::nullopt;
+  return curves_up && promise <= most_promise + 256 * resolution ? Stop::settled : Stop::stalled;
+}
+
+QuasiNewtonSearch::QuasiNewtonSearch(const QuasiNewton& programs, std::vector<Tensor> data,
+                                     Index batch_size, Shard shard)
+    : programs_(programs),
+      data_(std::move(data)),
+      batch_size_(batch_size),
+      shard_(std::move(shard)),
+      batches_(programs.evaluate, data_, batch_size, shard_),
+      search_{.rounding = 4 * programs.epsilon, .survives_errors = !programs.evaluate.ranks()} {
+  fill_with(programs.rows, [&] { return static_cast<double>(batches_.rows()); });
+}
+
+Tensor QuasiNewtonSearch::scalar(double number) const {
+  return Tensor::full({}, number, programs_.gradient.dtype());
+}
+
+/// Clears `sum`, runs every minibatch, and gives the mean of their outputs.
+double QuasiNewtonSearch::sum_over_rows(Batches& batches, const Value& sum) {
+  std::fill_n(static_cast<std::byte*>(sum.node().data.data()), sum.type().bytes(), std::byte{0});
+  double mean = 0;
+  for (Index step = 0; step < batches.steps(); ++step)
+    mean += batches.run(step) *
+            (static_cast<double>(batches.rows_in(step)) / static_cast<double>(batches.rows()));
+  return mean;
+}
+
+bool QuasiNewtonSearch::measure() {
+  loss_ = sum_over_rows(batches_, programs_.gradient);
+  return std::isfinite(loss_) && programs_.slope()[1].item() == 1;
+}
+
+void QuasiNewtonSearch::forget() {
+  programs_.reset_scales();
+  remembers_ = false;
+}
+
+std::optional<double> QuasiNewtonSearch::step() {
+  const auto go = [&](double distance) {
+    programs_.move({scalar(distance)});
+    const double loss = sum_over_rows(batches_, programs_.gradient);
+    return LinePoint{distance, loss, programs_.slope()[0].item()};
+  };
+  while (true) {
+    const LinePoint start{0, loss_, programs_.turn({scalar(remembers_ ? 1 : 0)})[0].item()};
+    if (const std::optional<LinePoint> end = search_(go, start)) {
+      remembers_ = true;
+      loss_ = end->loss;
+      // The slopes give a gain that is too small for the loss to show.
+      const double fall = start.loss - end->loss;
+      const bool shows = fall > search_.rounding * std::abs(start.loss);
+      return shows ? fall : -end->distance * (*start.slope + *end->slope) / 2;
+    }
+    // The pairs may have misled it, so it tries once more without them.
+    if (!std::exchange(remembers_, false)) return std::nullopt;
+  }
+}
+
+double QuasiNewtonSearch::balance_scales(const InterruptFlag* interrupt) {
+  Batches batches(*programs_.bend, data_, batch_size_, shard_);
+  programs_.reset_scales();
+  Random random;
+  double curvature = 0;
+  for (int sample = 1; sample <= scaling_rounds * samples_in_a_round && !is_raised(interrupt);
+       ++sample) {
+    fill_with(programs_.signs,
+              [&] { return (random.below(2) == 0 ? -1 : 1) * random.uniform(0.75, 1.25); });
+    sum_over_rows(batches, programs_.bent);
+    const double along =
+        programs_.rescale({scalar(sample % samples_in_a_round == 0 ? 1 : 0)})[0].item();
+    if (sample <= samples_in_a_round) curvature += along;
+  }
+  return curvature;
+}
+
+Examination QuasiNewtonSearch::examine(double enough, const InterruptFlag* interrupt) {
+  Examination found;
+  try {
+    if (programs_.bend) found.curves_up = !(balance_scales(interrupt) <= 0) || loss_ == 0;
+  } catch (const Error&) {
+    if (!search_.survives_errors) throw;
+    found.curves_up = false;
+  }
+  for (int i = 0; i < lookahead && found.gain <= enough && !is_raised(interrupt); ++i) {
+    const std::optional<double> gain = step();
+    if (!gain) break;
+    found.gain += *gain;
+  }
+  const std::vector<Tensor> appraisal = programs_.appraise();
+  found.loss = loss_;
+  found.promise = appraisal[0].item();
+  found.resolution =
+      16 * appraisal[1].item() + std::pow(64 * programs_.epsilon, 2) * std::abs(loss_);
+  return found;
+}
+
+Examiner::Examiner(const Computation& objective, bool maximizes, std::vector<Tensor> data,
+                   Index batch_size, Shard shard)
+    : programs_(on_a_copy(objective, maximizes)),
+      search_(programs_, std::move(data), batch_size, std::move(shard)) {}
+
+std::optional<Examination> Examiner::examine(double enough, const InterruptFlag* interrupt) {
+  search_.forget();
+  return search_.measure() ? std::optional(search_.examine(enough, interrupt)) : std::nullopt;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <weft/models/training/batches.hpp>
+#include <weft/models/training/line_search.hpp>
+#include <weft/models/training/quasi_newton.hpp>
+#include <weft/models/training/summary.hpp>
+
+namespace weft::detail {
+
+/// What `QuasiNewtonSearch::examine` found. None of it depends on the units of a weight, and all is
+/// in the units of the loss.
+struct Examination {
+  /// The loss as it ended.
+  double loss = 0;
+  /// By how much the loss fell.
+  double gain = 0;
+  /// What the gradient and the curvature still promise (the Newton decrement, from the diagonal).
+  /// It vanishes at a smooth minimum, but not at a kink or at the edge of the loss's domain.
+  double promise = 0;
+  /// What rounding alone can hide.
+  double resolution = 0;
+  /// False on a peak, and on a plateau.
+  bool curves_up = true;
+
+  /// Nothing if it gained more than `most_gain`, so that there is reason to go on.
+  [[nodiscard]] std::optional<Stop> verdict(double most_gain, double most_promise) const;
+};
+
+/// L-BFGS on some data, from the weights as they are.
+class QuasiNewtonSearch {
+ public:
+  /// The iterations that an examination takes at most.
+  static constexpr int lookahead = 10;
+
+  /// The loss is the mean over minibatches of `batch_size` rows; 0 takes all at once.
+  QuasiNewtonSearch(const QuasiNewton& programs, std::vector<Tensor> data, Index batch_size = 0,
+                    Shard shard = {});
+
+  /// Measures the loss and the gradient here, and says whether both are finite.
+  bool measure();
+  [[nodiscard]] double loss() const { return loss_; }
+
+  /// Starts afresh: with the first scales, and with no pairs for the next step.
+  void forget();
+  /// Takes one step, and gives its gain; or stays, and gives nothing.
+  std::optional<double> step();
+
+  /// The test of optimality. It scales each weight by the curvature along it, and then takes up to
+  /// `lookahead` steps, or until they have gained `enough`. The weights stay where that ends.
+  Examination examine(double enough = std::numeric_limits<double>::infinity(),
+                      const InterruptFlag* interrupt = nullptr);
+
+ private:
+  static double sum_over_rows(Batches& batches, const Value& sum);
+  /// Gives the curvature along random directions, before any scaling.
+  double balance_scales(const InterruptFlag* interrupt);
+  [[nodiscard]] Tensor scalar(double number) const;
+
+  const QuasiNewton& programs_;
+  std::vector<Tensor> data_;
+  Index batch_size_;
+  Shard shard_;
+  Batches batches_;
+  LineSearch search_;
+  double loss_ = 0;
+  bool remembers_ = true;
+};
+
+/// L-BFGS on a private copy of an objective, for testing the points that other methods reach. It
+/// moves the same weights, but adds nothing to their graph.
+class Examiner {
+ public:
+  /// `objective` has the objective as its first output, and the weights as the others.
+  Examiner(const Computation& objective, bool maximizes, std::vector<Tensor> data,
+           Index batch_size = 0, Shard shard = {});
+
+  /// Nothing if the gradient is not finite here. See QuasiNewtonSearch::examine.
+  std::optional<Examination> examine(double enough = std::numeric_limits<double>::infinity(),
+                                     const InterruptFlag* interrupt = nullptr);
+
+ private:
+  QuasiNewton programs_;
+  QuasiNewtonSearch search_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,29 @@
+#include <weft/ops/identity.hpp>
+#include <weft/ops/support.hpp>
+
+namespace weft {
+namespace {
+
+struct Identity final : AliasOp {
+  std::string name() const override { return "identity"; }
+};
+
+struct StopGradient final : AliasOp {
+  std::string name() const override { return "stop_gradient"; }
+  Value gradient(const Backward& /*at*/) const override { return {}; }
+};
+
+}  // namespace
+
+Value identity(const Value& x) { return apply_op(Identity(), {x}); }
+
+Value before_identity(Value x) {
+  while (x.op_as<Identity>() != nullptr) x = x.input(0);
+  return x;
+}
+
+Value stop_gradient(const Value& x) { return apply_op(StopGradient(), {x}); }
+
+bool is_stop_gradient(const Value& x) { return x.op_as<StopGradient>() != nullptr; }
+
+}  // namespace weft
