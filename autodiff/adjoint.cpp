@@ -110,9 +110,10 @@ Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoin
   const NodeId first_new = node.graph().size();
   Adjoint term = apply_rule(node, inputs, adjoint, input);
   if (term.value.empty()) return term;
-  // The masks of relu, max and the like are as common as those ops, and hide no bad rows.
-  const bool selects = is_op(node, "where") || is_op(node, "keep") || is_op(node, "weigh");
-  if (selects && !term.mask.empty()) term.live_rows = as_rows(term.mask, inputs[input]);
+  // Following rows costs a pass in each layer, which is not spent on the masks of relu, max or
+  // dropout.
+  if (!term.mask.empty() && (is_op(node, "where") || is_op(node, "weigh")))
+    term.live_rows = as_rows(term.mask, inputs[input]);
 
   const bool is_view = node.node().op->traits().view;
   if (!adjoint.mask.empty() && passes_masks(node) && (input == 0 || !is_view))

@@ -110,9 +110,15 @@ struct Product final : BuiltinOp {
     const Value& x = at.inputs[2];
     const Value& g = at.adjoint;
     const bool plain = form == Form::plain;
-    if (at.input == 0) {
+    if (at.input == 0) {  // sum_k g_k (x_k - b_k), for each pair of a row and a point.
+      const auto by_row = [](const Value& v) { return expand_dims(v, -2); };
+      const auto by_point = [&](Value v) {
+        while (v.rank() <= weights.rank()) v = expand_dims(v, 0);
+        return v;
+      };
       return sum(
-          plain ? expand_dims(g, -2) * (expand_dims(x, -2) - b) : g * (x - expand_dims(b, -2)), -1);
+          plain ? by_row(g) * (by_row(x) - by_point(b)) : by_point(g) * (by_point(x) - by_row(b)),
+          -1);
     }
     if (at.input == 1) return -product(plain ? Form::transposed_a : Form::plain, weights, g);
     return g * expand_dims(plain ? sum(weights, -1) : sum_axes(weights, 0, weights.rank() - 1), -1);

@@ -32,11 +32,13 @@ Value operator<=(const Operand& a, const Operand& b);
 Value operator>=(const Operand& a, const Operand& b);
 
 /// `a` where the condition is not zero, and `b` elsewhere. The side not taken adds nothing to the
-/// gradient, even where the elementwise ops that lead to it have no finite slope.
+/// gradient, even where the elementwise ops that lead to it have no finite slope. If the condition
+/// picks whole rows, the same holds through every op that keeps rows apart.
 Value where(const Value& condition, const Operand& a, const Operand& b);
-/// `where(mask, x, 0)`.
+/// `where(mask, x, 0)`, but cheaper: its gradient follows the mask through elementwise ops only.
 Value keep(const Value& x, const Value& mask);
-/// `x * weights`, but 0 where the weight is, even if `x` is not finite there.
+/// `x * weights`, but 0 where the weight is, even if `x` is not finite there. Its gradient ignores
+/// such elements as that of `where` does.
 Value weigh(const Value& x, const Value& weights);
 
 /// NaN wins. Equal operands share the gradient equally.

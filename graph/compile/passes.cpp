@@ -113,12 +113,14 @@ Computation simplify(Computation computation, Index rows, Folder& folder) {
     computation = rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
       std::string key = merging_key(old.node(), inputs);
       if (const auto twin = seen.find(key); twin != seen.end()) return twin->second;
+      const NodeId first_new = target.size();
       Value image;
       if (const std::optional<Tensor> result = folder.fold(old, inputs))
         image = target.append({.kind = Node::Kind::constant, .type = old.type(), .data = *result});
       if (image.empty()) image = shorten_view(old, inputs, target);
       if (image.empty()) image = sites.ask(&Op::simplify, old, inputs, target);
-      changed = changed || !image.empty();
+      // Readers see any image in this round. Only a new op has yet to be looked at itself.
+      changed = changed || (!image.empty() && image.id() >= first_new && image.node().op);
       if (image.empty()) image = copy_node(old, inputs, target);
       if (!key.empty()) seen.emplace(std::move(key), image);
       return image;

@@ -29,10 +29,8 @@ Value expected_objective(const Mixture& mixture, const Value& h,
   for (const Value& term : {log_softmax(mixture.gate_logits), mixture.log_densities}) {
     if (matters(term)) logs = logs.empty() ? term : logs + term;
   }
-  // An expert that cannot have made a row has h = 0 there, which must not meet a -infinity.
-  const double floor = h.dtype() == DType::f32 ? -1e38 : -1e308;
-  const Value q =
-      logs.empty() ? h.graph().constant(0, DType::f64) : precise_sum(h * maximum(logs, floor));
+  // An expert that cannot have made a row has h = 0 there, and adds nothing.
+  const Value q = logs.empty() ? h.graph().constant(0, DType::f64) : precise_sum(h * keep(logs, h));
   return mixture.penalty.empty() ? q : q - cast_like(mixture.penalty, q);
 }
 
@@ -162,8 +160,8 @@ class Em::Cycles final : public detail::Method {
     if (!examiner_) examiner_.emplace(*programs_.ascended, true, data_);
     detail::Snapshot before(programs_.weights);
     before.take();
-    const std::optional<detail::Examination> found = examiner_->examine();
     const double most_gain = detail::QuasiNewtonSearch::lookahead * tolerance_ * rows_;
+    const std::optional<detail::Examination> found = examiner_->examine(most_gain);
     verdict_ = found ? found->verdict(most_gain, std::sqrt(tolerance_) * rows_) : Stop::stalled;
     if (const double reached = expect(); reached >= objective) return reached;
     before.restore();

@@ -74,7 +74,8 @@ Learned KMeans::train(const Training& training) const {
     Summary summary = one.fit(graph, compile({x, one.y(graph)}, {step.loss}, step.updates),
                               {.epochs = options_.epochs.value_or(300),
                                .batch_size = 0,
-                               .tolerance = options_.epochs ? 0 : 1e-5});
+                               .tolerance = options_.epochs ? 0 : 1e-5,
+                               .steps_are_exact = true});
 
     const std::vector<Tensor> last =
         compile({x}, {step.loss, step.counts, sum(step.counts > 0)})({one.data.x});

@@ -81,6 +81,7 @@ class Minibatches final : public detail::Method {
     const std::vector<double>& history = summary.history;
     const double tolerance = options_.tolerance;
     if (!has_levelled(history, tolerance)) return std::nullopt;
+    if (options_.steps_are_exact) return Stop::settled;
     const bool still_falls = history.back() < *(history.end() - 4);
     if (still_falls && !is_time_to_test(history, tolerance)) return std::nullopt;
 
@@ -88,7 +89,7 @@ class Minibatches final : public detail::Method {
     const double strict = detail::QuasiNewtonSearch::lookahead * tolerance;
     const double share = still_falls ? strict : std::max(strict, std::sqrt(tolerance));
     const double size = std::abs(history.back());
-    std::optional<detail::Examination> found = examine(2 * share * size);
+    std::optional<detail::Examination> found = examine(share * size);
     if (is_raised(options_.interrupt)) return Stop::interrupted;
     if (!found) return Stop::stalled;
     if (!still_falls) found->resolution *= 4096;

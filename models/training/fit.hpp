@@ -34,6 +34,9 @@ struct FitOptions {
   /// For a distributed program: which rows of the whole these are. By default rank 0 has the first
   /// ones, rank 1 the next, and so on. `batch_size` counts the rows of all ranks.
   Shard shard{};
+  /// Whether each step goes all the way to an optimum in closed form, as that of k-means does. Such
+  /// a step is never too short, so a loss that it leaves level needs no further test.
+  bool steps_are_exact = false;
 };
 
 /// Runs `step` over `data`, a tensor for each of its inputs. Its first output is the mean loss of a

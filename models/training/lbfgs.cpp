@@ -57,11 +57,13 @@ class LbfgsMethod final : public detail::Method {
   /// A constant in the loss means nothing, so gains are held against the fall so far if that is
   /// less.
   void examine(double first_loss) {
-    const detail::Examination found = search_.examine();
+    const double share = QuasiNewtonSearch::lookahead * tolerance_;
+    const detail::Examination found =
+        search_.examine(std::max(share, programs_.epsilon) * std::abs(search_.loss()));
     const double size = std::abs(found.loss);
     const double fall = std::abs(first_loss - found.loss);
-    verdict_ = found.verdict(QuasiNewtonSearch::lookahead * tolerance_ * std::min(size, fall),
-                             std::sqrt(tolerance_) * std::max(size, fall));
+    verdict_ =
+        found.verdict(share * std::min(size, fall), std::sqrt(tolerance_) * std::max(size, fall));
     if (verdict_) final_loss_.elements<double>()[0] = found.loss;
   }
 

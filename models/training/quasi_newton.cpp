@@ -142,6 +142,19 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
                          std::ranges::count(weights, DType::f32, &Value::dtype) > 0;
   const double epsilon = is_single ? 0x1p-23 : 0x1p-52;
 
+  std::optional<Newton> newton;
+  if (const Index count = here.shape()[0]; bend && count <= most_weights_for_newton) {
+    const Value hessian = scratch("hessian", Tensor::zeros({count, count}, here.dtype()));
+    const Value damping =
+        4 * epsilon * static_cast<double>(count) * identity_matrix(graph, count, here.dtype());
+    const Value line = scales * solve(hessian + damping, pull);
+    const Value slope = dot(gradient, line);
+    newton = {
+        hessian,
+        program({}, {-abs(slope)},
+                {{origin, here}, {origin_gradient, gradient}, {direction, -sign(slope) * line}})};
+  }
+
   return {.weights = weights,
           .epsilon = epsilon,
           .rows = rows,
@@ -162,7 +175,8 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
                              {{learned_scales, where(improves, balanced, learned_scales)},
                               {norms, keep(norm, !number)}}),
           .appraise = program(
-              {}, {promise, sum(keep(square(epsilon * here / scales), learned_scales))}, {})};
+              {}, {promise, sum(keep(square(epsilon * here / scales), learned_scales))}, {}),
+          .newton = newton};
 }
 
 }  // namespace weft::detail

@@ -40,8 +40,19 @@ struct QuasiNewton {
   Program reset_scales;
   /// Takes in `bent`, and gives the curvature along `signs`. Fed 1, it also adjusts the scales.
   Program rescale;
-  /// Gives what a Newton step would gain, and the change in the loss from rounding the weights.
+  /// Gives what the scaled gradient promises, and the change in the loss from rounding the weights.
   Program appraise;
+
+  /// Scales cannot undo weights that only act together, as those of nearly collinear inputs do. The
+  /// whole Hessian can, and is affordable for few weights.
+  struct Newton {
+    /// A variable, to be filled in with a `bent` for each unit vector.
+    Value hessian;
+    /// Starts a line in Newton's direction, and gives its slope.
+    Program turn;
+  };
+  static constexpr Index most_weights_for_newton = 64;
+  std::optional<Newton> newton;
 };
 
 }  // namespace weft::detail

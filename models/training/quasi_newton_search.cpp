@@ -12,6 +12,8 @@ namespace {
 /// larger of two samples, since one may be small by chance.
 constexpr int scaling_rounds = 5;
 constexpr int samples_in_a_round = 2;
+/// The first settle the well-curved directions, which leaves the next to follow a flat one.
+constexpr int newton_steps = 4;
 
 void fill_with(const Value& variable, const std::function<double()>& next) {
   Tensor storage = variable.node().data;
@@ -69,29 +71,32 @@ void QuasiNewtonSearch::forget() {
   remembers_ = false;
 }
 
-std::optional<double> QuasiNewtonSearch::step() {
+std::optional<double> QuasiNewtonSearch::follow_line(double slope) {
   const auto go = [&](double distance) {
     programs_.move({scalar(distance)});
     const double loss = sum_over_rows(batches_, programs_.gradient);
     return LinePoint{distance, loss, programs_.slope()[0].item()};
   };
-  while (true) {
-    const LinePoint start{0, loss_, programs_.turn({scalar(remembers_ ? 1 : 0)})[0].item()};
-    if (const std::optional<LinePoint> end = search_(go, start)) {
-      remembers_ = true;
-      loss_ = end->loss;
-      // The slopes give a gain that is too small for the loss to show.
-      const double fall = start.loss - end->loss;
-      const bool shows = fall > search_.rounding * std::abs(start.loss);
-      return shows ? fall : -end->distance * (*start.slope + *end->slope) / 2;
-    }
-    // The pairs may have misled it, so it tries once more without them.
-    if (!std::exchange(remembers_, false)) return std::nullopt;
-  }
+  const std::optional<LinePoint> end = search_(go, {0, loss_, slope});
+  if (!end) return std::nullopt;
+  const double fall = loss_ - end->loss;
+  loss_ = end->loss;
+  // The slopes give a gain that is too small for the loss to show.
+  return fall > search_.rounding * std::abs(loss_) ? fall
+                                                   : -end->distance * (slope + *end->slope) / 2;
 }
 
-double QuasiNewtonSearch::balance_scales(const InterruptFlag* interrupt) {
-  Batches batches(*programs_.bend, data_, batch_size_, shard_);
+std::optional<double> QuasiNewtonSearch::step() {
+  const auto try_turn = [&](bool remembers) {
+    return follow_line(programs_.turn({scalar(remembers ? 1 : 0)})[0].item());
+  };
+  std::optional<double> gain = try_turn(remembers_);
+  if (!gain && remembers_) gain = try_turn(false);  // The pairs may have misled it.
+  remembers_ = true;
+  return gain;
+}
+
+double QuasiNewtonSearch::balance_scales(Batches& bending, const InterruptFlag* interrupt) {
   programs_.reset_scales();
   Random random;
   double curvature = 0;
@@ -99,7 +104,7 @@ double QuasiNewtonSearch::balance_scales(const InterruptFlag* interrupt) {
        ++sample) {
     fill_with(programs_.signs,
               [&] { return (random.below(2) == 0 ? -1 : 1) * random.uniform(0.75, 1.25); });
-    sum_over_rows(batches, programs_.bent);
+    sum_over_rows(bending, programs_.bent);
     const double along =
         programs_.rescale({scalar(sample % samples_in_a_round == 0 ? 1 : 0)})[0].item();
     if (sample <= samples_in_a_round) curvature += along;
@@ -107,19 +112,47 @@ double QuasiNewtonSearch::balance_scales(const InterruptFlag* interrupt) {
   return curvature;
 }
 
+double QuasiNewtonSearch::take_newton_steps(Batches& bending, const InterruptFlag* interrupt) {
+  const Tensor& hessian = programs_.newton->hessian.node().data;
+  const Index count = hessian.shape()[0];
+  for (Index row = 0; row < count; ++row) {
+    if (is_raised(interrupt)) return 0;
+    fill_with(programs_.signs, [&, i = Index{0}]() mutable { return i++ == row ? 1 : 0; });
+    sum_over_rows(bending, programs_.bent);
+    hessian.rows(row, row + 1).assign(programs_.bent.node().data.reshaped({1, count}));
+  }
+  double total = 0;
+  for (int i = 0; i < newton_steps; ++i) {
+    const std::optional<double> gain = follow_line(programs_.newton->turn()[0].item());
+    if (!gain) break;
+    total += *gain;
+  }
+  return total;
+}
+
 Examination QuasiNewtonSearch::examine(double enough, const InterruptFlag* interrupt) {
   Examination found;
-  try {
-    if (programs_.bend) found.curves_up = !(balance_scales(interrupt) <= 0) || loss_ == 0;
-  } catch (const Error&) {
-    if (!search_.survives_errors) throw;
-    found.curves_up = false;
-  }
-  for (int i = 0; i < lookahead && found.gain <= enough && !is_raised(interrupt); ++i) {
+  std::optional<Batches> bending;
+  // A Hessian that cannot be computed or solved is done without.
+  const auto by_curvature = [&](const std::function<void()>& work) {
+    try {
+      if (programs_.bend) work();
+    } catch (const Error&) {
+      if (!search_.survives_errors) throw;
+    }
+  };
+  by_curvature([&] {
+    bending.emplace(*programs_.bend, data_, batch_size_, shard_);
+    found.curves_up = !(balance_scales(*bending, interrupt) <= 0) || loss_ == 0;
+  });
+  for (int i = 0; i < lookahead && !is_raised(interrupt); ++i) {
     const std::optional<double> gain = step();
     if (!gain) break;
     found.gain += *gain;
   }
+  if (programs_.newton && bending && found.gain <= enough)
+    by_curvature([&] { found.gain += take_newton_steps(*bending, interrupt); });
+
   const std::vector<Tensor> appraisal = programs_.appraise();
   found.loss = loss_;
   found.promise = appraisal[0].item();

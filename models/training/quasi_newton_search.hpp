@@ -29,7 +29,7 @@ struct Examination {
 /// L-BFGS on some data, from the weights as they are.
 class QuasiNewtonSearch {
  public:
-  /// The iterations that an examination takes at most.
+  /// The steps of L-BFGS in an examination.
   static constexpr int lookahead = 10;
 
   /// The loss is the mean over minibatches of `batch_size` rows; 0 takes all at once.
@@ -45,15 +45,18 @@ class QuasiNewtonSearch {
   /// Takes one step, and gives its gain; or stays, and gives nothing.
   std::optional<double> step();
 
-  /// The test of optimality. It scales each weight by the curvature along it, and then takes up to
-  /// `lookahead` steps, or until they have gained `enough`. The weights stay where that ends.
-  Examination examine(double enough = std::numeric_limits<double>::infinity(),
-                      const InterruptFlag* interrupt = nullptr);
+  /// The test of optimality. It scales each weight by the curvature along it, and takes `lookahead`
+  /// steps. Unless those gain more than `enough`, Newton's steps follow if there are few weights.
+  /// The weights stay where that ends.
+  Examination examine(double enough, const InterruptFlag* interrupt = nullptr);
 
  private:
   static double sum_over_rows(Batches& batches, const Value& sum);
   /// Gives the curvature along random directions, before any scaling.
-  double balance_scales(const InterruptFlag* interrupt);
+  double balance_scales(Batches& bending, const InterruptFlag* interrupt);
+  /// These two give their gain.
+  double take_newton_steps(Batches& bending, const InterruptFlag* interrupt);
+  std::optional<double> follow_line(double slope);
   [[nodiscard]] Tensor scalar(double number) const;
 
   const QuasiNewton& programs_;
@@ -75,8 +78,7 @@ class Examiner {
            Index batch_size = 0, Shard shard = {});
 
   /// Nothing if the gradient is not finite here. See QuasiNewtonSearch::examine.
-  std::optional<Examination> examine(double enough = std::numeric_limits<double>::infinity(),
-                                     const InterruptFlag* interrupt = nullptr);
+  std::optional<Examination> examine(double enough, const InterruptFlag* interrupt = nullptr);
 
  private:
   QuasiNewton programs_;

@@ -43,8 +43,9 @@ class Row {
     T rest = add_up(power(last_), [&](Index i) { return power(load(logits_ + i)); });
     rest += static_cast<T>(ones - 1);
     const T total = 1 + rest;
-    const T rounded_away = rest > 0 && rest < 1 ? (rest - (total - 1)) / total : 0;
-    return std::log(total) + rounded_away;
+    // What the sum rounded away, over the total. It counts only near 1, where 2 - total will do.
+    const T lost = (rest - (total - 1)) * std::max(2 - total, T{0});
+    return std::isfinite(total) ? std::log(total) + lost : total;
   }
 
   HWY_INLINE void write_softmax(T* to) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "support.hpp"
 
@@ -74,6 +75,19 @@ TEST_CASE("L-BFGS finds the optimum whatever the units of the loss and of each w
                  }),
         {1e-6, 1, 1e6});
   }
+}
+
+TEST_CASE("L-BFGS does not settle in the valley of nearly collinear inputs") {
+  Graph g(DType::f64);
+  Numbers years(31);
+  std::iota(years.begin(), years.end(), 1990);
+  const Value t = g.constant(Tensor::from(years, {31, 1}));
+  const Value powers = concatenate({t, square(t), pow(t, 3)}, 1);
+  const Value x = deviations(powers, 0) / sqrt(variance(powers, 0));
+  const Value y = pow((t - 2005) / 10, 3);
+  const Summary summary = Lbfgs({}, mean(square(dense(x, 1) - y))).fit({});
+  CHECK(summary.stop == Stop::settled);
+  CHECK(summary.loss() < 1e-12);
 }
 
 TEST_CASE("a trial that throws or is not finite is a step too long") {
