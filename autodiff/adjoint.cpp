@@ -41,6 +41,12 @@ Value either_rows(const Value& a, const Value& b) {
   return a.empty() || b.empty() || a.shape() != b.shape() ? Value() : either(a, b);
 }
 
+/// The rows that both let through. The first may be empty.
+Value both_rows(const Value& a, const Value& b) {
+  if (a.empty()) return b;
+  return a.rank() >= b.rank() ? keep(a, along_rows(b, a)) : keep(b, along_rows(a, b));
+}
+
 /// The op's own rule, in the shape that it gives.
 Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoint, std::size_t i) {
   Adjoint term{node.node().op->gradient({inputs, node, adjoint.value, i, adjoint.live_rows})};
@@ -53,12 +59,20 @@ Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoi
   }
   if (!term.value.is(adjoint.value)) term.value = before_identity(term.value);
   if (!term.value.is(adjoint.value) && is_op(term.value, "keep")) term.mask = term.value.input(1);
+  const bool weighs = is_op(node, "weigh") && is_op(term.value, "finite_unless");
+  if (weighs) term.mask = term.value.input(1);
+  term.is_weighted = weighs || adjoint.is_weighted;
+  // Following rows costs a pass in each layer, which is not spent on the masks of relu, max or
+  // dropout.
+  if (!term.mask.empty() && (weighs || is_op(node, "where")))
+    term.live_rows = as_rows(term.mask, inputs[i]);
   return term;
 }
 
 /// Makes a term zero wherever `mask` is. `is_zero_there` tells that it already is.
 void restrict(Adjoint& term, const Value& mask, bool is_zero_there) {
-  if (!is_zero_there) term.value = keep(term.value, mask);
+  if (!is_zero_there)
+    term.value = term.is_weighted ? finite_unless(term.value, mask) : keep(term.value, mask);
   term.mask = term.mask.empty() ? mask : keep(term.mask, mask);
 }
 
@@ -110,11 +124,6 @@ Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoin
   const NodeId first_new = node.graph().size();
   Adjoint term = apply_rule(node, inputs, adjoint, input);
   if (term.value.empty()) return term;
-  // Following rows costs a pass in each layer, which is not spent on the masks of relu, max or
-  // dropout.
-  if (!term.mask.empty() && (is_op(node, "where") || is_op(node, "weigh")))
-    term.live_rows = as_rows(term.mask, inputs[input]);
-
   const bool is_view = node.node().op->traits().view;
   if (!adjoint.mask.empty() && passes_masks(node) && (input == 0 || !is_view))
     inherit_mask(node, adjoint, term);
@@ -123,12 +132,13 @@ Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoin
       restrict(term, along_rows(adjoint.live_rows, inputs[input]),
                !reads_other_rows(term.value, first_new, adjoint));
     }
-    term.live_rows = adjoint.live_rows;
+    term.live_rows = both_rows(term.live_rows, adjoint.live_rows);
   }
   return fitted_to(inputs[input], term);
 }
 
 void Terms::add(const Adjoint& term) {
+  is_weighted_ = is_weighted_ || term.is_weighted;
   if (term.mask.empty() && is_pad(term.value)) {
     pad_rows_ = pads_.empty() ? term.live_rows : either_rows(pad_rows_, term.live_rows);
     pads_.push_back(term.value);
@@ -145,6 +155,7 @@ const Adjoint& Terms::total() {
     add_dense({sum, pad_rows_.empty() ? Value() : along_rows(pad_rows_, sum), pad_rows_});
   }
   if (!scatters_.empty()) add_dense({add_scatters(std::exchange(scatters_, {}))});
+  dense_.is_weighted = is_weighted_;
   return dense_;
 }
 

@@ -16,6 +16,9 @@ struct Adjoint {
   /// The same for whole rows. It has the node's leading axes, and passes through any op that keeps
   /// those apart.
   Value live_rows{};
+  /// Whether the zeros come from weights. The adjoint then has a derivative by those even there, so
+  /// only what is not finite may be cleared.
+  bool is_weighted = false;
 };
 
 /// What `node` adds to the adjoint of one of its inputs. The value is empty if that is nothing.
@@ -37,6 +40,7 @@ class Terms {
   std::vector<Value> pads_;
   std::vector<Value> scatters_;
   Value pad_rows_;
+  bool is_weighted_ = false;
 };
 
 }  // namespace weft::detail

@@ -72,7 +72,8 @@ std::vector<Value> as_own_nodes(const std::vector<Adjoint>& adjoints, const Grap
     std::ranges::for_each(graph[id].node().inputs, use);
   for (const Adjoint& adjoint : adjoints) use(adjoint.value.id());
   std::vector<Value> values;
-  for (const auto& [value, mask, live_rows] : adjoints) {
+  for (const Adjoint& adjoint : adjoints) {
+    const Value& value = adjoint.value;
     const bool is_own =
         value.empty() || (value.id() >= first_new && uses[value.id() - first_new] == 1);
     values.push_back(is_own ? value : identity(value));

@@ -79,12 +79,11 @@ void check(const Computation& computation) {
   check_inputs(computation);
 }
 
-Computation with_standing_updates(Computation computation) {
+Computation with_standing_updates(Computation computation, Updates waiting) {
   if (computation.updates.empty()) return computation;
   check_updates(computation.graph, computation.updates);
   std::set<NodeId> given;
   for (const Update& update : computation.updates) given.insert(update.variable.id());
-  Updates waiting = computation.graph.standing_updates();
   std::erase_if(waiting,
                 [&](const Update& update) { return given.contains(update.variable.id()); });
   while (!waiting.empty()) {

@@ -26,8 +26,8 @@ Computation make_computation(const std::vector<Value>& inputs, const std::vector
 /// Throws unless the parts fit together.
 void check(const Computation& computation);
 
-/// If it has updates, adds the graph's standing ones for the variables that it reads.
-Computation with_standing_updates(Computation computation);
+/// If it has updates, adds those of `waiting` whose variables it reads but does not update.
+Computation with_standing_updates(Computation computation, Updates waiting);
 
 /// Checks tensors against the inputs that they feed, and returns their number of rows.
 Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& feeds);

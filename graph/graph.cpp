@@ -195,6 +195,12 @@ void Graph::add_optimizer(std::shared_ptr<OptimizerRecord> optimizer) {
   state_->optimizers.push_back(std::move(optimizer));
 }
 
+void Graph::note_saved(const std::string& checksum) const { state_->saved_files.insert(checksum); }
+
+bool Graph::has_saved(const std::string& checksum) const {
+  return state_->saved_files.contains(checksum);
+}
+
 Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs) {
   const std::string name = op->name();
   for (const Value& input : inputs) require_own(input, name);
@@ -212,11 +218,14 @@ Value Graph::append(Node node, const std::vector<Value>& inputs) {
   std::ranges::transform(inputs, node.inputs.begin(), &Value::id);
   if (node.origin < 0) node.origin = id;
   if (node.is_variable()) state_->variables.emplace(node.name, id);
+  if (!state_->first_draw && node.op && node.op->traits().random) state_->first_draw = id;
   state_->nodes.push_back(std::move(node));
   return {state_, id};
 }
 
 NodeId Graph::size() const { return static_cast<NodeId>(state_->nodes.size()); }
+
+NodeId Graph::first_draw() const { return state_->first_draw.value_or(size()); }
 
 Value Graph::operator[](NodeId id) const {
   if (id < 0 || id >= size()) fail("the graph has no node {}", id);

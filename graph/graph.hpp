@@ -74,12 +74,18 @@ class Graph {
   [[nodiscard]] const std::vector<std::shared_ptr<OptimizerRecord>>& optimizers() const;
   void add_optimizer(std::shared_ptr<OptimizerRecord> optimizer);
 
+  /// A graph knows its own files by their checksums. In those it is certain which layer is which.
+  void note_saved(const std::string& checksum) const;
+  [[nodiscard]] bool has_saved(const std::string& checksum) const;
+
   /// Adds a node whose type the op infers.
   Value apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs);
   /// Adds `node` as it is, but with these inputs. For transforms that already know the type.
   Value append(Node node, const std::vector<Value>& inputs = {});
 
   [[nodiscard]] NodeId size() const;
+  /// The first random op, or `size()` if there is none.
+  [[nodiscard]] NodeId first_draw() const;
   [[nodiscard]] Value operator[](NodeId id) const;
 
   /// Throws unless `value` belongs to this graph. `user` starts the message.

@@ -21,6 +21,9 @@ struct GraphState {
   /// What `unused_name` has given out.
   std::set<std::string, std::less<>> automatic_names;
   std::vector<std::pair<NodeId, NodeId>> standing_updates;
+  std::optional<NodeId> first_draw;
+  /// The checksums of the files that this graph has saved.
+  std::set<std::string> saved_files;
   std::vector<std::shared_ptr<OptimizerRecord>> optimizers;
 };
 

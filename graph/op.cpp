@@ -31,6 +31,14 @@ Index sweeps_of_rows(const Shape& shape) {
   return shape.axes(0, static_cast<int>(axis)).size();
 }
 
+/// Whether traits or split promise that each row of a node comes from the same row of its inputs.
+bool goes_row_by_row(const Value& node) {
+  const Traits traits = node.node().op->traits();
+  if (traits.view) return sweeps_of_rows(node.shape()) == sweeps_of_rows(node.input(0).shape());
+  return traits.elementwise ||
+         (node.shape().batch_first() && splits_along_batch(node, Split::Kind::rows));
+}
+
 }  // namespace
 
 Value Op::gradient(const Backward& at) const {
@@ -83,14 +91,6 @@ Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs) {
   if (inputs[0].empty())
     fail("{}: a Value is empty; assign it a node of the graph first", op->name());
   return inputs[0].graph().apply(std::move(op), inputs);
-}
-
-bool goes_row_by_row(const Value& node) {
-  const Traits traits = node.node().op->traits();
-  if (!has_rows(node)) return false;
-  if (traits.view) return sweeps_of_rows(node.shape()) == sweeps_of_rows(node.input(0).shape());
-  return traits.elementwise ||
-         (node.shape().batch_first() && splits_along_batch(node, Split::Kind::rows));
 }
 
 Signature signature_of(const Value& value, Index rows) {

@@ -157,10 +157,6 @@ Value apply_op(T op, const Inputs& inputs) {
   return apply_op(std::make_shared<const T>(std::move(op)), inputs);
 }
 
-/// Whether an op node's traits or split promise that each row of the batch in it comes from the
-/// same row of its inputs alone.
-bool goes_row_by_row(const Value& node);
-
 /// The signature of a whole node when `batch` stands for `rows`.
 Signature signature_of(const Value& value, Index rows);
 

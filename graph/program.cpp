@@ -6,8 +6,17 @@
 namespace weft {
 namespace {
 
+Updates standing_updates_for(const Graph& graph, const CompileOptions& options) {
+  Updates updates = options.standing_updates ? graph.standing_updates() : Updates();
+  std::erase_if(updates, [&](const Update& update) {
+    return options.repeatable && update.variable.node().role == VariableRole::draw_count;
+  });
+  return updates;
+}
+
 Computation checked_copy(const Computation& given, const CompileOptions& options) {
-  const Computation whole = options.repeatable ? given : with_standing_updates(given);
+  const Computation whole =
+      with_standing_updates(given, standing_updates_for(given.graph, options));
   check(whole);
   return compiler::restate(whole);
 }

@@ -25,9 +25,10 @@ struct CompileOptions {
   bool simplify = true;
   bool fuse = true;
   bool tile = true;
-  /// Holds the graph's counters still, so that random ops repeat their numbers and schedules stay
-  /// where they are. A line search needs that.
+  /// Random ops give the same numbers at every call.
   bool repeatable = false;
+  /// Without the graph's standing updates, step counters and so schedules stay where they are.
+  bool standing_updates = true;
 };
 
 /// A program tied to its feeds. To run it on other data, overwrite their elements.
@@ -91,7 +92,8 @@ class Program {
 };
 
 /// For programs that must all see one and the same function, as those of a line search do.
-inline constexpr CompileOptions as_a_function{.training = false, .repeatable = true};
+inline constexpr CompileOptions as_a_function{
+    .training = false, .repeatable = true, .standing_updates = false};
 
 Program compile(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
                 const Updates& updates = {}, const CompileOptions& options = {});

@@ -38,14 +38,6 @@ std::unordered_set<NodeId> free_draws(const std::vector<Value>& values,
   return draws;
 }
 
-/// The first node of the graph that can be random, since a draw count comes before its op.
-NodeId first_draw_count(const Graph& graph) {
-  for (const Update& update : graph.standing_updates()) {
-    if (update.variable.node().role == VariableRole::draw_count) return update.variable.id();
-  }
-  return graph.size();
-}
-
 }  // namespace
 
 std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots, NodeId first) {
@@ -128,7 +120,7 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
     }
     return olds;
   };
-  const NodeId first_draw = draws == Draws::own ? first_draw_count(graph) : graph.size();
+  const NodeId first_draw = draws == Draws::own ? graph.first_draw() : graph.size();
   const std::vector<Value> nodes = ancestors(graph, values, std::min(first, first_draw));
   const auto redrawn =
       first_draw < graph.size() ? free_draws(values, nodes, images) : std::unordered_set<NodeId>();

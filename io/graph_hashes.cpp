@@ -10,6 +10,13 @@ namespace {
 
 Hash hash_with(Hash hash, const auto& part) { return Random(hash).split(part).bits(); }
 
+/// One hash stays as it is.
+Hash merged(const std::set<Hash>& hashes) {
+  Hash all = 0;
+  for (const Hash hash : hashes) all = all == 0 ? hash : hash_with(all, hash);
+  return all;
+}
+
 /// "dense_2" becomes "dense".
 std::string without_number(std::string word) {
   const std::size_t mark = word.find_last_not_of("0123456789");
@@ -22,7 +29,9 @@ std::string role_of(const Node& node, bool with_type) {
   const bool shows_type = with_type || node.is_variable();
   std::string text = fmt::format("{} {} {}", static_cast<int>(node.kind),
                                  shows_type ? to_string(node.type) : "", node.literal.value_or(0));
-  if (!node.op) return text + without_numbers(node.name);
+  if (node.kind == Node::Kind::constant && !node.literal && !with_type)
+    text.append(static_cast<const char*>(node.data.data()), node.type.bytes());
+  if (!node.op) return text + (shows_type ? without_numbers(node.name) : node.name);
   for (const Attribute& setting : node.op->attributes().value_or(Attributes()))
     text += fmt::format(" {}", setting.value);
   return text + node.op->name();
@@ -86,11 +95,6 @@ std::map<std::string, Hash> feeds_of_layers(const Graph& graph) {
       flows.push_back({0, layers.empty() ? "" : *layers.begin()});
       continue;
     }
-    const auto merged = [](const std::set<Hash>& hashes) {
-      Hash all = 0;
-      for (const Hash hash : hashes) all = all == 0 ? hash : hash_with(all, hash);
-      return all;
-    };
     std::set<Hash> results;
     for (const std::string& layer : layers) {
       feeds.try_emplace(layer, merged(data));

@@ -17,7 +17,6 @@ using Json = nlohmann::json;
 /// The bound that the format's own reader sets.
 constexpr std::uint64_t max_header_bytes = 100'000'000;
 constexpr const char* metadata_key = "__metadata__";
-constexpr const char* checksum_key = "weft.crc32";
 
 std::string_view bytes_of(const Tensor& tensor) {
   return {static_cast<const char*>(tensor.data()), static_cast<std::size_t>(tensor.type().bytes())};
@@ -109,7 +108,7 @@ TensorFile read_contents(InputFile& file) {
 
 }  // namespace
 
-void write_safetensors(const std::string& path, const TensorFile& contents) {
+std::string write_safetensors(const std::string& path, const TensorFile& contents) {
   Json header{{metadata_key, contents.metadata}};
   header[metadata_key][checksum_key] = checksum(contents);
   // The widest elements go first, so that every tensor is aligned.
@@ -141,6 +140,7 @@ void write_safetensors(const std::string& path, const TensorFile& contents) {
   file.write(text);
   for (const auto& [name, tensor] : tensors) file.write(bytes_of(tensor));
   file.commit();
+  return header[metadata_key][checksum_key];
 }
 
 TensorFile read_safetensors(const std::string& path) {

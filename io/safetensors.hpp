@@ -15,9 +15,11 @@ struct TensorFile {
   std::map<std::string, std::string> metadata{};
 };
 
+inline constexpr const char* checksum_key = "weft.crc32";
+
 /// Writes the file whole or not at all, with a checksum in its metadata. Equal contents give equal
-/// bytes.
-void write_safetensors(const std::string& path, const TensorFile& contents);
+/// bytes. It returns the checksum.
+std::string write_safetensors(const std::string& path, const TensorFile& contents);
 /// Reads F32, F64 and I32 tensors, and verifies the checksum if there is one.
 TensorFile read_safetensors(const std::string& path);
 

@@ -68,7 +68,7 @@ void save_variables(const Graph& graph, const std::string& path) {
   TensorFile file{read_variables(graph)};
   detail::describe_layers(graph, model_variables(graph), file);
   detail::describe_optimizers(graph, file);
-  write_safetensors(path, file);
+  graph.note_saved(write_safetensors(path, file));
 }
 
 void load_variables(Graph graph, const std::string& path) {

@@ -182,6 +182,8 @@ void describe_layers(const Graph& graph, const std::vector<Value>& variables, Te
 
 void require_known_layers(const Graph& graph, const std::vector<Value>& variables,
                           const TensorFile& file) {
+  const auto checksum = file.metadata.find(checksum_key);
+  if (checksum != file.metadata.end() && graph.has_saved(checksum->second)) return;
   if (const auto older = file.metadata.find(wiring_key); older != file.metadata.end())
     return require_no_change_of_places(graph, older->second);
   Wiring saved;

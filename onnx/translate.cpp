@@ -89,6 +89,8 @@ class Translation {
                 {op("Relu", in_),
                  op("Log", {op("Add", {op("Exp", {op("Neg", {op("Abs", in_)})}), number(1)})})});
     if (op_ == "weigh") return unless(in_[1], op("Mul", in_), number(0));
+    if (op_ == "finite_unless")  // x - x is NaN unless x is finite.
+      return unless(in_[1], in_[0], unless(op("Sub", {in_[0], in_[0]}), number(0), in_[0]));
     if (op_ == "clip") return op("Min", {op("Max", {in_[0], in_[1]}), in_[2]});
     if (op_ == "tanh_slope")
       return op("Mul", {in_[0], op("Sub", {number(1), op("Mul", {in_[1], in_[1]})})});

@@ -125,7 +125,9 @@ struct Gather final : BuiltinOp {
     return apply_op(SumByIndex(at.inputs[0].shape()[0]), {at.inputs[1], at.adjoint});
   }
   Value over_ranks(const OnRanks& at) const override {
-    return at.inputs[0].shape().batch_first() ? Op::over_ranks(at) : at.local;
+    if (at.inputs[0].shape().batch_first())
+      fail("{} picks among the rows, so it cannot be distributed", at.local);
+    return at.local;
   }
   Split split(const Signature& signature) const override {
     return signature.inputs[1].shape.rank() > 0 ? Split::rows({1}) : Split{};

@@ -26,10 +26,11 @@ Value flipped(const Value& x) { return swap_axes(x, -2, -1); }
 
 /// Whether `a`, whose elimination gave these pivots, is singular but for rounding. A small pivot
 /// alone may only mean that rows or columns differ in scale, so it is judged with those balanced.
-bool is_singular(const Matrix& a, const Eigen::VectorXd& pivots) {
+/// `dtype` is the type whose rounding counts.
+bool is_singular(const Matrix& a, const Eigen::VectorXd& pivots, DType dtype = DType::f64) {
   if (a.size() == 0 || !a.allFinite()) return false;
   const double least = pivots.cwiseAbs().minCoeff();
-  if (least > 1e-8 * a.cwiseAbs().maxCoeff()) return false;
+  if (least > (dtype == DType::f32 ? 1e-5 : 1e-8) * a.cwiseAbs().maxCoeff()) return false;
   if (least == 0) return true;
   Matrix balanced = a;
   // Each round halves the imbalance, in powers of two, which round nothing (Ruiz 2001).
@@ -41,8 +42,12 @@ bool is_singular(const Matrix& a, const Eigen::VectorXd& pivots) {
     balanced = rows.asDiagonal() * balanced * columns.asDiagonal();
   }
   const Eigen::PartialPivLU<Matrix> lu(balanced);
-  return (lu.matrixLU().diagonal().array() == 0).any() ||
-         !(lu.rcond() >= std::numeric_limits<double>::epsilon());
+  if ((lu.matrixLU().diagonal().array() == 0).any()) return true;
+  // Double must be able to solve it. And a matrix in f32 must be further from a singular one than
+  // rounding has moved its entries, which are now at most about 1.
+  const double distance = lu.rcond() * balanced.cwiseAbs().colwise().sum().maxCoeff();
+  return !(lu.rcond() >= std::numeric_limits<double>::epsilon()) ||
+         (dtype == DType::f32 && distance < 0x1p-24);
 }
 
 /// A constant matrix like those of `a`, with `below` under the diagonal and `on` along it.
@@ -57,7 +62,7 @@ Value triangle(const Value& a, double below, double on) {
 
 /// An op that is a function of each matrix in a stack, and of a right-hand side if it has one.
 struct MatrixOp : BuiltinOp {
-  [[nodiscard]] virtual Matrix compute(const Matrix& a, const Matrix& b) const = 0;
+  [[nodiscard]] virtual Matrix compute(const Matrix& a, const Matrix& b, DType dtype) const = 0;
 
   static void require_square(const Value& a) {
     require_float(a);
@@ -78,7 +83,8 @@ struct MatrixOp : BuiltinOp {
               .template cast<double>();
         };
         for (Index i = 0; i < count; ++i) {
-          const Matrix result = compute(read(0, i, n), m > 0 ? read(1, i, m) : Matrix());
+          const Matrix result =
+              compute(read(0, i, n), m > 0 ? read(1, i, m) : Matrix(), dtype_of<T>);
           Eigen::Map<Rows<T>>(at.output<T>() + i * result.size(), result.rows(), result.cols()) =
               result.cast<T>();
         }
@@ -107,9 +113,9 @@ struct Solve final : MatrixOp {
     }
     return b.type();
   }
-  Matrix compute(const Matrix& a, const Matrix& b) const override {
+  Matrix compute(const Matrix& a, const Matrix& b, DType dtype) const override {
     const Eigen::PartialPivLU<Matrix> lu(a);
-    if (is_singular(a, lu.matrixLU().diagonal())) {
+    if (is_singular(a, lu.matrixLU().diagonal(), dtype)) {
       fail("solve: the matrix is singular; add a small multiple of the identity");
     }
     return lu.solve(b);
@@ -126,7 +132,7 @@ struct Cholesky final : MatrixOp {
     require_square(inputs[0]);
     return inputs[0].type();
   }
-  Matrix compute(const Matrix& a, const Matrix& /*b*/) const override {
+  Matrix compute(const Matrix& a, const Matrix& /*b*/, DType /*dtype*/) const override {
     const Matrix symmetric = (a + a.transpose()) / 2;
     const Eigen::LLT<Matrix> factors(symmetric);
     if (factors.info() != Eigen::Success ||
@@ -152,7 +158,7 @@ struct LogDeterminant final : MatrixOp {
     require_square(a);
     return {a.shape().axes(0, a.rank() - 2), a.dtype()};
   }
-  Matrix compute(const Matrix& a, const Matrix& /*b*/) const override {
+  Matrix compute(const Matrix& a, const Matrix& /*b*/, DType /*dtype*/) const override {
     const Eigen::PartialPivLU<Matrix> lu(a);
     if (is_singular(a, lu.matrixLU().diagonal()))
       return Matrix::Constant(1, 1, -std::numeric_limits<double>::infinity());

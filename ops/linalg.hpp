@@ -5,8 +5,8 @@
 namespace weft {
 
 // Each takes a square matrix [n, n] or a stack of them [..., n, n], and works in double.
-// Unlike other built-in ops, these allocate as they run. A matrix counts as singular if, with its
-// rows and columns balanced, its condition number is past what double can resolve.
+// Unlike other built-in ops, these allocate as they run. A matrix that is singular but for rounding
+// counts as singular.
 
 /// The x with a x = b, for b of [..., n, m] or [..., n]. A singular matrix is an error.
 Value solve(const Value& a, const Value& b);

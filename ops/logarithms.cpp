@@ -21,29 +21,58 @@ bool only_moves(const Value& x) {
   return std::ranges::any_of(names, [&](const char* name) { return is_op(x, name); });
 }
 
-/// ln(1 + e^x), for `term` = e^x.
-Found log_of_one_plus(const Value& term) {
-  if (!is_op(term, "exp")) return {};
-  return Restatement{softplus(term.input(0)), term.input(0), {term}};
+/// What `find` makes of the node below any moves in `x`, with those moves made again on it.
+Found below_moves(Value x, const std::function<Found(const Value&)>& find) {
+  std::vector<Value> moves;
+  for (; only_moves(x); x = x.input(0)) moves.push_back(x);
+  Found found = find(x);
+  if (!found) return found;
+  found->bypassed.push_back(x);
+  for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
+    Inputs inputs = move->inputs();
+    inputs[0] = found->value;
+    found->value = x.graph().append({.type = move->type(), .op = move->node().op}, inputs);
+    found->bypassed.push_back(*move);
+  }
+  return found;
 }
 
-/// ln(1 - sigmoid x), for `term` = sigmoid x.
-Found log_of_one_minus(const Value& term) {
-  if (!is_op(term, "sigmoid")) return {};
-  return Restatement{-softplus(term.input(0)), term.input(0), {term}};
+/// `formula` of the input of the op `name`, if `x` is that op but for some moves.
+Found from_input_of(std::string_view name, const Value& x, Value (*formula)(const Value&)) {
+  return below_moves(x, [&](const Value& node) {
+    return is_op(node, name) ? Found({formula(node.input(0)), node.input(0), {}}) : Found();
+  });
+}
+
+Found log_of_one_plus(const Value& x) { return from_input_of("exp", x, softplus); }
+
+Found log_of_one_minus(const Value& x) {
+  return from_input_of("sigmoid", x, [](const Value& z) { return -softplus(z); });
 }
 
 Found log_of_sum(const Value& total) {
   const Value terms = total.input(0);
   // Only a plain sum can be taken over ranks.
-  const bool spans_ranks =
-      total.graph().ranks() && terms.shape().has_batch() && !total.shape().has_batch();
-  if (!is_op(terms, "exp") || spans_ranks || terms.rank() == total.rank()) return {};
+  if (total.graph().ranks() && terms.shape().has_batch() && !total.shape().has_batch()) return {};
+  Found found = from_input_of("exp", terms, identity);
   const auto first_axis = static_cast<int>(total.node().op->attributes()->front().value);
-  Value result = terms.input(0);
-  for (int left = terms.rank() - total.rank(); left > 0; --left)
-    result = logsumexp(result, first_axis + left - 1);
-  return Restatement{result, terms.input(0), {terms}};
+  for (int left = terms.rank() - total.rank(); found && left > 0; --left)
+    found->value = logsumexp(found->value, first_axis + left - 1);
+  return found;
+}
+
+/// A sum over a count, which is a number or a multiple of the rows.
+Found log_of_mean(const Value& quotient) {
+  const Value count = quotient.input(1);
+  const auto is_number = [](const Value& x) { return x.node().literal.has_value(); };
+  const bool is_count =
+      is_number(count) ||
+      (is_op(count, "multiply") && is_number(count.input(0)) && is_op(count.input(1), "row_count"));
+  Found found = below_moves(quotient.input(0), [&](const Value& total) {
+    return is_count && is_op(total, "sum") ? log_of_sum(total) : Found();
+  });
+  if (found) found->value = found->value - log(count);
+  return found;
 }
 
 Found log_of(const Value& p) {
@@ -53,39 +82,27 @@ Found log_of(const Value& p) {
   if (is_op(p, "sigmoid")) return Restatement{-softplus(-x), x, {}};
   if (is_op(p, "softmax")) return Restatement{log_softmax(x), x, {}};
   if (is_op(p, "sum")) return log_of_sum(p);
+  if (is_op(p, "divide")) return log_of_mean(p);
   if (is_op(p, "subtract") && is_one(x)) return log_of_one_minus(p.input(1));
   if (is_op(p, "add") && is_one(x)) return log_of_one_plus(p.input(1));
   if (is_op(p, "add") && is_one(p.input(1))) return log_of_one_plus(x);
   return {};
 }
 
+Found log1p_of(const Value& x) {
+  return is_op(x, "negate") ? log_of_one_minus(x.input(0)) : log_of_one_plus(x);
+}
+
 }  // namespace
 
 std::optional<Restatement> restate_logarithm(const Value& node) {
-  std::vector<Value> moves;
-  Value argument = node.input(0);
-  for (; only_moves(argument); argument = argument.input(0)) moves.push_back(argument);
-
-  Found found;
-  if (is_op(node, "log")) {
-    found = log_of(argument);
-  } else {
-    found =
-        is_op(argument, "negate") ? log_of_one_minus(argument.input(0)) : log_of_one_plus(argument);
-  }
-  if (!found) return found;
-
-  found->bypassed.push_back(argument);
-  for (const Value& input : argument.inputs()) {
-    if (!input.is(found->source)) found->bypassed.push_back(input);
-  }
-  for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
-    Inputs inputs = move->inputs();
-    inputs[0] = found->value;
-    found->value = node.graph().append({.type = move->type(), .op = move->node().op}, inputs);
-    found->bypassed.push_back(*move);
-  }
-  return found;
+  return below_moves(node.input(0), [&](const Value& argument) {
+    Found found = is_op(node, "log") ? log_of(argument) : log1p_of(argument);
+    for (const Value& input : found ? argument.inputs() : Inputs()) {
+      if (!input.is(found->source)) found->bypassed.push_back(input);
+    }
+    return found;
+  });
 }
 
 }  // namespace weft

@@ -23,7 +23,8 @@ Value squared_error(const Value& prediction, const Value& target) {
 Value binary_cross_entropy(const Value& logits, const Value& target) {
   require_same_shape("binary_cross_entropy", logits, target);
   const Value t = is_float(target.dtype()) ? target : cast_like(target, logits);
-  return weigh(softplus(-logits), t) + weigh(softplus(logits), 1 - t);
+  return detail::weigh_finite_slopes(softplus(-logits), t) +
+         detail::weigh_finite_slopes(softplus(logits), 1 - t);
 }
 
 }  // namespace weft

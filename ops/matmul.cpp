@@ -97,11 +97,11 @@ struct Product final : BuiltinOp {
     }
   }
 
-  /// The first input, with zeros in the rows that the objective ignores.
+  /// The first input, with no NaN or infinity in the rows that the objective ignores.
   [[nodiscard]] Value without_ignored_rows(const Backward& at) const {
     const Value& a = at.inputs[0];
     if (at.live_rows.empty() || at.live_rows.rank() > independent_axes(at.output, 0)) return a;
-    return keep(a, along_rows(at.live_rows, a));
+    return detail::finite_unless(a, along_rows(at.live_rows, a));
   }
 
   [[nodiscard]] Value difference_gradient(const Backward& at) const {

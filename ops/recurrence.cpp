@@ -43,7 +43,9 @@ struct Recurrence final : BuiltinOp {
     return first > 0 ? Split::rows({0, 1}) : Split{};
   }
   Value over_ranks(const OnRanks& at) const override {
-    return at.local.shape().axes(first, last).has_batch() ? Op::over_ranks(at) : at.local;
+    if (at.local.shape().axes(first, last).has_batch())
+      fail("{} runs along the rows, so it cannot be distributed", at.local);
+    return at.local;
   }
   double cost(const Signature& signature) const override { return signature.elements(); }
 

@@ -20,14 +20,14 @@ Operand truth_of(const Operand& x) {
   return x.number ? Operand(*x.number != 0) : Operand(not_equal(x, 0));
 }
 
-const Operand& unchained(const Operand& left) {
-  if (!left.is_temporary || left.value.empty()) return left;
+/// In a < x < b, the operand that would be shared, x, is input `middle` of the first comparison.
+void refuse_chain(const Operand& left, std::size_t middle) {
+  if (!left.is_temporary || left.value.empty()) return;
   const Value made = is_op(left.value, "cast") ? left.value.input(0) : left.value;
-  if (is_op(made, "less") || is_op(made, "less_equal")) {
+  if ((is_op(made, "less") || is_op(made, "less_equal")) && !made.input(middle).node().literal) {
     fail("the comparison of {} with {} is compared again; write a < x < b as a < x && x < b",
          made.input(0), made.input(1));
   }
-  return left;
 }
 
 /// Zero and nonzero at the same places as `condition`, in another type.
@@ -58,6 +58,11 @@ Value clip_gradient(const Backward& at) {
   return keep(at.adjoint * share, share);
 }
 
+Value weigh_gradient(const Backward& at) {
+  const Value& weights = at.inputs[1];
+  return at.adjoint * (at.input == 0 ? weights : detail::finite_unless(at.inputs[0], weights));
+}
+
 }  // namespace
 
 Value equal(const Operand& a, const Operand& b) { return in_graph_type(compare("equal", a, b)); }
@@ -74,10 +79,25 @@ Value logical_not(const Value& x) { return equal(x, 0); }
 Value logical_and(const Operand& a, const Operand& b) { return truth_of(a) * truth_of(b); }
 Value logical_or(const Operand& a, const Operand& b) { return maximum(truth_of(a), truth_of(b)); }
 
-Value operator<(const Operand& a, const Operand& b) { return less(unchained(a), b); }
-Value operator>(const Operand& a, const Operand& b) { return greater(unchained(a), b); }
-Value operator<=(const Operand& a, const Operand& b) { return less_equal(unchained(a), b); }
-Value operator>=(const Operand& a, const Operand& b) { return greater_equal(unchained(a), b); }
+Value operator<(const Operand& a, const Operand& b) {
+  refuse_chain(a, 1);
+  return less(a, b);
+}
+
+Value operator>(const Operand& a, const Operand& b) {
+  refuse_chain(a, 0);
+  return greater(a, b);
+}
+
+Value operator<=(const Operand& a, const Operand& b) {
+  refuse_chain(a, 1);
+  return less_equal(a, b);
+}
+
+Value operator>=(const Operand& a, const Operand& b) {
+  refuse_chain(a, 0);
+  return greater_equal(a, b);
+}
 
 Value where(const Value& condition, const Operand& a, const Operand& b) {
   const Operand first = a.number && b.number ? condition.graph().constant(*a.number) : a;
@@ -97,8 +117,20 @@ Value keep(const Value& x, const Value& mask) {
 
 Value weigh(const Value& x, const Value& weights) {
   return formula("weigh", {x, weights}, [](const Backward& at) {
-    const Value term = at.adjoint * at.inputs[1 - at.input];
-    return at.input == 0 ? keep(term, at.inputs[1]) : term;
+    const Value term = weigh_gradient(at);
+    return at.input == 0 ? detail::finite_unless(term, at.inputs[1]) : term;
+  });
+}
+
+Value detail::weigh_finite_slopes(const Value& x, const Value& weights) {
+  return formula("weigh", {x, weights}, weigh_gradient);
+}
+
+Value detail::finite_unless(const Value& x, const Value& mask) {
+  return formula("finite_unless", {x, as_mask(mask, x.dtype())}, [](const Backward& at) {
+    return at.input == 0
+               ? keep(at.adjoint, where(at.inputs[1], 1, compare("equal", at.output, at.inputs[0])))
+               : Value();
   });
 }
 

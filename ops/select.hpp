@@ -47,4 +47,15 @@ Value minimum(const Operand& a, const Operand& b);
 /// `minimum(maximum(x, low), high)`. Where the bounds meet, `x` has no slope.
 Value clip(const Value& x, const Operand& low, const Operand& high);
 
+namespace detail {
+
+/// `weigh`, for an `x` whose slopes are finite even where it is not, so that no mask need follow
+/// them.
+Value weigh_finite_slopes(const Value& x, const Value& weights);
+
+/// `x`, but 0 where it is not finite and `mask` is 0. On a term that a weight of 0 has already made
+/// 0 or NaN, it does what `keep` does, but leaves the derivative by that weight.
+Value finite_unless(const Value& x, const Value& mask);
+
+}  // namespace detail
 }  // namespace weft

@@ -120,7 +120,7 @@ Value cross_entropy(const Value& logits, const Value& target) {
   const int classes = resolve_axis("cross_entropy", logits, -1);
   if (is_float(target.dtype()) && target.type() == logits.type()) {
     // A class of probability 0 adds nothing, even if its logit is -infinity.
-    return -sum(weigh(apply_op(LogSoftmaxOfLoss(), {logits}), target), -1);
+    return -sum(detail::weigh_finite_slopes(apply_op(LogSoftmaxOfLoss(), {logits}), target), -1);
   }
   const Type labels{logits.shape().axes(0, classes), DType::i32};
   if (target.type() != labels) {

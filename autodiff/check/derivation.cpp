@@ -116,7 +116,11 @@ Report check(const Value& loss, const Value& x, std::vector<Value> observed, con
         fmt::format(", and {:.0e} from autodiff",
                     relative_gap(claimed.to_vector<double>(), automatic.to_vector<double>()));
   }
-  if (finding.verdict == Verdict::wrong &&
+  const bool differs_here =
+      claimed.shape() != automatic.shape() ||
+      !(relative_gap(claimed.to_vector<double>(), automatic.to_vector<double>()) <=
+        options.tolerance / 1000);
+  if (finding.verdict == Verdict::wrong && differs_here &&
       (report.findings[0].verdict != Verdict::wrong || finding.detail.empty())) {
     const auto describe = [&] {
       return describe_slip(claim(probe), probe.evaluate(gradient), rows_in(feeds));

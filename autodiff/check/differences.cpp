@@ -135,6 +135,30 @@ bool holds_nearby(Probe& probe, const Value& objective, const Value& x, const Cl
   return holds;
 }
 
+/// Weights often start as zeros, where many a wrong formula is right. This looks further off for a
+/// claim that follows the point, as a table of numbers does not. It leaves the probe there if the
+/// claim fails, and otherwise where it was.
+bool fails_away_from_zero(Probe& probe, const Value& objective, const Value& x, const Claim& claim,
+                          const CheckOptions& options) {
+  if (!std::ranges::all_of(probe.evaluate(x).to_vector<double>(),
+                           [](double entry) { return entry == 0; }))
+    return false;
+  const Tensor claim_at_zero = claim(probe);
+  const std::span<double> offset = probe.offset(x);
+  Random random = Random(options.seed).split("away from zero");
+  for (double& entry : offset) entry = random.uniform(0.05, 0.1);
+  bool fails = false;
+  try {
+    fails = std::isfinite(probe.evaluate(objective).item()) &&
+            !identical(claim(probe), claim_at_zero) &&
+            Surveyor(probe, objective, x, claim, options).survey().inexcusable;
+  } catch (const Error&) {
+    fails = false;  // That is outside the function's domain.
+  }
+  if (!fails) std::ranges::fill(offset, 0.0);
+  return fails;
+}
+
 }  // namespace
 
 Finding compare_with_differences(Probe& probe, const Value& objective, const Value& x,
@@ -146,6 +170,12 @@ Finding compare_with_differences(Probe& probe, const Value& objective, const Val
   const Shape shape = probe.shape_of(x);
   Surveyor surveyor(probe, objective, x, claim, options);
   const Survey survey = surveyor.survey();
+  if (!survey.worst && fails_away_from_zero(probe, objective, x, claim, options)) {
+    Finding finding = compare_with_differences(probe, objective, x, claim, options);
+    std::ranges::fill(probe.offset(x), 0.0);
+    finding.detail = "it holds at zero, but with entries from 0.05 to 0.1, " + finding.detail;
+    return finding;
+  }
   if (!survey.worst) {
     const std::string extent =
         surveyor.by_entries()

@@ -64,7 +64,7 @@ std::optional<Finding> check_precision(const Value& loss, const Value& x, const 
   // Near a minimum, or where it is 0 by symmetry, a gradient is only what is left of its terms.
   const double error = largest_distance(own, exact);
   if (largest + change < error && error <= 1e-5 * std::max(level, 1.0)) return std::nullopt;
-  const double floor = far * change + 1e-5 * std::sqrt(level * change / nudge) + 1e-36;
+  const double floor = far * change + 1e-5 * std::sqrt(level * change / nudge) + 1e-30;
 
   double widest = 0;
   for (std::size_t i = 0; i < exact.size(); ++i) {

@@ -1,8 +1,10 @@
+#include <weft/graph/transform.hpp>
 #include <weft/models/layers/weighting.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/support.hpp>
 
 #include <algorithm>
+#include <array>
 
 namespace weft {
 namespace {
@@ -10,6 +12,64 @@ namespace {
 struct TotalWeight final : AliasOp {
   std::string name() const override { return "total_weight"; }
 };
+
+/// The mean, and then its TotalWeight.
+struct WeightedMean final : AliasOp {
+  std::string name() const override { return "weighted_mean"; }
+  Value gradient(const Backward& at) const override { return at.input == 0 ? at.adjoint : Value(); }
+};
+
+/// Whether a rank could compute the node from its own rows and the graph's constants alone.
+bool needs_no_other_rows(const Value& node) {
+  if (std::count(node.shape().begin(), node.shape().end(), batch) > 1) return false;
+  try {
+    const auto combine = [](Combine /*how*/, const Value& local) { return identity(local); };
+    return node.node().op->over_ranks({node.inputs(), node, 0, combine}).is(node);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Whether each row's weights follow from that row alone, whatever the step.
+bool are_fixed_for_each_row(const Value& weights, const Updates& updates) {
+  const auto is_fixed = [&](const Value& node) {
+    if (node.node().op) return needs_no_other_rows(node);
+    return node.node().kind != Node::Kind::training &&
+           node.node().role != VariableRole::draw_count &&
+           std::ranges::none_of(updates,
+                                [&](const Update& update) { return update.variable.is(node); });
+  };
+  return weights.shape().has_batch() &&
+         std::ranges::all_of(ancestors(weights.graph(), {weights}), is_fixed);
+}
+
+/// For each node, whether `loss` is a multiple of it plus other terms, by a factor that no row
+/// changes.
+std::vector<bool> terms_of(const Value& loss) {
+  const std::vector<Value> nodes = ancestors(loss.graph(), {loss});
+  std::vector<bool> reads_rows(loss.graph().size());
+  std::vector<bool> is_term(reads_rows.size());
+  for (const Value& node : nodes) {
+    is_term[node.id()] = true;
+    reads_rows[node.id()] =
+        node.shape().has_batch() ||
+        std::ranges::any_of(node.node().inputs, [&](NodeId id) { return reads_rows[id]; });
+  }
+  constexpr std::array sums{"add",     "subtract",    "negate", "cast",         "identity",
+                            "reshape", "concatenate", "sum",    "weighted_mean"};
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const std::vector<NodeId>& inputs = node->node().inputs;
+    const bool adds =
+        std::ranges::any_of(sums, [&](const char* name) { return is_op(*node, name); });
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const bool scales = (is_op(*node, "multiply") || (is_op(*node, "divide") && i == 0)) &&
+                          !reads_rows[inputs[1 - i]];
+      if (!is_term[node->id()] || node->shape().has_batch() || !(adds || scales))
+        is_term[inputs[i]] = false;
+    }
+  }
+  return is_term;
+}
 
 }  // namespace
 
@@ -20,10 +80,41 @@ Value weighted_mean(const Value& losses, const Value& weights) {
   const DType dtype = is_float(losses.dtype()) ? losses.dtype() : losses.graph().dtype();
   const Value w = cast(weights, dtype);
   const Value total = apply_op(TotalWeight(), {sum(w)});
-  return sum(weigh(cast(losses, dtype), w)) / where(total, total, 1);
+  return apply_op(WeightedMean(),
+                  {sum(weigh(cast(losses, dtype), w)) / where(total, total, 1), total});
 }
 
-bool is_total_weight(const Value& x) { return x.op_as<TotalWeight>() != nullptr; }
+Updates divide_by_average_weights(Computation& step) {
+  // A mean that is only differentiated is not among the nodes. One that is put to any use but as a
+  // term of the loss, such as centring its minibatch, must stay a mean.
+  const std::vector<Value> nodes = ancestors(step.graph, step.results());
+  const std::vector<bool> is_term =
+      step.outputs.empty() ? std::vector<bool>(step.graph.size()) : terms_of(step.outputs[0]);
+  std::vector<bool> stays(step.graph.size());
+  for (const Value& node : nodes) {
+    if (node.op_as<WeightedMean>() != nullptr && !is_term[node.id()])
+      stays[node.input(1).id()] = true;
+  }
+
+  Updates averages;
+  std::vector<Substitution> totals;
+  for (const Value& total : nodes) {
+    if (total.op_as<TotalWeight>() == nullptr || stays[total.id()] ||
+        !are_fixed_for_each_row(total.input(0).input(0), step.updates))
+      continue;
+    const Value rows = element_count(step.graph, {batch}, total.dtype());
+    const Value average = step.graph.state(step.graph.unused_name("average_weight"),
+                                           Tensor::zeros({}, total.dtype()), VariableRole::scratch);
+    averages.push_back({average, total / rows});
+    totals.push_back({total, average * rows});
+  }
+  if (totals.empty()) return averages;
+  const std::vector<Value> results = substitute_all(step.results(), totals, Draws::shared);
+  auto result = results.begin();
+  for (Value& output : step.outputs) output = *result++;
+  for (Update& update : step.updates) update.next = *result++;
+  return averages;
+}
 
 Tensor balanced_class_weights(const Tensor& labels, Index classes) {
   Tensor weights = Tensor::zeros({classes}, DType::f64);

@@ -214,6 +214,7 @@ Summary Em::fit(const std::vector<Tensor>& data, const EmOptions& options) const
   return train(method,
                {.program = programs_->e_step,
                 .variables = programs_->weights,
+                .data = data,
                 .maximizes = true,
                 .is_monotonic = true},
                {options.cycles, options});

@@ -3,54 +3,13 @@
 #include <weft/graph/transform.hpp>
 #include <weft/models/layers/weighting.hpp>
 #include <weft/models/training/batches.hpp>
-#include <weft/ops/ops.hpp>
+#include <weft/ops/index.hpp>
 
 #include <algorithm>
 #include <numeric>
 
 namespace weft {
 namespace {
-
-/// Whether each row's weight follows from that row alone, whatever the step.
-bool is_fixed_for_each_row(const Value& weights, const Updates& updates) {
-  const auto has_rows = [](const Value& value) { return value.shape().has_batch(); };
-  const auto is_fixed = [&](const Value& node) {
-    if (!node.node().op) {
-      return node.node().kind != Node::Kind::training &&
-             node.node().role != VariableRole::draw_count &&
-             std::ranges::none_of(updates,
-                                  [&](const Update& update) { return update.variable.is(node); });
-    }
-    if (has_rows(node)) return goes_row_by_row(node);
-    return !node.node().inputs.empty() && std::ranges::none_of(node.inputs(), has_rows);
-  };
-  return weights.shape().batch_first() &&
-         std::ranges::all_of(ancestors(weights.graph(), {weights}), is_fixed);
-}
-
-/// Makes each `weighted_mean` divide by what its minibatch would weigh if its rows were average
-/// ones. By its own weight, a minibatch with a rare and heavy row would count for no more than one
-/// without. Returns the updates that find those averages, on all rows.
-Updates divide_by_average_weights(Computation& step) {
-  Updates averages;
-  std::vector<Substitution> totals;
-  for (const Value& total : ancestors(step.graph, step.results())) {
-    if (!is_total_weight(total)) continue;
-    const Value weights = total.input(0).input(0);
-    if (!is_fixed_for_each_row(weights, step.updates)) continue;
-    const Value rows = element_count(step.graph, {batch}, total.dtype());
-    const Value average = step.graph.state(step.graph.unused_name("average_weight"),
-                                           Tensor::zeros({}, total.dtype()), VariableRole::scratch);
-    averages.push_back({average, total / rows});
-    totals.push_back({total, average * rows});
-  }
-  if (totals.empty()) return averages;
-  const std::vector<Value> results = substitute_all(step.results(), totals, Draws::shared);
-  auto result = results.begin();
-  for (Value& output : step.outputs) output = *result++;
-  for (Update& update : step.updates) update.next = *result++;
-  return averages;
-}
 
 /// The same computation with one input, of row numbers, and with `data` built in.
 Computation over_row_numbers(const Computation& step, const std::vector<Tensor>& data) {
@@ -147,6 +106,13 @@ Batches::Bound& Batches::bound_for(Index count) {
   }
   const Tensor numbers = Tensor::zeros({count}, DType::i32);
   return bound_.emplace(count, Bound{numbers, program_.bind({numbers})}).first->second;
+}
+
+double Batches::run_all() {
+  double mean = 0;
+  for (Index step = 0; step < steps_; ++step)
+    mean += run(step) * (static_cast<double>(rows_in(step)) / static_cast<double>(rows_));
+  return mean;
 }
 
 double Batches::run(Index step) {

@@ -25,6 +25,8 @@ class Batches {
   [[nodiscard]] Index rows_in(Index step) const { return std::min(size_, rows_ - step * size_); }
   /// Runs one step, and returns the program's first output, or 0 if it has none.
   double run(Index step);
+  /// Runs all steps, and returns the mean of that over the rows.
+  double run_all();
 
  private:
   struct Bound {

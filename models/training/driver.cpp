@@ -1,3 +1,4 @@
+#include <weft/models/training/batches.hpp>
 #include <weft/models/training/driver.hpp>
 #include <weft/models/training/stopwatch.hpp>
 
@@ -24,8 +25,8 @@ void check_rules(const Problem& problem, const Rules& rules) {
 /// Ranks that start apart would share their gradients, and each end with an answer of its own.
 void require_ranks_to_agree(const Problem& problem) {
   const std::shared_ptr<const Ranks> ranks = problem.program.ranks();
-  for (const Value& variable : ranks ? problem.variables : std::vector<Value>()) {
-    if (variable.node().kind != Node::Kind::parameter) continue;
+  for (const Value& variable :
+       ranks ? problem.program.computation().graph.parameters() : std::vector<Value>()) {
     const Tensor& data = variable.node().data;
     const std::string_view bytes(static_cast<const char*>(data.data()), data.type().bytes());
     const std::vector<std::string> hashes =
@@ -80,10 +81,9 @@ class Driver {
       method_.start(summary_);
       summary_.stop = run_epochs();
       if (rules_.patience > 0) best_.restore();
-      is_sound_ = false;
       require_finite_parameters(problem_, summary_.epochs());
     } catch (...) {
-      if (rules_.patience > 0 || !is_sound_) (best_.is_taken() ? best_ : before_epoch_).restore();
+      go_to_the_best_point();
       throw;
     }
     return std::move(summary_);
@@ -117,13 +117,50 @@ class Driver {
     return std::nullopt;
   }
 
-  [[nodiscard]] bool has_reached_goal() const {
-    return rules_.goal && cost(summary_.loss()) <= cost(*rules_.goal);
+  /// The epoch's loss comes from before its steps, so the point that they led to must confirm it.
+  bool has_reached_goal() {
+    const auto is_good = [&](double objective) { return cost(objective) <= cost(*rules_.goal); };
+    return rules_.goal && is_good(summary_.loss()) &&
+           (problem_.is_monotonic || is_good(objective_here()));
+  }
+
+  /// On the training rows, without updates.
+  double objective_here() {
+    require_finite_parameters(problem_, summary_.epochs());
+    if (problem_.program.computation().outputs.empty()) return 0;
+    if (!scored_)
+      scored_.emplace(scoring(problem_.program), problem_.data, problem_.batch_size,
+                      problem_.shard);
+    return scored_->run_all();
+  }
+
+  /// After a failure: the best of the point as it is, the one before this epoch, and the one before
+  /// the best epoch. Ranks cannot score them, as the others may not have failed.
+  void go_to_the_best_point() {
+    Snapshot& safest = best_.is_taken() ? best_ : before_epoch_;
+    if ((rules_.patience > 0 && best_.is_taken()) || problem_.program.ranks())
+      return safest.restore();
+    Snapshot latest(problem_.variables);
+    latest.take();
+    Snapshot* chosen = &safest;
+    double least = std::numeric_limits<double>::infinity();
+    for (Snapshot* candidate : {&latest, &before_epoch_, &best_}) {
+      if (!candidate->is_taken()) continue;
+      candidate->restore();
+      try {
+        const double found = cost(objective_here());
+        if (!std::isfinite(found) || found >= least) continue;
+        least = found;
+        chosen = candidate;
+      } catch (const Error&) {
+        continue;
+      }
+    }
+    (chosen->is_taken() ? *chosen : latest).restore();
   }
 
   bool run_epoch() {
     if (rules_.patience == 0 || !best_.is_taken()) before_epoch_.take();
-    is_sound_ = false;
     const std::optional<double> objective = method_.run_epoch(summary_);
     if (!objective) return false;
     require_finite(*objective, summary_.epochs() + 1);
@@ -131,11 +168,9 @@ class Driver {
     if (problem_.program.computation().outputs.empty())
       require_finite_parameters(problem_, summary_.epochs());
 
-    is_sound_ = problem_.is_monotonic;
     if (rules_.patience == 0 && !problem_.is_monotonic && cost(*objective) <= best_cost_) {
       best_cost_ = cost(*objective);
       std::swap(best_, before_epoch_);
-      is_sound_ = true;
     }
     Epoch epoch{summary_.epochs(), rules_.epochs, *objective};
     if (held_out_) {
@@ -152,7 +187,6 @@ class Driver {
     const double score = held_out_->outputs()[0].item();
     if (std::isfinite(score) || (cost(score) > 0 && (rules_.patience == 0 || best_.is_taken())))
       return score;
-    is_sound_ = false;
     require_finite_parameters(problem_, summary_.epochs());
     fail(
         "fit: the held-out loss is {} in epoch {}; either the held-out rows are none or hold NaN "
@@ -172,12 +206,11 @@ class Driver {
   const Rules& rules_;
   Summary summary_;
   std::optional<Runner> held_out_;
+  std::optional<Batches> scored_;
   Snapshot before_epoch_;
   /// The best point by held-out rows if there is patience, and otherwise by the training rows.
   Snapshot best_;
   double best_cost_ = std::numeric_limits<double>::infinity();
-  /// Whether the variables are what the best epoch so far has just left.
-  bool is_sound_ = true;
 };
 
 }  // namespace

@@ -27,6 +27,10 @@ struct Problem {
   Program program;
   /// Those that make up a point.
   std::vector<Value> variables;
+  /// The training rows, and how they are cut into minibatches.
+  const std::vector<Tensor>& data;
+  Index batch_size = 0;
+  Shard shard{};
   bool maximizes = false;
   /// Whether no epoch makes the objective worse, and each reports it as it ends. Otherwise an epoch
   /// reports on the variables that it started from, and it may have spoiled them.

@@ -59,9 +59,10 @@ class Minibatches final : public detail::Method {
         options_(options),
         batches_(step, data, options.batch_size, options.shard) {}
 
-  void start(const Summary& /*summary*/) override {
+  void start(const Summary& summary) override {
+    // An interrupted run goes on as it would have, even past the end of its schedule.
     for (const auto& optimizer : compiler::optimizers_in(step_.computation()))
-      optimizer->resumes = true;
+      optimizer->resumes = summary.stop != Stop::interrupted;
   }
 
   std::optional<double> run_epoch(Summary& summary) override {
@@ -133,7 +134,8 @@ Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptio
     fail("fit: the first output is the loss, but {} is not a scalar; take its mean", outputs[0]);
   }
   Minibatches method(step, data, options);
-  return train(method, {step, updated_by(step)}, {options.epochs, options});
+  return train(method, {step, updated_by(step), data, options.batch_size, options.shard},
+               {options.epochs, options});
 }
 
 }  // namespace weft

@@ -89,10 +89,12 @@ Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vec
 
 Summary Lbfgs::fit(const std::vector<Tensor>& data, const LbfgsOptions& options) const {
   LbfgsMethod method(*programs_, data, options.tolerance);
-  return train(
-      method,
-      {.program = programs_->evaluate, .variables = programs_->weights, .is_monotonic = true},
-      {options.iterations, options});
+  return train(method,
+               {.program = programs_->evaluate,
+                .variables = programs_->weights,
+                .data = data,
+                .is_monotonic = true},
+               {options.iterations, options});
 }
 
 }  // namespace weft

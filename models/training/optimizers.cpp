@@ -116,13 +116,19 @@ Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>
   if (trained.weights.empty()) return {};
   OptimizerState state(record, trained.weights, schedule);
   const Value eta = cast(state.rate(), DType::f64);
-  // Both corrections are moved onto scalars.
-  const Value t = state.step() + 1;
-  const Value root = sqrt(1 - pow(beta2, t));
-  const Value stride = eta * root / (1 - pow(beta1, t));
   Updates updates;
   for (std::size_t i = 0; i < trained.weights.size(); ++i) {
     const Value& w = trained.weights[i];
+    // Under one name, a weight may join late or sit out some steps, so it counts its own.
+    const Value count = name.empty()
+                            ? state.step()
+                            : state.variable("count." + w.label(), Tensor::zeros({}, DType::f64));
+    const Value t = count + 1;
+    // "NAME.step" advances only if it is read, and is never behind.
+    if (!name.empty()) updates.push_back({count, minimum(t, state.step() + 1)});
+    // Both corrections are moved onto scalars.
+    const Value root = sqrt(1 - pow(beta2, t));
+    const Value stride = eta * root / (1 - pow(beta1, t));
     // A square that overflowed would stay in v for ever, and one that underflowed would leave m to
     // be divided by epsilon alone. So g is bounded above, and epsilon below.
     const auto [least, most] = range_of_roots(w.dtype());

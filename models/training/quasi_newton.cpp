@@ -1,5 +1,6 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
+#include <weft/autodiff/no_gradient.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/quasi_newton.hpp>
@@ -116,7 +117,8 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
       std::ranges::any_of(inputs, [](const Value& input) { return input.shape().batch_first(); });
   const Value share =
       has_rows ? element_count(graph, {batch}, here.dtype()) / rows : graph.constant(1);
-  const Value slopes = flatten(grad(loss, weights));
+  const std::vector<Value> gradients = grad(loss, weights);
+  const Value slopes = flatten(gradients);
 
   // With scales D and random signs z, the size of an entry of D H D z estimates the norm of that
   // row of D H D. Dividing the scales by its root brings the norms towards 1 (Bradley and Murray
@@ -142,41 +144,77 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
                          std::ranges::count(weights, DType::f32, &Value::dtype) > 0;
   const double epsilon = is_single ? 0x1p-23 : 0x1p-52;
 
+  const auto start_line = [&](const Value& line) {
+    const Value downward = where(dot(gradient, line) > 0, -line, line);
+    return Updates{{origin, here}, {origin_gradient, gradient}, {direction, downward}};
+  };
+  const auto turn_to = [&](const Value& line) {
+    return program({}, {-abs(dot(gradient, line))}, start_line(line));
+  };
+
+  const Value solution = scratch("solution", zeros);
+  const Value residual = scratch("residual", zeros);
+  const Value right_side = where(number, pull, signs);
+  const Factored target(right_side);
+  const Value target_size = scratch("target_size", zero);
+  const Value curvature = dot(signs, bent);
+  const Value length = keep(dot(residual, residual) / curvature, curvature > 0);
+  const Value rest = residual - length * bent;
+  const ConjugateGradients conjugate{
+      program({number}, {},
+              {{solution, zeros_like(here)},
+               {residual, target.rest},
+               {signs, target.rest},
+               {target_size, target.size}}),
+      program({}, {curvature / dot(signs, signs)},
+              {{solution, solution + length * signs},
+               {residual, rest},
+               {signs,
+                where(length, rest + dot(rest, rest) / dot(residual, residual) * signs, signs)}}),
+      turn_to(scales * (target_size * solution)),
+      program({number}, {}, start_line(scales * (number / sqrt(dot(signs, signs)) * signs)))};
+
   std::optional<Newton> newton;
   if (const Index count = here.shape()[0]; bend && count <= most_weights_for_newton) {
     const Value hessian = scratch("hessian", Tensor::zeros({count, count}, here.dtype()));
     const Value damping =
-        4 * epsilon * static_cast<double>(count) * identity_matrix(graph, count, here.dtype());
-    const Value line = scales * solve(hessian + damping, pull);
-    const Value slope = dot(gradient, line);
-    newton = {
-        hessian,
-        program({}, {-abs(slope)},
-                {{origin, here}, {origin_gradient, gradient}, {direction, -sign(slope) * line}})};
+        4 * epsilon * static_cast<double>(count) * identity_matrix(graph, count, DType::f64);
+    const Value step = solve(cast(hessian, DType::f64) + damping, cast(pull, DType::f64));
+    newton = {hessian, turn_to(scales * cast_like(step, here))};
   }
 
-  return {.weights = weights,
-          .epsilon = epsilon,
-          .rows = rows,
-          .gradient = gradient,
-          .bent = bent,
-          .signs = signs,
-          .final_loss =
-              kept("final_loss", Tensor::full({}, std::numeric_limits<double>::max(), DType::f64)),
-          .evaluate = program(inputs, {loss}, {{gradient, gradient + share * slopes}}),
-          .bend = bend,
-          .slope = program({}, {dot(gradient, direction), min(is_finite(gradient))}, {}),
-          .move = program({number}, {},
-                          assign_flat(weights, where(number, origin + number * direction, origin))),
-          .turn = program({number}, {dot(gradient, downhill)}, turn),
-          .reset_scales =
-              program({}, {}, {{learned_scales, zeros_like(here)}, {norms, zeros_like(here)}}),
-          .rescale = program({number}, {dot(signs, bent)},
-                             {{learned_scales, where(improves, balanced, learned_scales)},
-                              {norms, keep(norm, !number)}}),
-          .appraise = program(
-              {}, {promise, sum(keep(square(epsilon * here / scales), learned_scales))}, {}),
-          .newton = newton};
+  // A parameter that the loss depends on, but does not bend along at all, is on a plateau.
+  Value all_bend = graph.constant(1);
+  const std::vector<bool> unreached = are_no_gradients(gradients);
+  const std::vector<Value> parts = unflatten(learned_scales, weights);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (!unreached[i] && parts[i].shape().size() > 0) all_bend = all_bend && max(parts[i]) > 0;
+  }
+
+  return {
+      .weights = weights,
+      .epsilon = epsilon,
+      .rows = rows,
+      .gradient = gradient,
+      .bent = bent,
+      .signs = signs,
+      .final_loss =
+          kept("final_loss", Tensor::full({}, std::numeric_limits<double>::max(), DType::f64)),
+      .evaluate = program(inputs, {loss}, {{gradient, gradient + share * slopes}}),
+      .bend = bend,
+      .slope = program({}, {dot(gradient, direction), min(is_finite(gradient))}, {}),
+      .move = program({number}, {},
+                      assign_flat(weights, where(number, origin + number * direction, origin))),
+      .turn = program({number}, {dot(gradient, downhill)}, turn),
+      .reset_scales =
+          program({}, {}, {{learned_scales, zeros_like(here)}, {norms, zeros_like(here)}}),
+      .rescale = program({number}, {},
+                         {{learned_scales, where(improves, balanced, learned_scales)},
+                          {norms, keep(norm, !number)}}),
+      .appraise = program(
+          {}, {promise, all_bend, sum(keep(square(epsilon * here / scales), learned_scales))}, {}),
+      .conjugate = conjugate,
+      .newton = newton};
 }
 
 }  // namespace weft::detail

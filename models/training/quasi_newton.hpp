@@ -38,13 +38,29 @@ struct QuasiNewton {
   Program turn;
   /// Puts the scales back to the first ones.
   Program reset_scales;
-  /// Takes in `bent`, and gives the curvature along `signs`. Fed 1, it also adjusts the scales.
+  /// Takes in `bent`. Fed 1, it also adjusts the scales.
   Program rescale;
-  /// Gives what the scaled gradient promises, and the change in the loss from rounding the weights.
+  /// Gives what the scaled gradient promises, whether the loss bends along every parameter, and the
+  /// change in the loss from rounding the weights.
   Program appraise;
 
-  /// Scales cannot undo weights that only act together, as those of nearly collinear inputs do. The
-  /// whole Hessian can, and is affordable for few weights.
+  /// Conjugate gradients on the scaled Hessian (Hestenes and Stiefel 1952), with `signs` as the
+  /// search direction.
+  struct ConjugateGradients {
+    /// Fed 1, it starts to solve for the gradient; fed 0, for the signs.
+    Program start;
+    /// Takes in `bent`, and gives the curvature along the search direction. Unless that is
+    /// positive, the direction stays.
+    Program iterate;
+    /// Starts a line towards the solution so far, and gives its slope.
+    Program turn;
+    /// Starts a line downhill along the search direction, of the scaled length that it is fed.
+    Program turn_aside;
+  };
+  ConjugateGradients conjugate;
+
+  /// Scales cannot undo weights that only act together, as those of nearly collinear inputs do.
+  /// Newton's step can, and for few weights it comes from the whole Hessian.
   struct Newton {
     /// A variable, to be filled in with a `bent` for each unit vector.
     Value hessian;

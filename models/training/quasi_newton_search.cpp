@@ -14,11 +14,24 @@ constexpr int scaling_rounds = 5;
 constexpr int samples_in_a_round = 2;
 /// The first settle the well-curved directions, which leaves the next to follow a flat one.
 constexpr int newton_steps = 4;
+/// Enough for the few outlying curvatures that uncentred inputs or a symmetric start give.
+constexpr Index most_conjugate_gradients = 12;
+/// Scaled curvatures are about 1. Near a minimum that is not quite reached, slightly negative ones
+/// remain.
+constexpr double clear_curvature = 0.1;
 
 void fill_with(const Value& variable, const std::function<double()>& next) {
   Tensor storage = variable.node().data;
   dispatch_float(storage.dtype(), [&]<class T>(T) {
     for (T& element : storage.elements<T>()) element = static_cast<T>(next());
+  });
+}
+
+/// Their sizes vary a little, so that no symmetry of the Hessian can cancel them.
+void draw_signs(const Value& signs, Random& random) {
+  fill_with(signs, [&] {
+    const double size = random.uniform(0.75, 1.25);
+    return random.below(2) == 0 ? -size : size;
   });
 }
 
@@ -54,11 +67,7 @@ Tensor QuasiNewtonSearch::scalar(double number) const {
 /// Clears `sum`, runs every minibatch, and gives the mean of their outputs.
 double QuasiNewtonSearch::sum_over_rows(Batches& batches, const Value& sum) {
   std::fill_n(static_cast<std::byte*>(sum.node().data.data()), sum.type().bytes(), std::byte{0});
-  double mean = 0;
-  for (Index step = 0; step < batches.steps(); ++step)
-    mean += batches.run(step) *
-            (static_cast<double>(batches.rows_in(step)) / static_cast<double>(batches.rows()));
-  return mean;
+  return batches.run_all();
 }
 
 bool QuasiNewtonSearch::measure() {
@@ -71,13 +80,15 @@ void QuasiNewtonSearch::forget() {
   remembers_ = false;
 }
 
+LinePoint QuasiNewtonSearch::go(double distance) {
+  programs_.move({scalar(distance)});
+  const double loss = sum_over_rows(batches_, programs_.gradient);
+  return {distance, loss, programs_.slope()[0].item()};
+}
+
 std::optional<double> QuasiNewtonSearch::follow_line(double slope) {
-  const auto go = [&](double distance) {
-    programs_.move({scalar(distance)});
-    const double loss = sum_over_rows(batches_, programs_.gradient);
-    return LinePoint{distance, loss, programs_.slope()[0].item()};
-  };
-  const std::optional<LinePoint> end = search_(go, {0, loss_, slope});
+  const std::optional<LinePoint> end =
+      search_([&](double distance) { return go(distance); }, {0, loss_, slope});
   if (!end) return std::nullopt;
   const double fall = loss_ - end->loss;
   loss_ = end->loss;
@@ -96,29 +107,38 @@ std::optional<double> QuasiNewtonSearch::step() {
   return gain;
 }
 
-double QuasiNewtonSearch::balance_scales(Batches& bending, const InterruptFlag* interrupt) {
+void QuasiNewtonSearch::balance_scales(Bending& bending) {
   programs_.reset_scales();
-  Random random;
-  double curvature = 0;
-  for (int sample = 1; sample <= scaling_rounds * samples_in_a_round && !is_raised(interrupt);
-       ++sample) {
-    fill_with(programs_.signs,
-              [&] { return (random.below(2) == 0 ? -1 : 1) * random.uniform(0.75, 1.25); });
-    sum_over_rows(bending, programs_.bent);
-    const double along =
-        programs_.rescale({scalar(sample % samples_in_a_round == 0 ? 1 : 0)})[0].item();
-    if (sample <= samples_in_a_round) curvature += along;
+  for (int sample = 1;
+       sample <= scaling_rounds * samples_in_a_round && !is_raised(bending.interrupt); ++sample) {
+    draw_signs(programs_.signs, bending.random);
+    sum_over_rows(bending.batches, programs_.bent);
+    programs_.rescale({scalar(sample % samples_in_a_round == 0 ? 1 : 0)});
+  }
+}
+
+double QuasiNewtonSearch::run_conjugate_gradients(Bending& bending, bool for_the_gradient) {
+  programs_.conjugate.start({scalar(for_the_gradient ? 1 : 0)});
+  const Index most = std::min(programs_.signs.shape()[0], most_conjugate_gradients);
+  double curvature = 1;
+  for (Index i = 0; i < most && curvature > 0 && !is_raised(bending.interrupt); ++i) {
+    sum_over_rows(bending.batches, programs_.bent);
+    curvature = programs_.conjugate.iterate()[0].item();
   }
   return curvature;
 }
 
-double QuasiNewtonSearch::take_newton_steps(Batches& bending, const InterruptFlag* interrupt) {
+double QuasiNewtonSearch::take_newton_steps(Bending& bending) {
+  if (!programs_.newton) {
+    run_conjugate_gradients(bending, true);
+    return follow_line(programs_.conjugate.turn()[0].item()).value_or(0);
+  }
   const Tensor& hessian = programs_.newton->hessian.node().data;
   const Index count = hessian.shape()[0];
   for (Index row = 0; row < count; ++row) {
-    if (is_raised(interrupt)) return 0;
+    if (is_raised(bending.interrupt)) return 0;
     fill_with(programs_.signs, [&, i = Index{0}]() mutable { return i++ == row ? 1 : 0; });
-    sum_over_rows(bending, programs_.bent);
+    sum_over_rows(bending.batches, programs_.bent);
     hessian.rows(row, row + 1).assign(programs_.bent.node().data.reshaped({1, count}));
   }
   double total = 0;
@@ -130,34 +150,52 @@ double QuasiNewtonSearch::take_newton_steps(Batches& bending, const InterruptFla
   return total;
 }
 
+/// At a saddle the gradient is no guide, so the search for a way down starts from random signs.
+void QuasiNewtonSearch::leave_saddle(Bending& bending, Examination& found) {
+  draw_signs(programs_.signs, bending.random);
+  const double curvature = run_conjugate_gradients(bending, false);
+  if (!(curvature < 0)) return;
+  found.curves_up = curvature > -clear_curvature;
+  // At a curvature of -1, this length would halve the loss. Only a fall that shows is taken.
+  programs_.conjugate.turn_aside({scalar(std::sqrt(std::abs(loss_)))});
+  LineSearch search = search_;
+  search.most_trials = 8;
+  search.shrink = 0.25;
+  const double lower = loss_ - 4 * search.rounding * std::abs(loss_);
+  if (const auto end = search([&](double distance) { return go(distance); }, {0, lower}))
+    found.gain += std::exchange(loss_, end->loss) - end->loss;
+}
+
 Examination QuasiNewtonSearch::examine(double enough, const InterruptFlag* interrupt) {
   Examination found;
-  std::optional<Batches> bending;
+  std::optional<Bending> bending;
   // A Hessian that cannot be computed or solved is done without.
   const auto by_curvature = [&](const std::function<void()>& work) {
     try {
-      if (programs_.bend) work();
+      if (bending && found.gain <= enough) work();
     } catch (const Error&) {
       if (!search_.survives_errors) throw;
     }
   };
-  by_curvature([&] {
-    bending.emplace(*programs_.bend, data_, batch_size_, shard_);
-    found.curves_up = !(balance_scales(*bending, interrupt) <= 0) || loss_ == 0;
-  });
+  if (programs_.bend)
+    bending.emplace(Bending{{*programs_.bend, data_, batch_size_, shard_}, interrupt});
+  by_curvature([&] { balance_scales(*bending); });
   for (int i = 0; i < lookahead && !is_raised(interrupt); ++i) {
     const std::optional<double> gain = step();
     if (!gain) break;
     found.gain += *gain;
   }
-  if (programs_.newton && bending && found.gain <= enough)
-    by_curvature([&] { found.gain += take_newton_steps(*bending, interrupt); });
+  by_curvature([&] { found.gain += take_newton_steps(*bending); });
+  by_curvature([&] { leave_saddle(*bending, found); });
 
   const std::vector<Tensor> appraisal = programs_.appraise();
   found.loss = loss_;
   found.promise = appraisal[0].item();
+  // A loss that has all but vanished is as low as it gets, however flat it is there.
+  const bool has_vanished = std::abs(loss_) < 1e-30;
+  found.curves_up = has_vanished || (found.curves_up && (!bending || appraisal[1].item() == 1));
   found.resolution =
-      16 * appraisal[1].item() + std::pow(64 * programs_.epsilon, 2) * std::abs(loss_);
+      16 * appraisal[2].item() + std::pow(64 * programs_.epsilon, 2) * std::abs(loss_);
   return found;
 }
 

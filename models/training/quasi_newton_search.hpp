@@ -19,7 +19,7 @@ struct Examination {
   double promise = 0;
   /// What rounding alone can hide.
   double resolution = 0;
-  /// False on a peak, and on a plateau.
+  /// False at a peak or a saddle, and on a plateau.
   bool curves_up = true;
 
   /// Nothing if it gained more than `most_gain`, so that there is reason to go on.
@@ -46,16 +46,26 @@ class QuasiNewtonSearch {
   std::optional<double> step();
 
   /// The test of optimality. It scales each weight by the curvature along it, and takes `lookahead`
-  /// steps. Unless those gain more than `enough`, Newton's steps follow if there are few weights.
-  /// The weights stay where that ends.
+  /// steps. Unless those gain more than `enough`, Newton's steps follow, and a search for downward
+  /// curvature. The weights stay where that ends.
   Examination examine(double enough, const InterruptFlag* interrupt = nullptr);
 
  private:
+  /// What products with the Hessian need.
+  struct Bending {
+    Batches batches;
+    const InterruptFlag* interrupt;
+    Random random{0};
+  };
+
   static double sum_over_rows(Batches& batches, const Value& sum);
-  /// Gives the curvature along random directions, before any scaling.
-  double balance_scales(Batches& bending, const InterruptFlag* interrupt);
+  LinePoint go(double distance);
+  void balance_scales(Bending& bending);
+  /// Gives the last curvature that it met, which is the first that is not positive.
+  double run_conjugate_gradients(Bending& bending, bool for_the_gradient);
+  void leave_saddle(Bending& bending, Examination& found);
   /// These two give their gain.
-  double take_newton_steps(Batches& bending, const InterruptFlag* interrupt);
+  double take_newton_steps(Bending& bending);
   std::optional<double> follow_line(double slope);
   [[nodiscard]] Tensor scalar(double number) const;
 

@@ -147,6 +147,8 @@ void add_functions(std::vector<MapKernel>& list) {
   const Loops<T, 2> binary(list);
   binary.each("divide(_,_)", [](auto a, auto b) { return a / b; });
   binary.each("pow(_,_)", [](auto a, auto b) { return pow(a, b); });
+  binary.each("finite_unless(_,_)",
+              [](auto x, auto mask) { return hn::IfThenElse(hn::IsFinite(x), x, keep(x, mask)); });
   binary.each("weigh(_,_)", [](auto x, auto weight) { return keep(x * weight, weight); });
 
   const Loops<T, 3> ternary(list);

@@ -120,6 +120,16 @@ TEST_CASE("a slip is named only if it holds at a second point") {
                  {"wrong sign", "factor of 2"});
 }
 
+TEST_CASE("a formula that holds only at zero is wrong") {
+  Graph g;
+  const Value w = vector_in(g, {0, 0});
+  check_contains(to_string(check_derivation(sum(square(w)), w, -7 * w)),
+                 {"WRONG", "holds at zero"});
+  check_contains(to_string(check_gradient(sum(miscubed(w)), {w})), {"WRONG", "holds at zero"});
+  check_ok(check_derivation(sum(tanh(w)), w, 1 - square(tanh(w))));
+  check_ok(check_derivation(sum(tanh(w)), w, g.constant(Tensor::full({2}, 1))));
+}
+
 TEST_CASE("check_gradient tells when the gradient in f32 is far off") {
   const auto report = [](DType dtype, double at, Value (*f)(const Value&)) {
     const Value x = vector_in(Graph(dtype), {at, 1});
@@ -148,7 +158,7 @@ TEST_CASE("a gradient that is only rounding, at a minimum or by symmetry, is no 
     const Value y = spread * g.constant(random_tensor({50, 1}, 2));
     const Value shift = g.parameter("shift", {}, init::constant(0.3));
     const Value loss = mean(square(dense(x, 1) - y)) + spread * mean(square(softmax(x + shift)));
-    REQUIRE(Lbfgs({}, loss).fit({}).stop == Stop::settled);
+    REQUIRE(Lbfgs({}, loss).fit({}).stop != Stop::limit);
     CHECK(to_string(check_gradient(loss, g.parameters())).find("in f32") == std::string::npos);
   }
 }

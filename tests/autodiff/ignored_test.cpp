@@ -100,6 +100,30 @@ TEST_CASE("a row of weight 0 adds nothing to the gradient, whatever it holds") {
   }
 }
 
+TEST_CASE("a row is ignored if any mask on its way leaves it out") {
+  const auto nested = [](const Value& x, const Value& y, const Value& w) {
+    return weighted_mean(where(w, sum(squared_error(dense(tanh(dense(x, 3)), 2), y), 1), 0), w + 1);
+  };
+  CHECK(gradient_with_last_row(NAN, NAN, nested) == gradient_with_last_row(0.3, 0.3, nested));
+}
+
+TEST_CASE("a gradient has a derivative by a weight or a target of 0") {
+  Graph g(DType::f64);
+  const Value x = g.constant(random_tensor({3, 2}, 1, DType::f64));
+  const Value weights = vector_in(g, {0, 0.5, 1});
+  const Dense layer(g, 2, 3);
+  const Value logits = tanh(layer(x));
+  for (const Value& loss :
+       {weighted_mean(sum(square(logits), 1), weights),
+        sum(binary_cross_entropy(sum(logits, 1), weights)), cross_entropy(sum(logits, 0), weights)})
+    check_ok(check_gradient(sum(sin(grad(loss, layer.weight))), {weights}));
+}
+
+TEST_CASE("an entropy has a gradient beside a class that is ruled out") {
+  const Value x = vector_in(Graph(), {1, 0, -std::numeric_limits<double>::infinity()});
+  CHECK(gap(numbers_of(grad(cross_entropy(x, softmax(x)), x)), {-0.196612, 0.196612, 0}) < 1e-6);
+}
+
 TEST_CASE("steps of weight 0 add nothing either") {
   Graph g;
   const Value outputs = reshape(vector_in(g, {1, 2, 3, 4}), {1, 2, 2});

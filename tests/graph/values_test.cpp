@@ -42,7 +42,8 @@ TEST_CASE("a chain of comparisons is refused") {
   check_error([&] { static_cast<void>(operator>=(3 >= cast(a, DType::i32), 0)); },
               {"a < x && x < b"});
   const Value mask = a > 0;
-  CHECK(numbers_of(mask > 0.5) == Numbers{1});
+  CHECK(numbers_of(mask < 0.5) == Numbers{0});
+  CHECK(numbers_of(step_function(a) > 0.5) == Numbers{1});
 }
 
 TEST_CASE("Values have an identity, an order and a hash") {

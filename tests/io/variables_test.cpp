@@ -113,6 +113,42 @@ TEST_CASE("unnamed layers are refused where it is not") {
   }));
 }
 
+TEST_CASE("heads that differ only in their inputs' numbers or in constants are told apart") {
+  static const auto tasks = [](const Value& x, std::initializer_list<int> order,
+                               bool by_constants) {
+    Value total = sum(x, 1, true);
+    Value loss = x.graph().constant(0);
+    for (const int task : order) {
+      const Value head =
+          dense(by_constants ? x * x.graph().constant(random_tensor({2}, task)) : x, 1);
+      loss = loss + mean(square(by_constants ? head
+                                             : head - x.graph().input(fmt::format("y_{}", task),
+                                                                      {batch, 1})));
+      if (task == 1) total = total + head;
+    }
+    return total;
+  };
+  CHECK(loads([](const Value& x) { return tasks(x, {1, 2}, false); },
+              [](const Value& x) { return tasks(x, {1, 2}, false); }));
+  CHECK(!loads([](const Value& x) { return tasks(x, {1, 2}, false); },
+               [](const Value& x) { return tasks(x, {2, 1}, false); }));
+  CHECK(!loads([](const Value& x) { return tasks(x, {1, 2}, true); },
+               [](const Value& x) { return tasks(x, {2, 1}, true); }));
+}
+
+TEST_CASE("a graph always takes back its own file") {
+  const Folder folder;
+  Graph g;
+  const Value x = g.input("x", {batch, 1});
+  dense(x, 1);
+  dense(x, 1);
+  const double first = value_of(g, "dense.weight");
+  save_variables(g, folder.path("twins"));
+  g.write(g.variable("dense.weight"), Tensor::zeros({1, 1}));
+  load_variables(g, folder.path("twins"));
+  CHECK(value_of(g, "dense.weight") == first);
+}
+
 /// Two weights with an optimiser each, made in either order.
 struct Groups {
   Groups(bool a_first, const Momentum& of_a, const Momentum& of_b) {

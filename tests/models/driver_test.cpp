@@ -109,11 +109,60 @@ TEST_CASE("a point that is no minimum is not called settled") {
   const auto stop = [](const Numbers& start, const LossOf& loss) {
     return to_string(by_lbfgs(DType::f32, start, loss).stop);
   };
-  CHECK(stop({0}, [](const Value& w) { return square(square(w) - 1); }) == "stalled");
   CHECK(stop({-200}, [](const Value& w) { return square(sigmoid(w) - 0.5); }) == "stalled");
   CHECK(stop({2}, [](const Value& w) { return where(w > 1, w, NAN); }) == "stalled");
   check_error([&] { stop({0}, [](const Value& w) { return square(w - 3) + sqrt(square(w)); }); },
               {"gradient is not finite"});
+}
+
+TEST_CASE("a saddle is left, and a plateau beside a live weight is admitted") {
+  for (const Index width : {1, 50}) {
+    Graph g;
+    const Value a = g.parameter("a", {width}, init::zeros());
+    const Value b = g.parameter("b", {width}, init::zeros());
+    const Value c = g.parameter("c", {}, init::constant(1));
+    const Value loss = square(sum(a * b) - 1) + 10 * square(c);
+    CHECK(fit(compile({}, {loss}, Sgd{}.minimize(loss)), {}, {.epochs = 999, .tolerance = 1e-5})
+              .stop == Stop::stalled);
+    CHECK(Lbfgs({}, loss).fit({}).loss() < 1e-9);
+  }
+  Graph g;
+  const Value far = square(exp(-200 / vector_in(g, {1})) - 0.5);
+  CHECK(Lbfgs({}, sum(far + square(vector_in(g, {0}) - 1))).fit({}).stop == Stop::stalled);
+}
+
+TEST_CASE("L-BFGS fits many inputs that are far from centred") {
+  const auto fitted = [](double offset) {
+    Graph g(DType::f64);
+    const Value x = g.constant(random_tensor({300, 70}, 1, DType::f64));
+    const Value y = sum(x, 1, true) / 5 + g.constant(random_tensor({300, 1}, 2, DType::f64));
+    return Lbfgs({}, mean(square(dense(x + offset, 1) - y))).fit({});
+  };
+  CHECK(fitted(1000).stop == Stop::settled);
+  CHECK(fitted(1000).loss() < 1.02 * fitted(0).loss());
+}
+
+TEST_CASE("a goal is reached only by the point that is left") {
+  const Value w = vector_in(Graph(), {1});
+  const Value loss = sum(square(w));
+  CHECK(fit(compile({}, {loss}, Sgd{5}.minimize(loss)), {}, {.epochs = 3, .goal = 1}).stop ==
+        Stop::limit);
+}
+
+TEST_CASE("a failure in the second epoch keeps what the first has learned") {
+  Graph g;
+  const Value y = g.input("y", {batch});
+  const Value w = g.parameter("w", {}, init::constant(100));
+  const Value loss = mean(square(w - y));
+  const Schedule breaks = [](const Value& step) { return where(step < 12, 1, NAN); };
+  double after_first = 0;
+  check_error(
+      [&] {
+        fit(compile({y}, {loss}, Sgd{0.1, breaks}.minimize(loss)), {Tensor::zeros({40})},
+            {.batch_size = 4, .on_epoch = [&](const Epoch&) { after_first = numbers_of(w)[0]; }});
+      },
+      {"epoch 2"});
+  CHECK(numbers_of(w)[0] == after_first);
 }
 
 TEST_CASE("fit says settled at an optimum, and nowhere else") {
@@ -168,12 +217,13 @@ struct Contest {
   std::vector<Tensor> rows{Tensor::full({2, 1}, 1, DType::f64)};
 
   template <class Options>
-  Summary run(Options options) {
+  Summary run(const Options& options) {
     if constexpr (std::same_as<Options, LbfgsOptions>) {
       return Lbfgs({y}, mean(losses)).fit(rows, options);
     } else if constexpr (std::same_as<Options, EmOptions>) {
-      if (options.goal) options.goal = -2 * *options.goal;
-      return Em({y}, {-losses, g.constant(Tensor::zeros({1}, DType::f64))}).fit(rows, options);
+      EmOptions upward = options;
+      if (options.goal) upward.goal = -2 * *options.goal;
+      return Em({y}, {-losses, g.constant(Tensor::zeros({1}, DType::f64))}).fit(rows, upward);
     } else {
       return fit(compile({y}, {mean(losses)}, Adam{.rate = 0.3}.minimize(mean(losses))), rows,
                  options);
@@ -275,6 +325,31 @@ TEST_CASE("weights of rows mean the same at any batch size") {
         {.epochs = 60, .batch_size = batch_size});
     CHECK(std::abs(numbers_of(softmax(logits))[1] - 0.5) < 0.01);
   }
+}
+
+TEST_CASE("weights of steps do too, and a weighted mean that is no term of the loss stays a mean") {
+  const auto reported = [](Index batch_size, Value (*f)(const Value& x, const Value& weights)) {
+    Graph g;
+    const Value x = g.input("x", {batch});
+    const Value weights = g.input("weights", {batch});
+    const Value loss = f(x + g.parameter("w", {}, init::zeros()), weights);
+    const std::vector<Tensor> rows{Tensor::from({99.F, 101.F, 100.F, 102.F}, {4}),
+                                   Tensor::from({1.F, 1.F, 3.F, 3.F}, {4})};
+    return fit(compile({x, weights}, {loss}, Sgd{0}.minimize(loss)), rows,
+               {.epochs = 1, .batch_size = batch_size, .shuffle = false})
+        .loss();
+  };
+  const auto over_steps = [](const Value& x, const Value& w) {
+    return 2 * weighted_mean(stack({x, x}), stack({w, w})) - 1;
+  };
+  CHECK(reported(1, over_steps) == 200.5);
+  CHECK(reported(0, over_steps) == 200.5);
+  CHECK(reported(2, [](const Value& x, const Value& w) {
+          return weighted_mean(square(x - weighted_mean(x, w)), w);
+        }) == 1);
+  CHECK(reported(2, [](const Value& x, const Value& w) {
+          return square(weighted_mean(x, w) - 100);
+        }) == 0.5);
 }
 
 TEST_CASE("weights that depend on their minibatch are divided by their own sum") {

@@ -60,6 +60,21 @@ TEST_CASE("names share state, and give groups rates of their own") {
               {"sgd", "adam"});
 }
 
+TEST_CASE("a weight that joins a named Adam late starts as it would alone") {
+  const TwoWeights net;
+  const Adam adam{.rate = 0.01, .name = "all"};
+  fit(compile({}, {}, adam.minimize(net.a + net.b, {net.a})), {}, {.epochs = 300});
+  fit(compile({}, {}, adam.minimize(net.a + net.b)), {}, {.epochs = 20});
+  CHECK(gap({net["a"], net["b"], net["all.step"]}, {1 - 3.2, 2 - 0.2, 320}) < 1e-4);
+}
+
+TEST_CASE("repeatable random numbers do not hold an optimiser's steps still") {
+  const TwoWeights net;
+  fit(compile({}, {}, Adam{}.minimize(net.a * random_normal(net.g, {})), {.repeatable = true}), {},
+      {.epochs = 3});
+  CHECK(Numbers{net["adam.step"], net["random.step"]} == Numbers{3, 0});
+}
+
 TEST_CASE("a weight that no derivative reaches does not decay, however its gradient is handled") {
   using Handle = std::vector<Value> (*)(std::vector<Value>);
   const std::vector<Handle> handlings{
@@ -138,6 +153,9 @@ TEST_CASE("training on from a schedule that has run out is an error") {
   const Summary finished = fit(step, {}, {.epochs = 7});
   check_error([&] { fit(step, {}); }, {"sgd", "schedule has run out"});
   CHECK(fit(step, {}, {.epochs = 7, .resume = finished}).epochs() == 7);
+  Summary cut = finished;
+  cut.stop = Stop::interrupted;
+  CHECK(fit(step, {}, {.epochs = 9, .resume = cut}).epochs() == 9);
   // One group may rest while another trains, and a rate may be 0 for a while.
   const Schedule late = [](const Value& count) { return count >= 1000; };
   CHECK_NOTHROW(

@@ -60,6 +60,9 @@ TEST_CASE("logarithms of exponentials hold far in the tails") {
                  {1, -1});
   check_function([](const Value& x) { return log(softmax(reshape(x, {2, 1}), 0)); }, {-200, 0},
                  {-200, 0}, {1, -1});
+  check_function([](const Value& x) { return log(1 - squeeze(sigmoid(expand_dims(x, 1)), 1)); },
+                 {200}, {-200}, {-1});
+  check_function([](const Value& x) { return log(mean(exp(x))); }, {200, 200}, {200}, {0.5, 0.5});
   const auto by_hand = [](const Value& x) {
     const Value p = sigmoid(x);
     return 0.25 * log(p) + 0.75 * log(1 - p);
@@ -190,6 +193,13 @@ TEST_CASE("a matrix that is singular but for rounding is singular") {
   check_error([&] { numbers_of(solve(matrix({1, 2, 3, 4, 5, 6, 7, 8, 9}), b)); }, {"singular"});
   check_error([&] { numbers_of(cholesky(singular)); }, {"not positive definite"});
   CHECK(numbers_of(logdet(singular)) == Numbers{-infinite});
+  check_error([&] { numbers_of(solve(matrix({0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}), b)); },
+              {"singular"});
+  // A kernel matrix with the usual jitter is not.
+  const Value points = g.constant(random_tensor({100, 1}, 1));
+  CHECK_NOTHROW(numbers_of(
+      solve(exp(-squared_distance(points, points)) + 1e-5 * identity_matrix(g, 100, DType::f32),
+            points)));
   // Rows and columns in other units are no reason.
   const Value units = vector_in(g, {1e-12, 1, 1e12});
   const Value scaled = expand_dims(units, 1) * matrix({2, 1, 0, 1, 2, 1, 0, 1, 2}) * units;
