@@ -37,15 +37,22 @@ void require_ranks_to_agree(const Problem& problem) {
   }
 }
 
-void require_finite_parameters(const Problem& problem, Index epoch) {
+/// The first element of a parameter that is not finite.
+std::optional<double> first_fault(const Problem& problem) {
+  std::optional<double> fault;
   for (const Value& variable : problem.variables) {
-    if (variable.node().kind != Node::Kind::parameter) continue;
+    if (fault || variable.node().kind != Node::Kind::parameter) continue;
     dispatch_float(variable.dtype(), [&]<class T>(T) {
-      for (const T element : variable.node().data.elements<T>()) {
-        if (!std::isfinite(element)) require_finite(element, epoch);
-      }
+      const auto elements = variable.node().data.elements<T>();
+      const auto found = std::ranges::find_if(elements, [](T x) { return !std::isfinite(x); });
+      if (found != elements.end()) fault = *found;
     });
   }
+  return fault;
+}
+
+void require_finite_parameters(const Problem& problem, Index epoch) {
+  require_finite(first_fault(problem).value_or(0), epoch);
 }
 
 /// The objective alone, as it is in prediction.
@@ -142,7 +149,9 @@ class Driver {
       return safest.restore();
     Snapshot latest(problem_.variables);
     latest.take();
-    Snapshot* chosen = &safest;
+    // If none can be scored, the rows are at fault, and the latest epoch's end is as good as its
+    // loss.
+    Snapshot* chosen = latest_was_best_ ? &before_epoch_ : &safest;
     double least = std::numeric_limits<double>::infinity();
     for (Snapshot* candidate : {&latest, &before_epoch_, &best_}) {
       if (!candidate->is_taken()) continue;
@@ -157,19 +166,23 @@ class Driver {
       }
     }
     (chosen->is_taken() ? *chosen : latest).restore();
+    if (first_fault(problem_)) safest.restore();
   }
 
   bool run_epoch() {
     if (rules_.patience == 0 || !best_.is_taken()) before_epoch_.take();
+    latest_was_best_ = best_epoch_ == summary_.epochs();
     const std::optional<double> objective = method_.run_epoch(summary_);
     if (!objective) return false;
     require_finite(*objective, summary_.epochs() + 1);
     summary_.history.push_back(*objective);
+    latest_was_best_ = false;
     if (problem_.program.computation().outputs.empty())
       require_finite_parameters(problem_, summary_.epochs());
 
     if (rules_.patience == 0 && !problem_.is_monotonic && cost(*objective) <= best_cost_) {
       best_cost_ = cost(*objective);
+      best_epoch_ = summary_.epochs();
       std::swap(best_, before_epoch_);
     }
     Epoch epoch{summary_.epochs(), rules_.epochs, *objective};
@@ -211,6 +224,9 @@ class Driver {
   /// The best point by held-out rows if there is patience, and otherwise by the training rows.
   Snapshot best_;
   double best_cost_ = std::numeric_limits<double>::infinity();
+  /// By the training rows, and whether `before_epoch_` holds what that epoch left.
+  Index best_epoch_ = 0;
+  bool latest_was_best_ = false;
 };
 
 }  // namespace

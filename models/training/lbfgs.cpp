@@ -10,6 +10,8 @@ namespace {
 
 using detail::QuasiNewtonSearch;
 
+constexpr Index most_level_iterations = 30;
+
 /// An epoch is one step or, once steps gain little, one examination.
 class LbfgsMethod final : public detail::Method {
  public:
@@ -43,7 +45,14 @@ class LbfgsMethod final : public detail::Method {
     const bool is_level =
         has_levelled(summary.history, std::max(tolerance_, 4 * programs_.epsilon));
     verdict_.reset();
-    if (!is_finished && ((is_level && !is_on_other_data_) || !search_.step())) examine(first);
+    if (!is_finished && ((is_level && !is_on_other_data_) || !search_.step())) {
+      examine(first);
+      // Steps that only the slopes can judge may wander in a flat valley for ever.
+      if (!verdict_ && !is_on_other_data_ &&
+          has_levelled(summary.history, programs_.epsilon, most_level_iterations))
+        verdict_ = Stop::stalled;
+      if (verdict_) final_loss_.elements<double>()[0] = search_.loss();
+    }
     // A step that only the slopes could judge may raise the loss by its rounding.
     return std::exchange(is_on_other_data_, false) ? search_.loss()
                                                    : std::min(search_.loss(), summary.loss());
@@ -64,7 +73,6 @@ class LbfgsMethod final : public detail::Method {
     const double fall = std::abs(first_loss - found.loss);
     verdict_ =
         found.verdict(share * std::min(size, fall), std::sqrt(tolerance_) * std::max(size, fall));
-    if (verdict_) final_loss_.elements<double>()[0] = found.loss;
   }
 
   const detail::QuasiNewton& programs_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/program.hpp>
+#include <weft/models/training/curvature.hpp>
 
 #include <map>
 
@@ -16,19 +17,14 @@ struct QuasiNewton {
   std::vector<Value> weights;
   /// The spacing of numbers near 1 in the coarsest type at work.
   double epsilon;
-  /// Variables: the number of rows, the sums over minibatches, and a vector of random signs.
+  /// Variables: the number of rows, the gradient's sum over minibatches, and the loss at which it
+  /// last found that nothing was left to gain.
   Value rows;
   Value gradient;
-  Value bent;
-  Value signs;
-  /// The loss at which it last found that nothing was left to gain.
   Value final_loss;
 
   /// Gives a minibatch's loss, and adds its share to `gradient`.
   Program evaluate;
-  /// Adds a minibatch's share of the scaled Hessian times `signs` to `bent`. There is none if an op
-  /// has no second derivative.
-  std::optional<Program> bend;
   /// Gives the slope along the direction, and whether the gradient is finite.
   Program slope;
   /// Sets the weights to a given distance along the direction.
@@ -38,37 +34,11 @@ struct QuasiNewton {
   Program turn;
   /// Puts the scales back to the first ones.
   Program reset_scales;
-  /// Takes in `bent`. Fed 1, it also adjusts the scales.
-  Program rescale;
   /// Gives what the scaled gradient promises, whether the loss bends along every parameter, and the
   /// change in the loss from rounding the weights.
   Program appraise;
-
-  /// Conjugate gradients on the scaled Hessian (Hestenes and Stiefel 1952), with `signs` as the
-  /// search direction.
-  struct ConjugateGradients {
-    /// Fed 1, it starts to solve for the gradient; fed 0, for the signs.
-    Program start;
-    /// Takes in `bent`, and gives the curvature along the search direction. Unless that is
-    /// positive, the direction stays.
-    Program iterate;
-    /// Starts a line towards the solution so far, and gives its slope.
-    Program turn;
-    /// Starts a line downhill along the search direction, of the scaled length that it is fed.
-    Program turn_aside;
-  };
-  ConjugateGradients conjugate;
-
-  /// Scales cannot undo weights that only act together, as those of nearly collinear inputs do.
-  /// Newton's step can, and for few weights it comes from the whole Hessian.
-  struct Newton {
-    /// A variable, to be filled in with a `bent` for each unit vector.
-    Value hessian;
-    /// Starts a line in Newton's direction, and gives its slope.
-    Program turn;
-  };
-  static constexpr Index most_weights_for_newton = 64;
-  std::optional<Newton> newton;
+  /// There is none if an op has no second derivative.
+  std::optional<Curvature> curvature;
 };
 
 }  // namespace weft::detail

@@ -16,6 +16,7 @@ constexpr int samples_in_a_round = 2;
 constexpr int newton_steps = 4;
 /// Enough for the few outlying curvatures that uncentred inputs or a symmetric start give.
 constexpr Index most_conjugate_gradients = 12;
+constexpr int lowering_steps = 6;
 /// Scaled curvatures are about 1. Near a minimum that is not quite reached, slightly negative ones
 /// remain.
 constexpr double clear_curvature = 0.1;
@@ -107,43 +108,53 @@ std::optional<double> QuasiNewtonSearch::step() {
   return gain;
 }
 
+double QuasiNewtonSearch::look_ahead(const InterruptFlag* interrupt) {
+  double total = 0;
+  for (int i = 0; i < lookahead && !is_raised(interrupt); ++i) {
+    const std::optional<double> gain = step();
+    if (!gain) break;
+    total += *gain;
+  }
+  return total;
+}
+
 void QuasiNewtonSearch::balance_scales(Bending& bending) {
   programs_.reset_scales();
   for (int sample = 1;
        sample <= scaling_rounds * samples_in_a_round && !is_raised(bending.interrupt); ++sample) {
-    draw_signs(programs_.signs, bending.random);
-    sum_over_rows(bending.batches, programs_.bent);
-    programs_.rescale({scalar(sample % samples_in_a_round == 0 ? 1 : 0)});
+    draw_signs(bending.programs.probe, bending.random);
+    bending.bend();
+    bending.programs.rescale({scalar(sample % samples_in_a_round == 0 ? 1 : 0)});
   }
 }
 
 double QuasiNewtonSearch::run_conjugate_gradients(Bending& bending, bool for_the_gradient) {
-  programs_.conjugate.start({scalar(for_the_gradient ? 1 : 0)});
-  const Index most = std::min(programs_.signs.shape()[0], most_conjugate_gradients);
+  bending.programs.start_solving({scalar(for_the_gradient ? 1 : 0)});
+  const Index most = std::min(bending.programs.probe.shape()[0], most_conjugate_gradients);
   double curvature = 1;
   for (Index i = 0; i < most && curvature > 0 && !is_raised(bending.interrupt); ++i) {
-    sum_over_rows(bending.batches, programs_.bent);
-    curvature = programs_.conjugate.iterate()[0].item();
+    bending.bend();
+    curvature = bending.programs.solve_on()[0].item();
   }
   return curvature;
 }
 
 double QuasiNewtonSearch::take_newton_steps(Bending& bending) {
-  if (!programs_.newton) {
+  if (!bending.programs.newton) {
     run_conjugate_gradients(bending, true);
-    return follow_line(programs_.conjugate.turn()[0].item()).value_or(0);
+    return follow_line(bending.programs.turn_to_solution()[0].item()).value_or(0);
   }
-  const Tensor& hessian = programs_.newton->hessian.node().data;
+  const Tensor& hessian = bending.programs.newton->hessian.node().data;
   const Index count = hessian.shape()[0];
   for (Index row = 0; row < count; ++row) {
     if (is_raised(bending.interrupt)) return 0;
-    fill_with(programs_.signs, [&, i = Index{0}]() mutable { return i++ == row ? 1 : 0; });
-    sum_over_rows(bending.batches, programs_.bent);
-    hessian.rows(row, row + 1).assign(programs_.bent.node().data.reshaped({1, count}));
+    fill_with(bending.programs.probe, [&, i = Index{0}]() mutable { return i++ == row ? 1 : 0; });
+    bending.bend();
+    hessian.rows(row, row + 1).assign(bending.programs.bent.node().data.reshaped({1, count}));
   }
   double total = 0;
   for (int i = 0; i < newton_steps; ++i) {
-    const std::optional<double> gain = follow_line(programs_.newton->turn()[0].item());
+    const std::optional<double> gain = follow_line(bending.programs.newton->turn()[0].item());
     if (!gain) break;
     total += *gain;
   }
@@ -152,22 +163,32 @@ double QuasiNewtonSearch::take_newton_steps(Bending& bending) {
 
 /// At a saddle the gradient is no guide, so the search for a way down starts from random signs.
 void QuasiNewtonSearch::leave_saddle(Bending& bending, Examination& found) {
-  draw_signs(programs_.signs, bending.random);
-  const double curvature = run_conjugate_gradients(bending, false);
+  draw_signs(bending.programs.probe, bending.random);
+  double curvature = run_conjugate_gradients(bending, false);
   if (!(curvature < 0)) return;
+  // The first direction that curves down may barely do so.
+  bending.programs.lower({scalar(0)});
+  for (int i = 0; i < lowering_steps && !is_raised(bending.interrupt); ++i) {
+    bending.bend();
+    curvature = std::fmin(curvature, bending.programs.lower({scalar(1)})[0].item());
+  }
   found.curves_up = curvature > -clear_curvature;
   // At a curvature of -1, this length would halve the loss. Only a fall that shows is taken.
-  programs_.conjugate.turn_aside({scalar(std::sqrt(std::abs(loss_)))});
+  bending.programs.turn_aside({scalar(std::sqrt(std::abs(loss_)))});
   LineSearch search = search_;
   search.most_trials = 8;
   search.shrink = 0.25;
   const double lower = loss_ - 4 * search.rounding * std::abs(loss_);
-  if (const auto end = search([&](double distance) { return go(distance); }, {0, lower}))
-    found.gain += std::exchange(loss_, end->loss) - end->loss;
+  const auto end = search([&](double distance) { return go(distance); }, {0, lower});
+  if (!end) return;
+  // The first fall may be slight, but off the saddle the gradient leads on.
+  found.gain += std::exchange(loss_, end->loss) - end->loss;
+  found.gain += look_ahead(bending.interrupt);
 }
 
 Examination QuasiNewtonSearch::examine(double enough, const InterruptFlag* interrupt) {
   Examination found;
+  const double start = loss_;
   std::optional<Bending> bending;
   // A Hessian that cannot be computed or solved is done without.
   const auto by_curvature = [&](const std::function<void()>& work) {
@@ -177,19 +198,19 @@ Examination QuasiNewtonSearch::examine(double enough, const InterruptFlag* inter
       if (!search_.survives_errors) throw;
     }
   };
-  if (programs_.bend)
-    bending.emplace(Bending{{*programs_.bend, data_, batch_size_, shard_}, interrupt});
+  if (programs_.curvature)
+    bending.emplace(Bending{
+        *programs_.curvature, {programs_.curvature->bend, data_, batch_size_, shard_}, interrupt});
   by_curvature([&] { balance_scales(*bending); });
-  for (int i = 0; i < lookahead && !is_raised(interrupt); ++i) {
-    const std::optional<double> gain = step();
-    if (!gain) break;
-    found.gain += *gain;
-  }
+  found.gain = look_ahead(interrupt);
   by_curvature([&] { found.gain += take_newton_steps(*bending); });
   by_curvature([&] { leave_saddle(*bending, found); });
 
   const std::vector<Tensor> appraisal = programs_.appraise();
   found.loss = loss_;
+  // Falls and rises within rounding must not add up to a gain.
+  found.gain =
+      std::min(found.gain, std::max(start - loss_, 0.0) + search_.rounding * std::abs(loss_));
   found.promise = appraisal[0].item();
   // A loss that has all but vanished is as low as it gets, however flat it is there.
   const bool has_vanished = std::abs(loss_) < 1e-30;

@@ -53,9 +53,12 @@ class QuasiNewtonSearch {
  private:
   /// What products with the Hessian need.
   struct Bending {
+    const Curvature& programs;
     Batches batches;
     const InterruptFlag* interrupt;
     Random random{0};
+
+    void bend() { sum_over_rows(batches, programs.bent); }
   };
 
   static double sum_over_rows(Batches& batches, const Value& sum);
@@ -64,7 +67,8 @@ class QuasiNewtonSearch {
   /// Gives the last curvature that it met, which is the first that is not positive.
   double run_conjugate_gradients(Bending& bending, bool for_the_gradient);
   void leave_saddle(Bending& bending, Examination& found);
-  /// These two give their gain.
+  /// These give their gain.
+  double look_ahead(const InterruptFlag* interrupt);
   double take_newton_steps(Bending& bending);
   std::optional<double> follow_line(double slope);
   [[nodiscard]] Tensor scalar(double number) const;

@@ -165,6 +165,38 @@ TEST_CASE("a failure in the second epoch keeps what the first has learned") {
   CHECK(numbers_of(w)[0] == after_first);
 }
 
+TEST_CASE("rows that go bad leave the end of the best epoch") {
+  Graph g;
+  const Value y = g.input("y", {batch});
+  const Value w = g.parameter("w", {}, init::constant(100));
+  const Value loss = mean(square(w - y));
+  Tensor rows = Tensor::zeros({40});
+  double after_second = 0;
+  const auto spoil = [&](const Epoch& epoch) {
+    after_second = numbers_of(w)[0];
+    if (epoch.number == 2) rows.elements<float>()[9] = NAN;
+  };
+  check_error(
+      [&] {
+        fit(compile({y}, {loss}, Sgd{0.1}.minimize(loss)), {rows},
+            {.batch_size = 4, .on_epoch = spoil});
+      },
+      {"epoch 3"});
+  CHECK(numbers_of(w)[0] == after_second);
+}
+
+TEST_CASE("EM does not settle at the saddle where its experts are the same") {
+  Graph g;
+  const Value x = g.input("x", {batch, 1});
+  const Value y = g.input("y", {batch, 1});
+  const DenseOptions zeros{.weight = init::zeros()};
+  const Mixture mixture{-2 * square(y - dense(x, 2, "experts", zeros)), dense(x, 2, "gate", zeros)};
+  const Tensor xs = random_tensor({200, 1}, 1);
+  const Tensor ys = compile({x}, {4 * abs(x)})({xs})[0];
+  const Summary summary = Em({x, y}, mixture).fit({xs, ys});
+  CHECK((summary.stop == Stop::stalled || summary.loss() > -20));
+}
+
 TEST_CASE("fit says settled at an optimum, and nowhere else") {
   const auto bowl = [](const Value& w) { return square(w - 3) + 1; };
   check_settled_at(by_descent(0.1, {0}, bowl), {3}, 5e-3);

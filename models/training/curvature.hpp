@@ -1,0 +1,69 @@
+#pragma once
+
+#include <weft/graph/program.hpp>
+
+#include <functional>
+
+namespace weft::detail {
+
+/// The parts of a search that its second derivatives work with. Vectors are flat.
+struct SearchSpace {
+  std::vector<Value> inputs;
+  Value loss;
+  std::vector<Value> weights;
+  /// A minibatch's share of the rows.
+  Value share;
+  Value gradient;
+  /// A factor on the steps of each weight, and the variable in which curvature sets it; 0 there
+  /// means that none has been seen.
+  Value scales;
+  Value learned_scales;
+  double epsilon;
+  /// Makes a working variable.
+  std::function<Value(const std::string& role, const Shape& shape)> scratch;
+  /// The updates that start a line in a direction.
+  std::function<Updates(const Value& direction)> start_line;
+};
+
+/// Programs on the Hessian H as the scales D leave it: A = D H D. Those that "take in" read `bent`.
+struct Curvature {
+  /// Throws if an op has no second derivative.
+  static Curvature of(const SearchSpace& space);
+
+  /// Variables: a direction, and the sum over minibatches of A times it.
+  Value probe;
+  Value bent;
+  /// Adds a minibatch's share to `bent`.
+  Program bend;
+  /// Takes in a sample for random signs. Fed 1, it also adjusts the scales.
+  Program rescale;
+
+  // Conjugate gradients (Hestenes and Stiefel 1952), with `probe` as the search direction.
+
+  /// Fed 1, it starts to solve for the gradient; fed 0, for `probe`.
+  Program start_solving;
+  /// Takes in, and gives the curvature along `probe`. Unless that is positive, `probe` stays.
+  Program solve_on;
+  /// Starts a line towards the solution so far, and gives its slope.
+  Program turn_to_solution;
+
+  // The search for the direction that curves down most, by the lowest point in one plane after
+  // another.
+
+  /// Takes in, and gives the lowest curvature so far. Fed 0, it starts from `probe`.
+  Program lower;
+  /// Starts a line in that direction, of the scaled length that it is fed.
+  Program turn_aside;
+
+  /// Scales cannot undo weights that only act together, as those of nearly collinear inputs do.
+  /// Newton's step can, and for few weights it comes from the whole of A.
+  struct Newton {
+    /// A variable, to be filled in with a `bent` for each unit vector.
+    Value hessian;
+    /// Starts a line in Newton's direction, and gives its slope.
+    Program turn;
+  };
+  std::optional<Newton> newton;
+};
+
+}  // namespace weft::detail
