@@ -47,7 +47,8 @@ set(weft_highway_targets HWY_BROKEN_EMU128=1
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_compile_definitions(weft PRIVATE EIGEN_DONT_PARALLELIZE ${weft_highway_targets})
 target_link_libraries(weft PUBLIC fmt::fmt PRIVATE TBB::tbb hwy::hwy ZLIB::ZLIB Iconv::Iconv
-  weft::libcsv $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  weft::libcsv weft::libutf8proc
+  $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 include(cmake/components.cmake)
 add_subdirectory(cli)

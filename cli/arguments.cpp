@@ -62,11 +62,11 @@ constexpr std::array setting_helps{
     SettingHelp{"rosenblatt", "units", "N", "Fixed random units (20000)"},
 };
 
-CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<std::string>& list,
-                      const std::string& help) {
-  const auto append = [&list](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts)
-      std::ranges::copy(split(text, ','), std::back_inserter(list));
+/// Only the table can tell whether a comma is within a column's name, so these lists stay uncut.
+CLI::Option* add_names(CLI::App& command, const std::string& name, std::vector<std::string>& lists,
+                       const std::string& help) {
+  const auto append = [&lists](const std::vector<std::string>& texts) {
+    std::ranges::copy(texts, std::back_inserter(lists));
   };
   return command.add_option_function<std::vector<std::string>>(name, append, help)
       ->allow_extra_args(false)
@@ -74,12 +74,30 @@ CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<st
       ->group("Columns");
 }
 
+std::vector<std::string> cut_at_commas(const std::vector<std::string>& lists) {
+  return split(joined(lists, ","), ',');
+}
+
+/// CLI11 would read 012 as octal, so numbers are read as the models' settings are.
+template <class Member, class T>
+CLI::Option* add_number(CLI::App& command, const std::string& name, Member& member,
+                        const Syntax<T>& syntax, const std::string& help) {
+  const auto store = [name, &member, syntax](const std::string& text) {
+    T number{};
+    Setting(name, number, syntax).set(text);
+    member = static_cast<Member>(number);
+  };
+  return command.add_option_function<std::string>("--" + name, store, help)
+      ->option_text(std::integral<T> ? "N" : "X");
+}
+
 void add_data(CLI::App& command, Arguments& to) {
   ReadOptions& read = to.read;
   const std::string group = "Reading";
   command
       .add_option("DATA", to.data,
-                  "CSV, TSV, ARFF, IDX or .npy, gzipped or not; - is standard input")
+                  "CSV, TSV, spaced columns, ARFF, libsvm, SOM_PAK, IDX or .npy, gzipped or not; - "
+                  "is standard input")
       ->required()
       ->option_text(" ");
   command.add_option("--encoding", read.encoding, "Such as windows-1252 or utf-16 (UTF-8)")
@@ -104,21 +122,41 @@ void add_data(CLI::App& command, Arguments& to) {
       ->check(CLI::IsMember({"point", "comma"}))
       ->option_text("MARK")
       ->group(group);
-  add_list(command, "--literal", read.literal, "Texts such as NA or Total that are plain values")
+  const auto set_separator = [&](const std::string& text) {
+    Index position = 0;
+    Setting("separator", position,
+            position_among({"comma", "semicolon", "tab", "bar", "space", "none"}))
+        .set(text);
+    read.separator = std::array{',', ';', '\t', '|', ' ', no_separator}.at(position);
+  };
+  command
+      .add_option_function<std::string>(
+          "--separator", set_separator,
+          "comma, semicolon, tab, bar, space or none, where the rows do not show which")
+      ->option_text("NAME")
+      ->group(group);
+  command
+      .add_flag("--multiline", read.multiline, "A quoted cell may span lines that look like rows")
+      ->group(group);
+  add_names(command, "--missing", read.missing,
+            "Further marks of a missing value, such as -200 or unknown")
+      ->group(group);
+  add_names(command, "--literal", read.literal, "Texts such as NA or Total that are plain values")
       ->group(group);
   command.add_option("--labels", read.labels, "The labels of IDX or .npy data")
       ->option_text("FILE")
       ->group(group);
-  command.add_option("--threads", to.threads, "All cores by default; the result is the same")
-      ->check(CLI::Range(1, 1024))
-      ->option_text("N");
+  add_number(command, "threads", to.threads, whole_number(1, 1024),
+             "All cores by default; the result is the same");
 }
 
 void add_columns(CLI::App& command, Arguments& to) {
-  add_list(command, "--target", to.columns.target, "What to predict (the last column)");
-  add_list(command, "--ignore", to.columns.ignore, "Columns to leave out");
-  add_list(command, "--categorical", to.columns.categorical,
-           "Columns whose values are names, even if they look like numbers");
+  add_names(command, "--target", to.columns.target, "What to predict (the last column)");
+  add_names(command, "--ignore", to.columns.ignore, "Columns to leave out");
+  add_names(command, "--use", to.columns.use,
+            "Columns to learn from although they look like row numbers or identifiers");
+  add_names(command, "--categorical", to.columns.categorical,
+            "Columns whose values are names, even if they look like numbers");
   command
       .add_option_function<std::string>(
           "--task",
@@ -167,16 +205,15 @@ void add_compare(CLI::App& app, Arguments& to) {
       add_command(app, to, "compare", "Rank models by cross-validation",
                   "  weft compare loans.csv -o best.weft\n"
                   "  weft compare loans.csv --model linear --model 'mlp --hidden 16'");
-  command.add_option("--folds", to.compare.folds, "Parts of the rows, each held out in turn (5)")
-      ->option_text("N");
+  add_number(command, "folds", to.compare.folds, whole_number(2, 1000),
+             "Parts of the rows, each held out in turn (5)");
   command
       .add_option("--model", to.candidates,
                   "A model and its options, in place of the usual ones; repeat it")
       ->allow_extra_args(false)
       ->option_text("TEXT");
-  command.add_option("--seed", to.compare.seed, "Sets the folds and every model (0)")
-      ->check(CLI::NonNegativeNumber)
-      ->option_text("N");
+  add_number(command, "seed", to.compare.seed, whole_number(0, std::numeric_limits<Index>::max()),
+             "Sets the folds and every model (0)");
   command.add_option("-o,--output", to.output, "Save the winner, trained on all rows")
       ->option_text("MODEL");
   add_report(command, to);
@@ -191,22 +228,23 @@ void add_forecast(CLI::App& app, Arguments& to) {
       "  weft forecast sales.csv --column units --holdout 24 --horizon 12\n"
       "  weft forecast prices.csv --column close --window signs --tick 0.5 --model svm");
   ForecastOptions& options = to.forecast;
-  command.add_option("--column", to.series.column, "The series (the last column)")
+  command
+      .add_option("--column", to.series.column, "The series (the last column that holds no times)")
       ->option_text("COLUMN");
   command
-      .add_option("--time", to.series.time, "What orders it (a column of dates or years), or none")
-      ->option_text("COLUMN");
+      .add_option("--time", to.series.time,
+                  "What orders it (dates, or a year and its parts), or none")
+      ->option_text("A,B");
   command.add_flag("--allow-gaps", to.series.allow_gaps,
                    "Take unevenly spaced values as consecutive");
-  command.add_option("--lags", options.lags, "The steps that a prediction looks back (12)")
-      ->option_text("N");
-  command.add_option("--holdout", options.holdout, "Only score on the last N values (0)")
-      ->option_text("N");
-  command.add_option("--horizon", options.horizon, "The steps to forecast after the end (1)")
-      ->option_text("N");
-  command
-      .add_option("--tick", options.tick, "Keep a value only once it has moved by more than this")
-      ->option_text("X");
+  add_number(command, "lags", options.lags, whole_number(1, 10'000),
+             "The steps that a prediction looks back (12)");
+  add_number(command, "holdout", options.holdout, whole_number(0),
+             "Only score on the last N values (0)");
+  add_number(command, "horizon", options.horizon, whole_number(0, 100'000),
+             "The steps to forecast after the end (1)");
+  add_number(command, "tick", options.tick, real_number(0),
+             "Keep a value only once it has moved by more than this");
   const auto set_window = [&](const std::string& text) {
     Setting("window", options.window, one_of<Window>({"values", "changes", "signs"})).set(text);
   };
@@ -255,6 +293,8 @@ void add_commands(CLI::App& app, Arguments& to) {
   add_data(predict, to);
   predict.add_option("-o,--output", to.output, "Write to a file instead of standard output")
       ->option_text("FILE");
+  predict.add_flag("--exact-text", to.exact_text,
+                   "Put no apostrophe before text that a spreadsheet would run");
   predict.add_flag("--details", to.details, "Add what else the model can tell of each row");
 
   CLI::App& eval =
@@ -309,6 +349,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, bo
     throw SettingError(fmt::format("{}; see --help", error.what()));
   }
   if (arguments.command.empty()) throw SettingError("name a command.\n" + app.help());
+  arguments.read.missing = cut_at_commas(arguments.read.missing);
+  arguments.read.literal = cut_at_commas(arguments.read.literal);
   return arguments;
 }
 

@@ -28,6 +28,7 @@ struct Arguments {
   bool json = false;
   bool details = false;
   bool as_rules = false;
+  bool exact_text = false;
 };
 
 /// Nothing, if help was asked for; it is printed if `speaks`. Bad usage is a SettingError.

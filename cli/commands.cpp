@@ -10,10 +10,13 @@ namespace {
 
 void predict(const Arguments& arguments) {
   const std::unique_ptr<Model> model = Model::load(arguments.model_file);
-  const Table predictions = model->predict(
-      read_table(arguments.data, model->read_options(arguments.read)), arguments.details);
+  ReadOptions read = model->read_options(arguments.read);
+  read.keeps_empty_rows = true;
+  const Table predictions = model->predict(read_table(arguments.data, read), arguments.details);
   print_notices(predictions.notices);
-  write_csv(arguments.output.empty() ? "-" : arguments.output, predictions);
+  const std::string path = arguments.output.empty() ? "-" : arguments.output;
+  write_unbroken(path,
+                 [&] { print_notices(write_csv(path, predictions, {arguments.exact_text})); });
 }
 
 void evaluate(const Arguments& arguments) {
@@ -22,8 +25,9 @@ void evaluate(const Arguments& arguments) {
   const Table pictured = arguments.report.empty() ? Table() : sample_for_pictures(table);
   const Results results{.model = *model, .test = model->evaluate(std::move(table))};
   print_notices(results.test->notices);
-  if (!arguments.report.empty()) write_file(arguments.report, report_page(results, pictured));
-  print(arguments, results);
+  then_print(arguments, results, [&] {
+    if (!arguments.report.empty()) write_output(arguments.report, report_page(results, pictured));
+  });
 }
 
 void inspect(const Arguments& arguments) {
@@ -59,6 +63,19 @@ Candidate parse_candidate(const std::string& text) {
   return candidate;
 }
 
+void save_winner(const Arguments& arguments, const Comparison& comparison, Table table) {
+  const std::unique_ptr<Model> winner = comparison.winner(arguments.columns);
+  std::optional<HeldSignals> held(std::in_place);
+  if (winner->fit(std::move(table), {.interrupt = HeldSignals::flag()}).summary.stop ==
+      Stop::interrupted)
+    throw Interrupted(fmt::format("interrupted while the winner was trained; {} is not written",
+                                  arguments.output));
+  if (is_stream(arguments.output)) held.reset();
+  winner->save(arguments.output);
+  print_notices({fmt::format("{} is trained on all rows and saved as {}",
+                             comparison.standings[0].candidate.name(), arguments.output)});
+}
+
 void compare_models(const Arguments& arguments) {
   CompareOptions options = arguments.compare;
   for (const std::string& text : arguments.candidates)
@@ -71,15 +88,10 @@ void compare_models(const Arguments& arguments) {
     return compare(table, arguments.columns, options, [&](const Epoch& epoch) { bar.show(epoch); });
   }();
   print_notices(comparison.notices);
-  if (!arguments.output.empty()) {
-    const std::unique_ptr<Model> winner = comparison.winner(arguments.columns);
-    winner->fit(std::move(table));
-    winner->save(arguments.output);
-    print_notices({fmt::format("{} is trained on all rows and saved as {}",
-                               comparison.standings[0].candidate.name(), arguments.output)});
-  }
-  if (!arguments.report.empty()) write_file(arguments.report, report_page(comparison));
-  print(arguments, comparison);
+  then_print(arguments, comparison, [&] {
+    if (!arguments.report.empty()) write_output(arguments.report, report_page(comparison));
+    if (!arguments.output.empty()) save_winner(arguments, comparison, std::move(table));
+  });
 }
 
 void forecast_series(const Arguments& arguments) {
@@ -93,8 +105,9 @@ void forecast_series(const Arguments& arguments) {
   const Forecast result = forecast(read_series(read_table(arguments.data, read), columns), options);
   print_notices(result.series.notices);
   print_notices(result.fit.train.notices);
-  if (!arguments.report.empty()) write_file(arguments.report, report_page(result));
-  print(arguments, result);
+  then_print(arguments, result, [&] {
+    if (!arguments.report.empty()) write_output(arguments.report, report_page(result));
+  });
 }
 
 }  // namespace

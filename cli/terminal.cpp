@@ -5,29 +5,25 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <csignal>
 
 namespace weft::cli {
 namespace {
 
 constexpr std::string_view clear_line = "\r\x1b[K";
 
-InterruptFlag interrupted = false;
-
-void handle_with(void (*handler)(int)) {
-  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, handler));
-}
+/// Nobody may be listening, and that is no reason to stop.
+void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
 }  // namespace
 
 void print_result(std::string_view text) { write_file("-", text); }
 
 void print_notices(const Notices& notices) {
-  for (const std::string& notice : first_few(notices)) fmt::print(stderr, "note: {}\n", notice);
+  for (const std::string& notice : first_few(notices)) tell(fmt::format("note: {}\n", notice));
 }
 
 ProgressBar::~ProgressBar() {
-  if (last_drawn_ > 0) static_cast<void>(std::fputs(std::string(clear_line).c_str(), stderr));
+  if (last_drawn_ > 0) tell(std::string(clear_line));
 }
 
 void ProgressBar::show(const Epoch& epoch) {
@@ -48,18 +44,7 @@ void ProgressBar::show(const Epoch& epoch) {
     line += fmt::format("  up to {:.0f} s left",
                         pace * static_cast<double>(epoch.limit - epoch.number));
   }
-  fmt::print(stderr, "{}{}", clear_line, line);
+  tell(fmt::format("{}{}", clear_line, line));
 }
-
-CatchInterrupt::CatchInterrupt() {
-  handle_with([](int /*signal*/) {
-    interrupted = true;
-    handle_with(SIG_DFL);
-  });
-}
-
-CatchInterrupt::~CatchInterrupt() { handle_with(SIG_DFL); }
-
-const InterruptFlag* CatchInterrupt::flag() { return &interrupted; }
 
 }  // namespace weft::cli

@@ -30,15 +30,4 @@ class ProgressBar {
   double first_time_ = 0;
 };
 
-/// While it lives, Ctrl-C raises the flag instead of ending the program. A second one ends it.
-class CatchInterrupt {
- public:
-  CatchInterrupt();
-  ~CatchInterrupt();
-  CatchInterrupt(const CatchInterrupt&) = delete;
-  CatchInterrupt& operator=(const CatchInterrupt&) = delete;
-
-  static const InterruptFlag* flag();
-};
-
 }  // namespace weft::cli

@@ -54,8 +54,9 @@ std::string as_text(const WeightedRules& weighted, const ShortRules& shorter,
       "weighted rules\n"
       "Add a conclusion's weights to get its net. As a condition of another, it gives that one's\n"
       "weight times tanh(net / 2). The class with the largest net wins; one without rules has 0.\n"
-      "\n{}\nM-of-N rules, which agree with the model on {:.1f}% of {}\n{}",
-      to_string(weighted), 100 * shorter.agreement, rows, to_string(shorter));
+      "{}\n{}\nM-of-N rules, which agree with the model on {:.1f}% of {}\n{}",
+      weighted.holds_at_zero ? "In a tie, the class with rules wins.\n" : "", to_string(weighted),
+      100 * shorter.agreement, rows, to_string(shorter));
 }
 
 }  // namespace weft::cli

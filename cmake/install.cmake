@@ -16,7 +16,7 @@ configure_package_config_file(cmake/weft-config.cmake.in weft-config.cmake
   INSTALL_DESTINATION ${weft_package_folder})
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
-  cmake/iconv.cmake cmake/libcsv.cmake DESTINATION ${weft_package_folder})
+  cmake/iconv.cmake cmake/plain_libraries.cmake DESTINATION ${weft_package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

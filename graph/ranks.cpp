@@ -1,6 +1,25 @@
+#include <weft/graph/error.hpp>
 #include <weft/graph/ranks.hpp>
 
+#include <algorithm>
+
 namespace weft {
+
+void Ranks::require_same(std::string_view subject, const std::string& lines) const {
+  const std::vector<std::string> all = gather(lines);
+  const auto odd = std::ranges::adjacent_find(all, std::not_equal_to());
+  if (odd == all.end()) return;
+  const auto place =
+      static_cast<std::size_t>(std::ranges::mismatch(odd[0], odd[1]).in1 - odd->begin());
+  const std::size_t start = place == 0 ? 0 : odd->rfind('\n', place - 1) + 1;
+  const auto line_of = [&](const std::string& text) {
+    return text.substr(start, text.find('\n', start) - start);
+  };
+  fail(
+      "the ranks disagree about {}: rank 0 has \"{:.200}\", but rank {} has \"{:.200}\"; give all "
+      "the same",
+      subject, line_of(odd[0]), odd - all.begin() + 1, line_of(odd[1]));
+}
 
 Shard Shard::dealt(std::shared_ptr<const Ranks> ranks, Index total) {
   if (!ranks) return {};

@@ -24,6 +24,9 @@ class Ranks {
   /// The text of each rank.
   [[nodiscard]] virtual std::vector<std::string> gather(const std::string& text) const = 0;
 
+  /// Throws on every rank unless all give the same `lines`, and shows the first that differs.
+  void require_same(std::string_view subject, const std::string& lines) const;
+
   template <Element T>
   void add_up(std::vector<T>& numbers) const {
     combine(Combine::sum, numbers.data(), std::ssize(numbers), dtype_of<T>);

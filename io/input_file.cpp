@@ -5,7 +5,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 
 namespace weft {
 namespace {
@@ -17,30 +19,48 @@ void require_within_limit(const std::string& name, Index bytes) {
     fail("{} holds more than the limit of {} GiB", name, limits::file_bytes >> 30);
 }
 
+std::uint32_t crc_after(std::uint32_t crc, std::string_view bytes) {
+  return crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+ByteSource opened(const std::string& path, const std::string& name) {
+  std::FILE* file = path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb");
+  if (file == nullptr) fail("cannot open {}: {}", name, std::generic_category().message(errno));
+  return [name, owner = std::shared_ptr<std::FILE>(file, std::fclose)](char* to, Index count) {
+    const std::size_t got = count == 0 ? 0 : std::fread(to, 1, count, owner.get());
+    if (std::ferror(owner.get()) != 0)
+      fail("cannot read {}: {}", name, std::generic_category().message(errno));
+    return static_cast<Index>(got);
+  };
+}
+
 }  // namespace
 
-InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+InputFile::InputFile(const std::string& path, bool keeps_checksum)
+    : name_(path == "-" ? "standard input" : path) {
   std::error_code unknown;
   if (std::filesystem::is_directory(path, unknown)) fail("{} is a folder, not a file", path);
-  gzFile file = path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb");
-  if (file == nullptr) fail("cannot open {}: {}", name_, std::generic_category().message(errno));
-  file_ = std::shared_ptr<gzFile_s>(file, gzclose);
-  gzbuffer(file, 1U << 17U);
-  if (path != "-" && gzdirect(file) == 1 && std::filesystem::is_regular_file(path, unknown)) {
+  source_ = opened(path, name_);
+  if (peek(std::ssize(gzip_magic)) == gzip_magic) {
+    source_ = gunzipped(std::move(source_), name_);
+    peeked_.clear();
+    fetched_ = 0;
+  } else if (path != "-" && std::filesystem::is_regular_file(path, unknown)) {
     size_ = std::filesystem::file_size(path, unknown);
     require_within_limit(name_, *size_);
   }
+  if (keeps_checksum) crc_ = crc_after(0, peeked_);
 }
 
 Index InputFile::fetch(char* to, Index count) {
-  auto* file = static_cast<gzFile>(file_.get());
-  const auto got = static_cast<Index>(gzfread(to, 1, static_cast<std::size_t>(count), file));
-  int status = Z_OK;
-  gzerror(file, &status);
-  if (status == Z_ERRNO) fail("cannot read {}: {}", name_, std::generic_category().message(errno));
-  if (status != Z_OK) fail("{} is a gzip file that is damaged or cut short", name_);
+  const Index got = source_(to, count);
   require_within_limit(name_, fetched_ += got);
+  if (crc_ && got > 0) crc_ = crc_after(*crc_, {to, to + got});
   return got;
+}
+
+std::string InputFile::checksum() const {
+  return fmt::format("{} bytes with CRC-32 {:08x}", fetched_, crc_.value_or(0));
 }
 
 std::string_view InputFile::peek(Index count) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <weft/graph/shape.hpp>
+#include <weft/io/gunzip.hpp>
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,12 +11,15 @@ namespace weft {
 /// The bytes of a file, unpacked if it is gzipped. The path "-" is standard input.
 class InputFile {
  public:
-  explicit InputFile(const std::string& path);
+  explicit InputFile(const std::string& path, bool keeps_checksum = false);
 
   /// What messages call it.
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The number of bytes in all, if that is known without reading them.
   [[nodiscard]] std::optional<Index> size() const { return size_; }
+
+  /// The number and the CRC-32 of the bytes so far, if it keeps a checksum.
+  [[nodiscard]] std::string checksum() const;
 
   /// Up to `count` of the next bytes, which stay unread.
   std::string_view peek(Index count);
@@ -31,7 +33,8 @@ class InputFile {
   Index fetch(char* to, Index count);
 
   std::string name_;
-  std::shared_ptr<void> file_;
+  ByteSource source_;
+  std::optional<std::uint32_t> crc_;
   std::optional<Index> size_;
   std::string peeked_;
   Index fetched_ = 0;

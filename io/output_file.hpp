@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/graph/error.hpp>
+
 #include <cstdio>
 #include <filesystem>
 #include <string>
@@ -7,8 +9,23 @@
 
 namespace weft {
 
-/// Writes a file whole or not at all. The bytes go to a temporary name beside it, and `commit`
-/// syncs and renames that. The path "-" is standard output; it and other devices are written to.
+/// Whoever read from a pipe has stopped, as `head` does.
+class ClosedPipe : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Where a chain of links ends, even if nothing is there yet.
+std::filesystem::path behind_links(const std::string& start);
+
+/// Whether a path leads to something that is written to as it comes: "-" for standard output, a
+/// device, a pipe, or a file that the shell has opened.
+bool is_stream(const std::string& path);
+
+/// Writes a file whole or not at all, through any links. The bytes go to a temporary name beside
+/// it, and `commit` syncs and renames that. A file that cannot be replaced like for like, such as a
+/// mount point or another user's, is instead overwritten by `commit`, once it has room for all the
+/// bytes.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -21,11 +38,15 @@ class OutputFile {
 
  private:
   void check(bool succeeded) const;
+  void open_temporary();
+  bool replace_target();
+  void overwrite_target();
 
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   std::FILE* file_ = nullptr;
+  bool may_replace_ = true;
 };
 
 void write_file(const std::string& path, std::string_view bytes);

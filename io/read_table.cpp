@@ -1,26 +1,43 @@
 #include <weft/io/arrays.hpp>
 #include <weft/io/limits.hpp>
+#include <weft/io/other_formats.hpp>
 #include <weft/io/read_table.hpp>
 #include <weft/io/text/arff.hpp>
-#include <weft/io/text/csv.hpp>
+#include <weft/io/text/delimited.hpp>
+#include <weft/io/text/libsvm.hpp>
+#include <weft/io/text/pak.hpp>
 #include <weft/io/text/words.hpp>
+
+#include <algorithm>
+#include <cmath>
 
 namespace weft {
 namespace {
 
-/// Whether the first line that is not blank or a comment opens an ARFF header.
-bool starts_as_arff(Lines& lines) {
-  std::string seen;
-  bool found = false;
-  while (const auto line = std::ssize(seen) < limits::cell_bytes ? lines.next() : std::nullopt) {
-    seen.append(*line).append("\n");
-    const std::string_view text = trimmed(*line);
-    if (text.empty() || text.starts_with('%')) continue;
-    found = equal_but_for_case(text.substr(0, 9), "@relation");
-    break;
+/// For formats whose numbers are not read cell by cell.
+Table without_codes(Table table, const ReadOptions& options) {
+  const MissingMarks marks(options);
+  for (Column& column : table.columns) {
+    if (options.missing.empty() || column.kind() != Column::Kind::numbers) continue;
+    std::vector<double> numbers(column.numbers().begin(), column.numbers().end());
+    std::ranges::replace_if(numbers, [&](double x) { return marks.is_code(x); }, std::nan(""));
+    column = Column::of_numbers(column.name(), std::move(numbers));
   }
-  lines.put_back(seen);
-  return found;
+  return table;
+}
+
+/// Each rank keeps other rows, so only the files' bytes show that they read one table.
+void require_ranks_to_share(const InputFile& file, const ReadOptions& options) {
+  if (options.ranks) options.ranks->require_same("the table " + file.name(), file.checksum());
+}
+
+Tensor read_labels(const ReadOptions& options) {
+  if (options.labels.empty()) return {};
+  InputFile file(options.labels, options.ranks != nullptr);
+  refuse_other_formats(file);
+  Tensor labels = read_array(file);
+  require_ranks_to_share(file, options);
+  return labels;
 }
 
 Table read_arrays(InputFile& file, const ReadOptions& options) {
@@ -29,7 +46,7 @@ Table read_arrays(InputFile& file, const ReadOptions& options) {
     fail("{} has shape {}, but a table needs rows of at most {} numbers", file.name(),
          inputs.shape(), limits::columns);
   }
-  const Tensor labels = options.labels.empty() ? Tensor() : read_array(options.labels);
+  const Tensor labels = read_labels(options);
   if (!options.ranks || (labels.size() > 0 && labels.size() != inputs.shape()[0]))
     return to_table(inputs, labels);
   Shard shard = Shard::dealt(options.ranks, inputs.shape()[0]);
@@ -39,22 +56,48 @@ Table read_arrays(InputFile& file, const ReadOptions& options) {
   return table;
 }
 
-Table read_any(InputFile& file, const ReadOptions& options) {
-  if (starts_as_array(file)) return read_arrays(file, options);
+Table read_text(InputFile& file, const ReadOptions& options) {
+  refuse_other_formats(file);
   if (!options.labels.empty())
     fail("{} is not IDX or .npy, so its labels must be one of its columns", file.name());
-  if (file.peek(4) == "PK\x03\x04")
-    fail("{} is a workbook or a zip archive; save the table as CSV", file.name());
   Lines lines(file, options.encoding);
-  return starts_as_arff(lines) ? read_arff(lines, options) : read_csv(lines, options, file.size());
+  const Layout layout = decide_layout(lines, options);
+  Table table = [&] {
+    switch (layout.format) {
+      case Layout::Format::arff: return read_arff(lines, options);
+      case Layout::Format::libsvm: return without_codes(read_libsvm(lines, options), options);
+      case Layout::Format::pak: return read_pak(lines, options);
+      default: return read_delimited(lines, layout, options, file.size());
+    }
+  }();
+  table.notices.insert(table.notices.begin(), layout.notices.begin(), layout.notices.end());
+  return table;
+}
+
+std::string describe(const ReadOptions& options) {
+  const auto either = [](const auto& option) {
+    return option ? fmt::format("{}", int{*option}) : "auto";
+  };
+  return fmt::format(
+      "encoding {}\nheader {}\ndecimal mark {}\nseparator {}\ncategorical {}\nnumeric {}\nliteral "
+      "{}\n"
+      "missing {}\nlabels {}\nempty rows {}",
+      options.encoding, either(options.header), either(options.decimal_mark),
+      either(options.separator), joined(options.categorical, ","), joined(options.numeric, ","),
+      joined(options.literal, ","), joined(options.missing, ","), !options.labels.empty(),
+      options.keeps_empty_rows);
 }
 
 }  // namespace
 
 Table read_table(const std::string& path, const ReadOptions& options) {
-  InputFile file(path);
-  Table table = read_any(file, options);
+  if (options.ranks) options.ranks->require_same("the options for reading", describe(options));
+  InputFile file(path, options.ranks != nullptr);
+  Table table = starts_as_array(file) ? without_codes(read_arrays(file, options), options)
+                                      : read_text(file, options);
+  require_ranks_to_share(file, options);
   table.source = file.name();
+  table.missing_marks = options.missing;
   return table;
 }
 

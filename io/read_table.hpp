@@ -6,9 +6,12 @@
 
 namespace weft {
 
+/// The separator of a file that has one column.
+inline constexpr char no_separator = '\0';
+
 struct ReadOptions {
-  /// Whether the first row of a CSV file names the columns. By default it must, and a file that
-  /// seems to start with data is an error. Without one they are x1, x2, ...
+  /// Whether the first row names the columns. By default the rows must show it. Without a header
+  /// they are x1, x2, ...
   std::optional<bool> header{};
   /// '.' or ','. By default the numbers must show which.
   std::optional<char> decimal_mark{};
@@ -24,13 +27,22 @@ struct ReadOptions {
   std::string labels{};
   /// If given, every rank reads the file and keeps only the rows that are dealt to it.
   std::shared_ptr<const Ranks> ranks{};
+  /// Further marks of a missing value. A number such as -200 matches however it is spelled.
+  std::vector<std::string> missing{};
+  /// ' ' is any run of spaces and tabs. By default the rows must show it.
+  std::optional<char> separator{};
+  /// Lets a quoted cell span lines that each look like a row.
+  bool multiline = false;
+  /// Reads a row of empty cells as missing values, so that predictions line up with the file.
+  bool keeps_empty_rows = false;
 
   [[nodiscard]] bool keeps(Index row) const {
     return !ranks || row % ranks->count() == ranks->rank();
   }
 };
 
-/// Reads CSV, TSV, ARFF, IDX or .npy, gzipped or not. The path "-" is standard input.
+/// Reads CSV, TSV, columns parted by spaces, ARFF, libsvm, SOM_PAK, LVQ_PAK, IDX or .npy, gzipped
+/// or not. The path "-" is standard input.
 Table read_table(const std::string& path, const ReadOptions& options = {});
 
 }  // namespace weft

@@ -26,23 +26,6 @@ std::string type_name(DType dtype) {
   return (is_float(dtype) ? "F" : "I") + to_string(dtype).substr(1);
 }
 
-/// It covers what the file means rather than how it is laid out, so other tools may rewrite it.
-std::string checksum(const TensorFile& contents) {
-  uLong sum = 0;
-  const auto add = [&](std::string_view bytes) {
-    if (!bytes.empty())
-      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  };
-  for (const auto& [key, text] : contents.metadata) {
-    if (key != checksum_key) add(fmt::format("{}\n{}\n", key, text));
-  }
-  for (const auto& [name, tensor] : contents.tensors) {
-    add(fmt::format("{}\n{}\n", name, tensor.type()));
-    add(bytes_of(tensor));
-  }
-  return fmt::format("{:08x}", sum);
-}
-
 struct Entry {
   std::string name;
   Type type;
@@ -108,9 +91,25 @@ TensorFile read_contents(InputFile& file) {
 
 }  // namespace
 
+std::string checksum_of(const TensorFile& contents) {
+  uLong sum = 0;
+  const auto add = [&](std::string_view bytes) {
+    if (!bytes.empty())
+      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  };
+  for (const auto& [key, text] : contents.metadata) {
+    if (key != checksum_key) add(fmt::format("{}\n{}\n", key, text));
+  }
+  for (const auto& [name, tensor] : contents.tensors) {
+    add(fmt::format("{}\n{}\n", name, tensor.type()));
+    add(bytes_of(tensor));
+  }
+  return fmt::format("{:08x}", sum);
+}
+
 std::string write_safetensors(const std::string& path, const TensorFile& contents) {
   Json header{{metadata_key, contents.metadata}};
-  header[metadata_key][checksum_key] = checksum(contents);
+  header[metadata_key][checksum_key] = checksum_of(contents);
   // The widest elements go first, so that every tensor is aligned.
   std::vector<std::pair<std::string, Tensor>> tensors(contents.tensors.begin(),
                                                       contents.tensors.end());
@@ -152,7 +151,7 @@ TensorFile read_safetensors(const std::string& path) {
     fail("{} is damaged: its header cannot be read", file.name());
   }
   const auto stored = contents.metadata.find(checksum_key);
-  if (stored != contents.metadata.end() && stored->second != checksum(contents)) {
+  if (stored != contents.metadata.end() && stored->second != checksum_of(contents)) {
     fail("{} is damaged: its checksum does not match", file.name());
   }
   return contents;

@@ -17,6 +17,9 @@ struct TensorFile {
 
 inline constexpr const char* checksum_key = "weft.crc32";
 
+/// It covers what the file means rather than how it is laid out, so other tools may rewrite it.
+std::string checksum_of(const TensorFile& contents);
+
 /// Writes the file whole or not at all, with a checksum in its metadata. Equal contents give equal
 /// bytes. It returns the checksum.
 std::string write_safetensors(const std::string& path, const TensorFile& contents);

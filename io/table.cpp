@@ -1,4 +1,5 @@
 #include <weft/io/table.hpp>
+#include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
 
 #include <algorithm>
@@ -144,28 +145,26 @@ Index Table::rows() const {
   return columns.empty() ? 0 : columns[0].size();
 }
 
+std::vector<std::string> Table::names() const {
+  std::vector<std::string> all(columns.size());
+  std::ranges::transform(columns, all.begin(), &Column::name);
+  return all;
+}
+
 const Column* Table::find(std::string_view name) const {
-  const Column* similar = nullptr;
-  int similar_count = 0;
-  for (const Column& column : columns) {
-    if (column.name() == name) return &column;
-    if (!equal_but_for_case(column.name(), name)) continue;
-    similar = &column;
-    ++similar_count;
-  }
-  return similar_count == 1 ? similar : nullptr;
+  const auto same = std::ranges::find(columns, name, &Column::name);
+  if (same != columns.end()) return &*same;
+  const std::optional<std::size_t> like = NameFinder(names()).find(name);
+  return like ? &columns[*like] : nullptr;
 }
 
 const Column& Table::operator[](std::string_view name) const {
   if (const Column* column = find(name)) return *column;
-  std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const Column& column : columns) names.push_back(column.name());
-  fail("{} has no column {}; it has {}", source, in_quotes(name), list_in_quotes(names, 12));
+  fail("{} has no column {}; it has {}", source, in_quotes(name), list_in_quotes(names(), 12));
 }
 
 Table Table::select(std::span<const Index> rows) const {
-  Table part{.source = source};
+  Table part{.source = source, .missing_marks = missing_marks};
   for (const Column& column : columns) part.columns.push_back(column.select(rows));
   return part;
 }

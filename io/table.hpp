@@ -75,9 +75,12 @@ struct Table {
   Index first_empty_row = 0;
   /// If these are one rank's rows of a larger table.
   Shard shard{};
+  /// The further marks of missing values that it was read with. A model keeps them.
+  std::vector<std::string> missing_marks{};
 
   /// Throws if the columns differ in length.
   [[nodiscard]] Index rows() const;
+  [[nodiscard]] std::vector<std::string> names() const;
   /// The column of this name, or else the only one that differs in case alone, or else null.
   [[nodiscard]] const Column* find(std::string_view name) const;
   /// The same, but throws if there is none.

@@ -4,8 +4,13 @@
 
 namespace weft {
 
-/// Writes CSV with a header, whole or not at all; "-" is standard output. Text that a spreadsheet
-/// would run as a formula gets a leading apostrophe.
-void write_csv(const std::string& path, const Table& table);
+struct WriteOptions {
+  /// Otherwise text that a spreadsheet would run as a formula gets a leading apostrophe.
+  bool exact_text = false;
+};
+
+/// Writes CSV with a header, whole or not at all; "-" is standard output. A notice tells of any
+/// text that was given an apostrophe.
+Notices write_csv(const std::string& path, const Table& table, const WriteOptions& options = {});
 
 }  // namespace weft

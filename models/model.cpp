@@ -5,6 +5,7 @@
 #include <weft/models/model.hpp>
 #include <weft/models/model_file.hpp>
 #include <weft/models/predictor.hpp>
+#include <weft/models/prepare/schema_file.hpp>
 #include <weft/models/training/stopwatch.hpp>
 
 #include <algorithm>
@@ -51,7 +52,7 @@ bool trained_no_further(const Summary& before, const Summary& after) {
 
 FitReport report_on(const Dataset& data, const Trained& trained, const Predictor& predictor,
                     Notices notices) {
-  FitReport report{trained.summary, predictor.score(data)};
+  FitReport report{trained.summary, predictor.score(RowsInParts::of(data))};
   const double baseline = report.train.baseline.value_or(0);
   if (baseline > 0 && report.train.find("rmse").value_or(0) > 2 * baseline) {
     notices.emplace_back(
@@ -113,6 +114,9 @@ FitReport Model::fit(Table table, const FitControl& control) {
     throw SettingError(fmt::format("the model {} cannot {}", kind(), *options.task));
   if (can_do(Task::cluster)) options.task = Task::cluster;
   static_cast<void>(settings());  // Refuses a bad one before the table is studied.
+  require_ranks_to_agree(table.shard, nullptr);
+  // The lags of a series that rises in steps of 1 are no row numbers.
+  if (control.rows_in_time_order) options.use = table.names();
 
   Notices notices = table.notices;
   Schema schema = infer_schema(table, options, notices);
@@ -126,8 +130,30 @@ FitReport Model::fit(Table table, const FitControl& control) {
 }
 
 FitReport Model::resume(Table table, const FitControl& control) {
+  require_ranks_to_agree(table.shard, &trained());
+  require_constants_to_hold(schema(), table);
   Notices notices = table.notices;
-  return run(schema(), std::move(table), control, &trained_, std::move(notices));
+  Schema kept = schema();
+  for (const std::string& mark : table.missing_marks) {
+    if (std::ranges::count(kept.missing_marks, mark) == 0) kept.missing_marks.push_back(mark);
+  }
+  return run(std::move(kept), std::move(table), control, &trained_, std::move(notices));
+}
+
+void Model::require_ranks_to_agree(const Shard& shard, const Trained* earlier) {
+  if (!shard.ranks) return;
+  std::string lines = fmt::format(
+      "--model {}\n--target {}\n--ignore {}\n--categorical {}\n--use {}\n--task {}\n", kind(),
+      joined(data_.target, ","), joined(data_.ignore, ","), joined(data_.categorical, ","),
+      joined(data_.use, ","), data_.task ? to_string(*data_.task) : "auto");
+  for (const auto& [name, text] : settings()) lines += fmt::format("--{} {}\n", name, text);
+  lines +=
+      earlier == nullptr
+          ? "a new model"
+          : fmt::format(
+                "a model at epoch {} with CRC-32 {}", earlier->summary.epochs(),
+                checksum_of({earlier->tensors, {{"schema", schema_to_json(earlier->schema)}}}));
+  shard.ranks->require_same("the options", lines);
 }
 
 FitReport Model::run(Schema schema, Table table, FitControl control, const Trained* earlier,
@@ -164,7 +190,7 @@ FitReport Model::run(Schema schema, Table table, FitControl control, const Train
                  fingerprint, std::move(learned.tensors), std::move(learned.summary)};
   std::shared_ptr<const Predictor> predictor = compile_predictor(result);
   if (result.schema.task == Task::cluster && result.schema.has_labels()) {
-    result.tensors["unit_labels"] = predictor->label_units(data);
+    result.tensors["unit_labels"] = predictor->label_units(RowsInParts::of(data));
     predictor = compile_predictor(result);
   }
   FitReport report = report_on(data, result, *predictor, std::move(notices));
@@ -202,8 +228,8 @@ Outputs Model::outputs(const Value& x) const {
 
 Table Model::predict(Table table, bool with_details) const {
   Notices notices = table.notices;
-  const Dataset data = encode(schema(), std::move(table),
-                              with_details ? Targets::optional : Targets::unused, notices);
+  const RowsInParts data = encode_in_parts(
+      schema(), std::move(table), with_details ? Targets::optional : Targets::unused, notices);
   Table result = predictor_->predict(data, with_details);
   result.notices = std::move(notices);
   return result;
@@ -211,14 +237,15 @@ Table Model::predict(Table table, bool with_details) const {
 
 Tensor Model::probabilities(Table table) const {
   Notices unheard;
-  const Dataset data = encode(schema(), std::move(table), Targets::unused, unheard);
+  const RowsInParts data = encode_in_parts(schema(), std::move(table), Targets::unused, unheard);
   return predictor_->probabilities(data);
 }
 
 Scores Model::evaluate(Table table) const {
   if (table.rows() == 0 && table.shard.total == 0) fail("{} has no rows", table.source);
   Notices notices = table.notices;
-  const Dataset data = encode(schema(), std::move(table), use_of_targets(schema()), notices);
+  const RowsInParts data =
+      encode_in_parts(schema(), std::move(table), use_of_targets(schema()), notices);
   Scores scores = predictor_->score(data);
   scores.notices = std::move(notices);
   return scores;
@@ -230,6 +257,8 @@ ReadOptions Model::read_options(ReadOptions options) const {
                                data_.categorical.end());
     return options;
   }
+  options.missing.insert(options.missing.end(), schema().missing_marks.begin(),
+                         schema().missing_marks.end());
   for (const auto* fields : {&schema().inputs, &schema().targets}) {
     for (const Field& field : *fields) {
       const bool is_text = field.is_categorical() && !field.from_numbers;

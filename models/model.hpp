@@ -56,7 +56,8 @@ class Model {
   /// Changes an option. Once there is a trained model to resume, only "epochs" can change.
   void set(const std::string& name, const std::string& text);
   [[nodiscard]] Settings settings();
-  /// `options`, plus which columns this model needs as text and as numbers.
+  /// `options`, plus which columns this model needs as text and as numbers, and its marks of
+  /// missing values.
   [[nodiscard]] ReadOptions read_options(ReadOptions options = {}) const;
 
   [[nodiscard]] bool is_trained() const { return predictor_ != nullptr; }
@@ -86,6 +87,7 @@ class Model {
 
  private:
   std::vector<Setting> all_settings();
+  void require_ranks_to_agree(const Shard& shard, const Trained* earlier);
   FitReport run(Schema schema, Table table, FitControl control, const Trained* earlier,
                 Notices notices);
   [[nodiscard]] std::shared_ptr<const Predictor> compile_predictor(const Trained& trained) const;

@@ -107,13 +107,14 @@ bool Predictor::needs_targets(const Value& value) const {
 }
 
 void Predictor::for_each_part(
-    const Program& program, const Dataset& data,
+    const Program& program, const RowsInParts& data,
     const std::function<void(const Dataset&, const std::vector<Tensor>&)>& visit) const {
-  const Index width = std::max<Index>(schema_.outputs(), 16) + held_per_row(program.computation());
+  const Index width = std::max<Index>(schema_.outputs(), 16) + schema_.width() +
+                      held_per_row(program.computation());
   const Index part_rows = std::max<Index>(part_elements / width, 64);
   for (Index first = 0; first < data.y.shape()[0]; first += part_rows) {
     const Index last = std::min(first + part_rows, data.y.shape()[0]);
-    const Dataset part{data.x.rows(first, last), data.y.rows(first, last)};
+    const Dataset part{data.x(first, last), data.y.rows(first, last)};
     const std::vector<Tensor> results = program({part.x, with_stand_ins(part.y)});
     for (const Tensor& result : results) {
       if (result.dtype() != DType::f32) continue;
@@ -129,7 +130,7 @@ void Predictor::for_each_part(
 }
 
 std::vector<std::vector<double>> Predictor::columns(const Program& program,
-                                                    const Dataset& data) const {
+                                                    const RowsInParts& data) const {
   std::vector<std::vector<double>> all;
   for (const Value& output : program.computation().outputs)
     all.resize(all.size() + output.shape().axes(1).size());
@@ -146,7 +147,7 @@ std::vector<std::vector<double>> Predictor::columns(const Program& program,
   return all;
 }
 
-Table Predictor::predict(const Dataset& data, bool with_details) const {
+Table Predictor::predict(const RowsInParts& data, bool with_details) const {
   std::vector<std::vector<double>> values = columns(predict_, data);
   auto next = values.begin();
   Table table;
@@ -170,7 +171,7 @@ Table Predictor::predict(const Dataset& data, bool with_details) const {
   return table;
 }
 
-void Predictor::add_details(const Dataset& data, Table& table) const {
+void Predictor::add_details(const RowsInParts& data, Table& table) const {
   std::vector<std::vector<double>> values = columns(details_, data);
   auto next = values.begin();
   for (const Detail& detail : outputs_.details) {
@@ -186,7 +187,7 @@ void Predictor::add_details(const Dataset& data, Table& table) const {
   }
 }
 
-Tensor Predictor::probabilities(const Dataset& data) const {
+Tensor Predictor::probabilities(const RowsInParts& data) const {
   if (outputs_.log_probabilities.empty()) fail("this model has no class probabilities");
   const Tensor all = Tensor::uninitialized({{data.y.shape()[0], schema_.outputs()}});
   Index done = 0;
@@ -197,7 +198,7 @@ Tensor Predictor::probabilities(const Dataset& data) const {
   return all;
 }
 
-Scores Predictor::score(const Dataset& data) const {
+Scores Predictor::score(const RowsInParts& data) const {
   Scorer scorer(schema_);
   const std::vector<Measure>& measures = outputs_.measures;
   std::vector<double> totals(measures.size());
@@ -227,7 +228,7 @@ Scores Predictor::score(const Dataset& data) const {
   return scores;
 }
 
-Tensor Predictor::label_units(const Dataset& data) const {
+Tensor Predictor::label_units(const RowsInParts& data) const {
   const Index units = outputs_.closeness.shape()[1];
   const Index classes = schema_.outputs();
   std::vector<std::int32_t> votes(units * classes);

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft {
 namespace {
@@ -28,6 +29,22 @@ Value constants(Graph graph, const std::vector<Field>& fields,
   std::vector<double> numbers(fields.size());
   std::ranges::transform(fields, numbers.begin(), member);
   return graph.constant(Tensor::from(numbers, {numbers.size()}));
+}
+
+/// f32, unless rounding a column to it would move the scaled values by more than 1e-4, as it would
+/// those of times in seconds.
+DType type_that_holds(const std::vector<Field>& fields, bool are_targets) {
+  const auto is_rounded = [&](const Field& field) {
+    const auto is_exact = [](const auto& value) {
+      return value.first == static_cast<float>(value.first);
+    };
+    if (!are_targets && !field.values.empty() && std::ranges::all_of(field.values, is_exact))
+      return false;
+    return std::abs(field.centre) * 0x1p-24 * field.factor > 1e-4 ||
+           std::abs(field.centre) + 100 * field.deviation > std::numeric_limits<float>::max() ||
+           field.factor > 1e30;
+  };
+  return std::ranges::any_of(fields, is_rounded) ? DType::f64 : DType::f32;
 }
 
 std::map<std::string, std::string> metadata_of(const Model& model) {
@@ -93,7 +110,8 @@ std::string to_onnx(const Model& model) {
   const Schema& schema = model.schema();
   const std::vector<Field> features = schema.features();
   Graph graph;
-  const Value input = graph.input("input", {batch, schema.width()});
+  const Value input =
+      graph.input("input", {batch, schema.width()}, type_that_holds(features, false));
   const Value wide = cast(input, DType::f64);
   const Value known = where(equal(input, input), wide, constants(graph, features, &Field::mean));
   const Value scaled = (known - constants(graph, features, &Field::centre)) *
@@ -107,7 +125,7 @@ std::string to_onnx(const Model& model) {
     });
     outputs[0] = cast(
         cast(outputs[0], DType::f64) * spread + constants(graph, schema.targets, &Field::centre),
-        DType::f32);
+        type_that_holds(schema.targets, true));
   }
   outputs[0].named("prediction");
   if (!results.log_probabilities.empty())

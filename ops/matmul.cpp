@@ -185,8 +185,11 @@ struct Product final : BuiltinOp {
     if (form == Form::transposed_b && b.node().kind == Node::Kind::constant && sizes.columns >= 8) {
       return apply_op(Product(Form::plain, stacked, term), {a, swap_axes(b, -2, -1)});
     }
-    // A small result over very many rows is summed tile by tile, so that they need not be stored.
-    if (cuts_columns() && sizes.depth > 1024 && sizes.rows * sizes.columns <= 32768) {
+    // A result over very many rows is summed tile by tile, so that they need not be stored: if it
+    // is small, or if the rows would take more room than the partial sums of 64 tasks, in double.
+    const Index result = sizes.rows * sizes.columns;
+    const bool saves_room = sizes.depth * (sizes.rows + sizes.columns) > 128 * result;
+    if (cuts_columns() && sizes.depth > 1024 && (result <= 32768 || saves_room)) {
       Product tiled = *this;
       tiled.by_tiles = true;
       return apply_op(tiled, site.inputs);

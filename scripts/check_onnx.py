@@ -49,7 +49,8 @@ def model_gap(model: Path, table: Path, folder: Path) -> float:
     facts = session.get_modelmeta().custom_metadata_map
     with table.open() as file:
         rows = [encode(row, json.loads(facts["columns"])) for row in csv.DictReader(file)]
-    theirs = session.run(None, {"input": np.array(rows, np.float32)})
+    dtype = np.float64 if session.get_inputs()[0].type == "tensor(double)" else np.float32
+    theirs = session.run(None, {"input": np.array(rows, dtype)})
     ours = np.array(list(csv.reader(weft("predict", model, table).splitlines()))[1:])
     if facts["task"] != "classify":
         return gap(theirs[0].ravel(), ours[:, 0].astype(float))

@@ -3,21 +3,12 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <cstdlib>
 #include <filesystem>
 
 #include "../commands.hpp"
+#include "../launcher.hpp"
 
 namespace {
-
-bool is_one_of_several_ranks() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, [](const char* name) {
-    const char* size = std::getenv(name);
-    return size != nullptr && std::string_view(size) != "1";
-  });
-}
 
 /// Becomes the program `name` that lies beside this one.
 [[noreturn]] void hand_over(const char* name, const char* component, char** words) {
@@ -31,7 +22,7 @@ bool is_one_of_several_ranks() {
 
 int main(int count, char** words) {
   return weft::cli::guarded_main(count, words, [&](const weft::cli::Arguments& arguments) {
-    if (is_one_of_several_ranks())
+    if (arguments.command == "train" && weft::cli::find_launch())
       hand_over("weft-mpi", "MPI; install libopenmpi-dev and build it again", words);
     if (arguments.command == "export")
       hand_over("weft-onnx", "ONNX; install libonnx-dev and libprotobuf-dev, and build it again",

@@ -5,9 +5,11 @@
 #include <cstdlib>
 
 #include "../commands.hpp"
+#include "../launcher.hpp"
 
 int main(int count, char** words) {
   using namespace weft;
+  const cli::Launch launch = cli::find_launch().value_or(cli::Launch{});
   std::optional<MpiWorld> world;
   std::string failure;
   try {
@@ -18,7 +20,15 @@ int main(int count, char** words) {
   const auto run = [&](cli::Arguments arguments) {
     if (!world) throw Error(failure);
     if (arguments.command != "train")
-      throw SettingError("only train can be distributed; run this without mpirun");
+      throw SettingError("this program is for `weft train` to call");
+    if (world->ranks()->count() < launch.ranks) {
+      throw SettingError(
+          fmt::format("{0} says that this is one of several ranks, but it cannot reach the others; "
+                      "start it with the mpirun "
+                      "of the MPI that Weft was built with, or unset {0} to train alone",
+                      launch.variable));
+    }
+    if (world->ranks()->count() == 1) return cli::train(arguments);
     if (arguments.data == "-")
       throw SettingError("every rank reads the table, so it must be a file");
     arguments.read.ranks = world->ranks();

@@ -9,6 +9,6 @@ int main(int count, char** words) {
   return cli::guarded_main(count, words, [](const cli::Arguments& arguments) {
     if (arguments.command != "export")
       throw SettingError("this program is for `weft export` to call");
-    write_file(arguments.output, to_onnx(*Model::load(arguments.model_file)));
+    cli::write_output(arguments.output, to_onnx(*Model::load(arguments.model_file)));
   });
 }

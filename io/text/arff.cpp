@@ -1,7 +1,11 @@
 #include <weft/io/text/arff.hpp>
-#include <weft/io/text/column_builder.hpp>
+#include <weft/io/text/dates.hpp>
+#include <weft/io/text/table_builder.hpp>
 #include <weft/io/text/words.hpp>
 
+#include <utf8proc.h>
+
+#include <array>
 #include <charconv>
 #include <set>
 
@@ -33,25 +37,46 @@ class Tokens {
     return std::string(text);
   }
 
+  /// Only a bare ? is missing; in quotes it is a text.
+  std::optional<std::string> value() {
+    const bool may_be_missing = !at_end() && rest_[0] == '?';
+    std::string text = word("a value");
+    return may_be_missing && text == "?" ? std::nullopt : std::optional(std::move(text));
+  }
+
   [[noreturn]] void complain(std::string_view reason) const {
     fail("{}: {}", lines_.place(lines_.number()), reason);
   }
 
  private:
   std::string quoted_text() {
+    const char quote = take_byte();
     std::string text;
-    for (std::size_t i = 1; i < rest_.size(); ++i) {
-      if (rest_[i] == rest_[0]) {
-        rest_.remove_prefix(i + 1);
-        return std::string(trimmed(text));
-      }
-      const bool escaped = rest_[i] == '\\' && i + 1 < rest_.size();
-      const char c = rest_[escaped ? ++i : i];
-      const std::size_t control =
-          escaped ? std::string_view("nrt").find(c) : std::string_view::npos;
-      text += control == std::string_view::npos ? c : std::string_view("\n\r\t")[control];
+    for (char c = take_byte(); c != quote; c = take_byte())
+      text += c == '\\' ? take_escaped() : std::string(1, c);
+    return text;
+  }
+
+  char take_byte() {
+    if (rest_.empty()) complain("a quote is never closed");
+    lines_.require_text(rest_.substr(0, 1));
+    return std::exchange(rest_, rest_.substr(1))[0];
+  }
+
+  /// As Java's StreamTokenizer has them: C's letters, or a character's number in octal.
+  std::string take_escaped() {
+    const std::string_view octal = rest_.substr(0, rest_ >= "4" ? 2 : 3);
+    unsigned code = 0;
+    if (const auto [end, error] = std::from_chars(octal.begin(), octal.end(), code, 8);
+        error == std::errc()) {
+      rest_.remove_prefix(end - octal.begin());
+      std::array<utf8proc_uint8_t, 4> bytes{};
+      return {bytes.data(), bytes.data() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code),
+                                                                bytes.data())};
     }
-    complain("a quote is never closed");
+    const char c = take_byte();
+    const std::size_t control = std::string_view("abfnrtv").find(c);
+    return {control == std::string_view::npos ? c : std::string_view("\a\b\f\n\r\t\v")[control]};
   }
 
   const Lines& lines_;
@@ -60,119 +85,141 @@ class Tokens {
 
 class ArffReader {
  public:
-  ArffReader(Lines& lines, const ReadOptions& options)
-      : lines_(lines), options_(options), wishes_(options) {}
+  ArffReader(Lines& lines, const ReadOptions& options) : lines_(lines), options_(options) {}
 
   Table read() {
-    bool in_data = false;
     Index rows = 0;
-    while (const auto line = lines_.next()) {
+    while (const auto line = lines_.next("%")) {
       Tokens tokens(lines_, *line);
       if (tokens.at_end()) continue;
-      if (in_data) {
-        if (options_.keeps(rows++)) read_row(tokens);
-      } else {
-        in_data = read_declaration(tokens);
+      if (!builder_) {
+        read_declaration(tokens);
+      } else if (options_.keeps(rows++)) {
+        read_row(tokens);
       }
-      require_table_size(lines_, rows, std::ssize(columns_));
+      require_table_size(lines_, rows, std::ssize(attributes_));
     }
-    if (!in_data) fail("{} has no @data line", lines_.name());
-    Table table = finish_table(lines_, std::move(columns_));
-    table.shard = Shard::dealt(options_.ranks, rows);
-    return table;
+    if (!builder_) fail("{} has no @data line", lines_.name());
+    return std::move(*builder_).finish(rows);
   }
 
  private:
   struct Attribute {
-    /// The value that a sparse row leaves out.
-    std::string zero;
+    std::string name;
+    /// The value that a sparse row leaves out. For a string, that is a value which Weka has lost.
+    std::string zero = "(left out)";
     std::set<std::string, std::less<>> levels{};
+    std::string date_pattern{};
   };
 
-  /// Returns whether the data starts here.
-  bool read_declaration(Tokens& tokens) {
-    const std::string keyword = lowered(tokens.word("a keyword"));
+  void read_declaration(Tokens& tokens) {
+    const std::string keyword = folded(tokens.word("a keyword"));
     if (keyword == "@attribute") {
       read_attribute(tokens);
-    } else if (keyword != "@relation" && keyword != "@data") {
+    } else if (keyword == "@data") {
+      builder_.emplace(lines_, std::move(plans_), options_);
+    } else if (keyword != "@relation") {
       tokens.complain(fmt::format("{} is not @relation, @attribute or @data", in_quotes(keyword)));
     }
-    return keyword == "@data";
   }
 
   void read_attribute(Tokens& tokens) {
-    const std::string name = tokens.word("the attribute's name");
-    Attribute& attribute = attributes_.emplace_back();
+    Attribute attribute{std::string(trimmed(tokens.word("the attribute's name")))};
     const std::string type =
-        tokens.take('{') ? "nominal" : lowered(tokens.word("the attribute's type"));
+        tokens.take('{') ? "nominal" : folded(tokens.word("the attribute's type"));
     const bool numeric = type == "numeric" || type == "real" || type == "integer";
-    if (numeric) attribute.zero = "0";
-    while (type == "nominal" && !tokens.take('}')) {
-      const std::string level = tokens.word("a closing brace");
-      if (attribute.levels.empty()) attribute.zero = level;
-      attribute.levels.insert(level);
-    }
-    if (!numeric && type != "nominal" && type != "string" && type != "date") {
+    if (numeric) {
+      attribute.zero = "0";
+    } else if (type == "nominal") {
+      while (!tokens.take('}')) {
+        const std::string level = tokens.word("a closing brace");
+        if (attribute.levels.empty()) attribute.zero = level;
+        attribute.levels.insert({level, normalized(level)});
+      }
+    } else if (type == "date") {
+      attribute.zero = "1970-01-01";
+      if (!tokens.at_end()) attribute.date_pattern = tokens.word("a pattern");
+    } else if (type != "string") {
       tokens.complain(fmt::format("attribute {} has the type {}, which Weft cannot read",
-                                  in_quotes(name), in_quotes(type)));
+                                  in_quotes(attribute.name), in_quotes(type)));
     }
-    columns_.emplace_back(lines_, name,
-                          numeric ? ColumnBuilder::Holds::numbers : ColumnBuilder::Holds::text,
-                          wishes_);
-    for (const std::string& level : attribute.levels) {
-      if (level != "?") columns_.back().take_literally(level);
-    }
+    plans_.push_back({.name = attribute.name,
+                      .holds = numeric ? Holds::numbers : Holds::text,
+                      .takes_text_as_it_is = true});
+    attributes_.push_back(std::move(attribute));
   }
 
-  void add(const Tokens& tokens, std::size_t column, std::string_view cell) {
-    const auto& levels = attributes_[column].levels;
-    if (!levels.empty() && cell != "?" && !levels.contains(cell)) {
-      tokens.complain(fmt::format("{} is not among the declared values of {}", in_quotes(cell),
-                                  in_quotes(columns_[column].name())));
+  void add(std::size_t column, std::string_view cell) {
+    builder_->columns()[column].add(cell, lines_.number());
+  }
+
+  void read_value(Tokens& tokens, std::size_t column) {
+    const std::optional<std::string> text = tokens.value();
+    if (!text) return add(column, "");
+    const auto& [name, zero, levels, date_pattern] = attributes_[column];
+    if (!levels.empty() && !levels.contains(*text) && !levels.contains(normalized(*text))) {
+      tokens.complain(fmt::format("{} is not among the declared values of {}", in_quotes(*text),
+                                  in_quotes(name)));
     }
-    columns_[column].add(cell, lines_.number());
+    if (date_pattern.empty()) return add(column, *text);
+    const std::optional<std::string> date = as_iso_date(*text, date_pattern);
+    if (!date) {
+      tokens.complain(fmt::format("{} is not a date by the pattern {} of {}", in_quotes(*text),
+                                  in_quotes(date_pattern), in_quotes(name)));
+    }
+    add(column, *date);
   }
 
   void read_row(Tokens& tokens) {
     if (tokens.take('{')) {
       read_sparse_row(tokens);
     } else {
-      for (std::size_t i = 0; i < columns_.size(); ++i) {
+      for (std::size_t i = 0; i < attributes_.size(); ++i) {
         if (tokens.at_end())
           tokens.complain(fmt::format("there is no value for {}; write ? for a missing one",
-                                      in_quotes(columns_[i].name())));
-        add(tokens, i, tokens.word("a value"));
+                                      in_quotes(attributes_[i].name)));
+        read_value(tokens, i);
       }
     }
     if (tokens.take('{')) tokens.complain("the row has a weight, which Weft cannot use");
     if (!tokens.at_end())
-      tokens.complain(fmt::format("there are more values than the {} attributes", columns_.size()));
+      tokens.complain(
+          fmt::format("there are more values than the {} attributes", attributes_.size()));
   }
 
   void read_sparse_row(Tokens& tokens) {
     std::size_t next = 0;
     while (!tokens.take('}')) {
       const std::string text = tokens.word("a closing brace");
-      std::size_t index = columns_.size();
+      std::size_t index = attributes_.size();
       const bool whole = std::from_chars(text.data(), text.data() + text.size(), index).ptr ==
                          text.data() + text.size();
-      if (!whole || index < next || index >= columns_.size()) {
+      if (!whole || index < next || index >= attributes_.size()) {
         tokens.complain(fmt::format("{} is not the number of a later attribute", in_quotes(text)));
       }
-      for (; next < index; ++next) add(tokens, next, attributes_[next].zero);
-      add(tokens, next++, tokens.word("a value"));
+      for (; next < index; ++next) add(next, attributes_[next].zero);
+      read_value(tokens, next++);
     }
-    for (; next < columns_.size(); ++next) add(tokens, next, attributes_[next].zero);
+    for (; next < attributes_.size(); ++next) add(next, attributes_[next].zero);
   }
 
   Lines& lines_;
   const ReadOptions& options_;
-  ColumnWishes wishes_;
   std::vector<Attribute> attributes_;
-  std::vector<ColumnBuilder> columns_;
+  std::vector<ColumnPlan> plans_;
+  /// There is one from the @data line on.
+  std::optional<TableBuilder> builder_;
 };
 
 }  // namespace
+
+bool starts_as_arff(const FirstLines& first) {
+  for (const std::string& line : first) {
+    const std::string_view text = trimmed(line);
+    if (!text.empty() && text[0] != '%') return equal_but_for_case(text.substr(0, 9), "@relation");
+  }
+  return false;
+}
 
 Table read_arff(Lines& lines, const ReadOptions& options) {
   return ArffReader(lines, options).read();

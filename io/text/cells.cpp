@@ -67,19 +67,27 @@ std::optional<Number> parse_dressed(std::string_view text, char decimal_mark) {
   const bool bracketed = text.starts_with('(') && text.ends_with(')');
   if (bracketed) text = text.substr(1, text.size() - 2);
   std::string_view sign = bracketed ? "-" : take_front(text, signs);
+  if (sign.empty()) sign = take_back(text, {"-", "\u2212"});
   std::string_view unit = take_front(text, currencies);
   if (unit.empty()) unit = take_back(text, currencies);
   if (unit.empty()) unit = take_back(text, {"%"});
   text = trimmed(text);
   if (sign.empty()) sign = take_front(text, signs);
+  if (sign.empty()) sign = take_back(text, {"-", "\u2212"});
 
   std::optional<std::string> plain = take_whole_part(text, decimal_mark);
   if (!plain) return std::nullopt;
-  if (!take_front(text, {{&decimal_mark, 1}}).empty())
-    plain->append(".").append(take_all_of(text, digits));
-  if (!text.empty() && text[0] != 'e' && text[0] != 'E') return std::nullopt;
-  const std::optional<double> value =
-      parse_plain(plain->append(text).append(unit == "%" ? "e-2" : ""));
+  const bool has_mark = !take_front(text, {{&decimal_mark, 1}}).empty();
+  if (has_mark) plain->append(".").append(take_all_of(text, digits));
+  if (!text.empty()) {
+    // Fortran writes 1.5D+01, but 12D3 is more likely a code.
+    const bool may_be_fortran = has_mark || text.find_first_of("+-") == 1;
+    if (take_front(text, {"e", "E"}).empty() &&
+        (!may_be_fortran || take_front(text, {"D", "d"}).empty()))
+      return std::nullopt;
+    plain->append("e").append(text);
+  }
+  const std::optional<double> value = parse_plain(plain->append(unit == "%" ? "e-2" : ""));
   if (!value) return std::nullopt;
   return Number{sign.empty() || sign == "+" ? *value : -*value, unit};
 }
@@ -92,8 +100,23 @@ bool is_missing_mark(std::string_view cell) {
   return cell.size() <= 4 && std::find(marks.begin(), marks.end(), cell) != marks.end();
 }
 
+bool is_gap_mark(std::string_view cell) {
+  constexpr std::array<std::string_view, 18> marks{
+      "\u2013", "\u2014", "\u2212", "\u2026", ":",    "\\N",    "na",   "Na",   "n.a.",
+      "N.A.",   "NAN",    "Nan",    "-nan",   "Null", "#NULL!", "None", "none", "missing"};
+  const bool repeats_a_sign = !cell.empty() &&
+                              std::string_view(".-*?_").find(cell[0]) != std::string_view::npos &&
+                              cell.find_first_not_of(cell[0]) == std::string_view::npos;
+  return repeats_a_sign || std::ranges::find(marks, cell) != marks.end();
+}
+
+bool is_error_value(std::string_view cell) {
+  return cell.size() > 2 && cell[0] == '#' &&
+         cell.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") == std::string_view::npos;
+}
+
 bool is_total_label(std::string_view cell) {
-  const std::string label = lowered(cell);
+  const std::string label = folded(cell);
   return label == "total" || label == "totals" || label == "grand total";
 }
 
@@ -105,6 +128,18 @@ std::optional<Number> parse_number(std::string_view cell, char decimal_mark) {
 }
 
 bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
+
+bool is_word(std::string_view cell) {
+  return !is_missing_mark(cell) && !is_gap_mark(cell) && !is_number(cell);
+}
+
+bool is_long_integer(std::string_view cell) {
+  take_front(cell, {"-", "+"});
+  if (cell.size() < 16 || cell.find_first_not_of(digits) != std::string_view::npos) return false;
+  const std::optional<double> value = parse_plain(cell);
+  // Zeros at the end show a quantity that was rounded already.
+  return !value || (*value >= 0x1p53 && cell.find_last_not_of('0') >= 15);
+}
 
 bool looks_like_date(std::string_view cell) {
   const std::size_t first = take_all_of(cell, digits).size();

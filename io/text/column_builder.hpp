@@ -1,47 +1,48 @@
 #pragma once
 
-#include <weft/io/read_table.hpp>
 #include <weft/io/text/lines.hpp>
+#include <weft/io/text/missing_marks.hpp>
 
-#include <set>
 #include <unordered_map>
 
 namespace weft {
 
-/// What ReadOptions says of columns, made quick to look up.
-struct ColumnWishes {
-  explicit ColumnWishes(const ReadOptions& options);
+enum class Holds : std::uint8_t {
+  unknown,  ///< The first value will tell.
+  numbers,
+  text,
+};
 
-  /// Names are in lower case.
-  std::set<std::string> as_text;
-  std::set<std::string> as_numbers;
-  std::vector<std::string> literal;
-  bool keeps_varied_text;
+/// Which numbers the first lines have not shown how to read. Each is a fault where it occurs.
+enum class Doubt : std::uint8_t {
+  none,
+  decimal_mark,  ///< Those that the other mark would change, such as 1.234 and 1,234.
+  grouping,      ///< Only those of them that lack the column's mark.
+  list,          ///< Those with a comma, which may part two numbers.
+};
+
+/// What is decided of a column before its cells are read.
+struct ColumnPlan {
+  std::string name;
+  Holds holds = Holds::unknown;
+  char decimal_mark = '.';
+  Doubt doubt = Doubt::none;
+  /// The format has its own way to mark a missing text, so NA and its like are values.
+  bool takes_text_as_it_is = false;
+  /// The options say what it holds.
+  bool is_asked_for = false;
+  bool keeps_varied_text = false;
 };
 
 /// Gathers one column from its cells. A cell that does not fit makes the column faulty.
 class ColumnBuilder {
  public:
-  enum class Holds : std::uint8_t {
-    unknown,  ///< The first value will tell.
-    numbers,
-    text,
-  };
+  ColumnBuilder(const Lines& lines, const MissingMarks& marks, ColumnPlan plan);
 
-  /// `wishes` overrides `holds` for the columns that it names.
-  ColumnBuilder(const Lines& lines, std::string name, Holds holds, const ColumnWishes& wishes);
-
-  /// If `in_doubt`, a number that the other mark would change is a fault.
-  void set_decimal_mark(char mark, bool in_doubt);
   void reserve(Index rows);
-  /// In a column of text, takes `text` as a value even if it usually marks a missing one.
-  void take_literally(const std::string& text);
-
   void add(std::string_view cell, Index line);
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] bool is_blank() const { return !has_values_; }
-  Column finish() &&;
+  /// It notes any unusual mark that it took for a missing number.
+  Column finish(Notices& notices) &&;
 
  private:
   struct Hash {
@@ -51,20 +52,20 @@ class ColumnBuilder {
     }
   };
 
+  void decide_by(std::string_view cell);
   void add_number(std::string_view cell, Index line);
+  void add_other_than_number(std::string_view cell, Index line);
+  /// Why a number cannot be trusted, or nothing.
+  [[nodiscard]] std::string doubt_about(std::string_view cell, double value) const;
   void add_text(std::string_view cell, Index line);
+  void refuse(std::string_view cell, Index line, std::string_view reason);
   void give_up(Column::Kind kind, Index line, const std::string& reason);
 
   const Lines* lines_;
-  std::string name_;
-  Holds holds_;
-  std::set<std::string, std::less<>> literal_marks_;
-  bool named_ = false;
-  bool unbounded_ = false;
-  char mark_ = '.';
-  bool mark_in_doubt_ = false;
+  const MissingMarks* marks_;
+  ColumnPlan plan_;
   std::optional<std::string_view> unit_;
-  bool has_values_ = false;
+  std::string first_gap_mark_;
   Index size_ = 0;
   std::vector<double> numbers_;
   std::vector<std::int32_t> codes_;
@@ -73,11 +74,5 @@ class ColumnBuilder {
   Column::Kind fault_kind_ = Column::Kind::faulty;
   std::string fault_;
 };
-
-/// Throws if this many rows and columns are past the limits.
-void require_table_size(const Lines& lines, Index rows, Index columns);
-
-/// Throws if two columns have one name.
-Table finish_table(const Lines& lines, std::vector<ColumnBuilder> builders);
 
 }  // namespace weft

@@ -26,11 +26,12 @@ Lines::Lines(InputFile& file, const std::string& encoding) : file_(&file), encod
 
 std::string Lines::place(Index line) const { return fmt::format("{} line {}", name(), line); }
 
-std::optional<std::string_view> Lines::next() {
+std::optional<std::string_view> Lines::next(std::string_view marks) {
   std::size_t end = text_.find('\n', start_);
   while (end == std::string::npos) {
     const std::size_t searched = text_.size() - start_;
     if (std::cmp_greater(searched, limits::row_bytes)) {
+      if (has_bad_bytes_) refuse_bytes(number_ + 1);
       fail("{} is longer than the limit of {} MiB", place(number_ + 1), limits::row_bytes >> 20);
     }
     if (!refill()) {
@@ -43,12 +44,24 @@ std::optional<std::string_view> Lines::next() {
   start_ = end + 1;
   ++number_;
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  if (has_bad_bytes_) require_text(line.substr(0, line.find_first_of(marks)));
   blank_run_ = line.empty() ? blank_run_ + 1 : 0;
   if (blank_run_ > limits::blank_lines_in_a_row) {
     fail("{} has more than the limit of {} blank lines in a row", name(),
          limits::blank_lines_in_a_row);
   }
   return line;
+}
+
+void Lines::require_text(std::string_view part) const {
+  if (has_bad_bytes_ && part.find('\0') != std::string_view::npos) refuse_bytes(number_);
+}
+
+void Lines::refuse_bytes(Index line) const {
+  fail(
+      "{} is not {} text; save it as CSV in UTF-8, or name its encoding, as in --encoding "
+      "windows-1252 or --encoding utf-16",
+      place(line), encoding_);
 }
 
 void Lines::put_back(const std::string& text) {
@@ -63,31 +76,32 @@ bool Lines::refill() {
   undecoded_.resize(held + chunk_bytes);
   const Index got = file_->read(undecoded_.data() + held, chunk_bytes);
   undecoded_.resize(held + got);
-  if (undecoded_.empty()) return false;
+  const std::size_t old_size = text_.size();
+  decode(got == 0);
+  unify_line_ends(old_size);
+  has_bad_bytes_ = has_bad_bytes_ || text_.find('\0', old_size) != std::string::npos;
+  return got > 0 || text_.size() > old_size;
+}
 
+void Lines::decode(bool is_last) {
   const std::size_t old_size = text_.size();
   std::size_t in_left = undecoded_.size();
-  std::size_t out_left = 4 * in_left;
+  std::size_t out_left = 4 * in_left + 16;
   text_.resize(old_size + out_left);
   char* in = undecoded_.data();
   char* out = text_.data() + old_size;
-  const bool stopped =
-      iconv(converter_.get(), &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
-  const bool invalid = stopped && (errno == EILSEQ || got == 0);
+  while (iconv(converter_.get(), &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) &&
+         (errno == EILSEQ || is_last)) {
+    // Only UTF-8 is sure to find its footing again after a bad byte.
+    if (encoding_ != "UTF-8" && encoding_ != "utf-8")
+      refuse_bytes(number_ + 1 + std::count(text_.data(), out, '\n'));
+    ++in, --in_left;
+    ++out, --out_left;
+  }
+  // Some encodings hold a letter back, in case an accent follows.
+  if (is_last) iconv(converter_.get(), nullptr, nullptr, &out, &out_left);
   text_.resize(text_.size() - out_left);
   undecoded_.erase(0, undecoded_.size() - in_left);
-  unify_line_ends(old_size);
-
-  const std::size_t zero = text_.find('\0', old_size);
-  if (invalid || zero != std::string::npos) {
-    const std::string_view good = std::string_view(text_).substr(0, zero);
-    fail(
-        "{} is not {} text; save it as CSV in UTF-8, or name its encoding, as in --encoding "
-        "windows-1252 or "
-        "--encoding utf-16",
-        place(number_ + 1 + std::count(good.begin(), good.end(), '\n')), encoding_);
-  }
-  return true;
 }
 
 void Lines::unify_line_ends(std::size_t from) {

@@ -10,8 +10,11 @@ class Lines {
   /// `encoding` is a name that iconv knows.
   Lines(InputFile& file, const std::string& encoding);
 
-  /// The next line, valid until the one after is read.
-  std::optional<std::string_view> next();
+  /// The next line, valid until the one after is read. A comment need not be valid UTF-8, so what
+  /// follows one of `marks` is not checked.
+  std::optional<std::string_view> next(std::string_view marks = "");
+  /// Checks a part of the latest line that turned out to be no comment.
+  void require_text(std::string_view part) const;
   /// The number of the latest line, from 1.
   [[nodiscard]] Index number() const { return number_; }
   [[nodiscard]] const std::string& name() const { return file_->name(); }
@@ -23,6 +26,8 @@ class Lines {
 
  private:
   bool refill();
+  void decode(bool is_last);
+  [[noreturn]] void refuse_bytes(Index line) const;
   void unify_line_ends(std::size_t from);
 
   InputFile* file_;
@@ -34,6 +39,8 @@ class Lines {
   Index number_ = 0;
   Index blank_run_ = 0;
   bool after_return_ = false;
+  /// Each byte that is not text has become a zero.
+  bool has_bad_bytes_ = false;
 };
 
 }  // namespace weft

@@ -8,13 +8,30 @@
 
 namespace weft {
 
-RecordParser::RecordParser(char delimiter)
-    : parser_(new csv_parser, [](csv_parser* parser) {
+namespace {
+
+bool is_space(char c) { return c == ' ' || c == '\t'; }
+
+void skip_spaces(std::string_view& text) {
+  text.remove_prefix(std::ranges::find_if_not(text, is_space) - text.begin());
+}
+
+}  // namespace
+
+std::string_view take_word(std::string_view& text) {
+  skip_spaces(text);
+  const std::string_view word(text.begin(), std::ranges::find_if(text, is_space));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+RecordParser::RecordParser(char separator)
+    : separator_(separator), parser_(new csv_parser, [](csv_parser* parser) {
         csv_free(parser);
         delete parser;
       }) {
   csv_init(parser_.get(), 0);
-  csv_set_delim(parser_.get(), static_cast<unsigned char>(delimiter));
+  csv_set_delim(parser_.get(), static_cast<unsigned char>(separator));
   csv_set_blk_size(parser_.get(), 1U << 16U);
   ends_.reserve(limits::columns + 1);
 }
@@ -33,6 +50,29 @@ bool RecordParser::parse(std::string_view text) {
          text.size();
 }
 
+/// Within quotes, R writes a quote as \" and others as "". A comment may follow the cells.
+bool RecordParser::cut_at_spaces(std::string_view line) {
+  for (skip_spaces(line); !line.empty() && std::ssize(ends_) <= limits::columns;
+       skip_spaces(line)) {
+    if (!ends_.empty() && line.starts_with("# ") && trimmed(line) != "#") break;
+    if (line[0] != '"') {
+      used_ += take_word(line).copy(text_.data() + used_, std::string_view::npos);
+      ends_.push_back(used_);
+      continue;
+    }
+    line.remove_prefix(1);
+    while (line != "\"" && !line.starts_with("\" ") && !line.starts_with("\"\t")) {
+      if (line.empty()) return false;
+      if (line.starts_with("\\\"") || line.starts_with("\"\"")) line.remove_prefix(1);
+      text_[used_++] = line[0];
+      line.remove_prefix(1);
+    }
+    line.remove_prefix(1);
+    ends_.push_back(used_);
+  }
+  return true;
+}
+
 RecordParser::State RecordParser::feed(std::string_view line) {
   const bool continues = state_ == State::open;
   if (!continues) {
@@ -43,10 +83,14 @@ RecordParser::State RecordParser::feed(std::string_view line) {
   }
   bytes_ += std::ssize(line) + 1;
   if (std::ssize(text_) < bytes_) text_.resize(2 * bytes_);
-  // A stray quote within a line is just a character. Across lines it would swallow whole rows.
-  csv_set_opts(parser_.get(), CSV_REPALL_NL | (continues ? CSV_STRICT : 0));
-  state_ = State::open;
-  if (!parse(line) || !parse("\n")) state_ = State::malformed;
+  if (separator_ == ' ') {
+    state_ = cut_at_spaces(line) ? State::complete : State::malformed;
+  } else {
+    // A stray quote within a line is just a character. Across lines it would swallow whole rows.
+    csv_set_opts(parser_.get(), CSV_REPALL_NL | (continues ? CSV_STRICT : 0));
+    state_ = State::open;
+    if (!parse(line) || !parse("\n")) state_ = State::malformed;
+  }
   if (state_ != State::complete) return state_;
   std::size_t start = 0;
   for (const std::size_t end : ends_) {

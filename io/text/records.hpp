@@ -13,16 +13,19 @@ struct csv_parser;
 
 namespace weft {
 
-/// Cuts lines into the trimmed cells of CSV records, with libcsv.
+using Cells = std::span<const std::string_view>;
+
+/// Cuts lines into the trimmed cells of records. A separator of ' ' stands for any run of spaces
+/// and tabs; the others are CSV's, and libcsv does the work.
 class RecordParser {
  public:
   enum class State : std::uint8_t {
     complete,
     open,       ///< A quoted cell goes on in the next line.
-    malformed,  ///< A cell that spans lines does not end at its closing quote.
+    malformed,  ///< A quoted cell does not end at a closing quote.
   };
 
-  explicit RecordParser(char delimiter);
+  explicit RecordParser(char separator);
 
   State feed(std::string_view line);
   /// The cells of the record just completed, valid until the next line is fed. A blank line has
@@ -33,7 +36,9 @@ class RecordParser {
 
  private:
   bool parse(std::string_view text);
+  bool cut_at_spaces(std::string_view line);
 
+  char separator_;
   std::shared_ptr<csv_parser> parser_;
   State state_ = State::complete;
   Index bytes_ = 0;
@@ -43,8 +48,9 @@ class RecordParser {
   std::vector<std::string_view> cells_;
 };
 
-inline bool all_empty(std::span<const std::string_view> cells) {
-  return std::ranges::all_of(cells, &std::string_view::empty);
-}
+/// Takes the next run of characters other than spaces and tabs; it is empty at the end.
+std::string_view take_word(std::string_view& text);
+
+inline bool all_empty(Cells cells) { return std::ranges::all_of(cells, &std::string_view::empty); }
 
 }  // namespace weft

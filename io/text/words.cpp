@@ -1,13 +1,23 @@
 #include <weft/io/text/words.hpp>
 
 #include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <memory>
 
 namespace weft {
 namespace {
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+/// Bytes that are not UTF-8 stay as they are.
+std::string composed(std::string_view text, unsigned options) {
+  utf8proc_uint8_t* result = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &result, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
+  return size < 0 ? std::string(text) : std::string(result, result + size);
+}
 
 }  // namespace
 
@@ -38,16 +48,15 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-std::string lowered(std::string_view text) {
-  std::string result(text);
-  std::transform(result.begin(), result.end(), result.begin(), lower);
-  return result;
+std::string normalized(std::string_view text) {
+  return composed(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
 }
 
-bool equal_but_for_case(std::string_view a, std::string_view b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](char x, char y) { return lower(x) == lower(y); });
+std::string folded(std::string_view text) {
+  return composed(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
 }
+
+bool equal_but_for_case(std::string_view a, std::string_view b) { return folded(a) == folded(b); }
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;

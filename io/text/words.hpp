@@ -13,8 +13,10 @@ inline constexpr std::string_view no_break_space = "\xC2\xA0";
 std::string with_plain_spaces(std::string_view text);
 /// Without spaces, tabs and no-break spaces at its ends.
 std::string_view trimmed(std::string_view text);
-/// With A to Z in lower case.
-std::string lowered(std::string_view text);
+/// In Unicode's composed form (NFC), so that texts which look the same are the same.
+std::string normalized(std::string_view text);
+/// The same without case.
+std::string folded(std::string_view text);
 bool equal_but_for_case(std::string_view a, std::string_view b);
 /// The trimmed parts between separators; none if the text is empty.
 std::vector<std::string> split(std::string_view text, char separator);

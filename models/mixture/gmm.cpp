@@ -6,19 +6,46 @@
 #include <weft/models/prepare/units.hpp>
 #include <weft/ops/ops.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 namespace weft {
 namespace {
 
-/// What each feature's variance is raised by: for a number, a millionth of its column's. A 0 or 1
-/// gets that of a unit interval, or else clusters would only chase categories that do not vary.
-Tensor added_variances(const Schema& schema, const Tensor& spreads) {
+/// If one value holds a twentieth of the rows, the step from it to the nearest other; otherwise 0.
+double step_beside_ties(std::vector<float> values, const Field& field) {
+  // The mean stands in for missing values, and is no step of the column's own.
+  if (std::ranges::count(field.values, field.mean, &std::pair<double, Index>::first) == 0)
+    std::erase(values, static_cast<float>(field.scaled(field.mean)));
+  std::ranges::sort(values);
+  Index most = std::max<Index>(std::ssize(values) / 20, 1);
+  double step = 0;
+  for (auto first = values.begin(), end = first; first != values.end(); first = end) {
+    end = std::upper_bound(first, values.end(), *first);
+    if (end - first <= most || end - first == std::ssize(values)) continue;
+    most = end - first;
+    step = std::min(first == values.begin() ? INFINITY : *first - first[-1],
+                    end == values.end() ? INFINITY : *end - *first);
+  }
+  return step;
+}
+
+/// What each feature's variance is raised by: a millionth of its column's, at least. A column that
+/// moves in steps, as a category, a flag or a count does, gets that of an even spread over one
+/// step. Otherwise clusters would only chase the values at which it does not vary.
+Tensor added_variances(const Training& training, const Tensor& spreads) {
+  const Tensor rows = training.data.sample(2000, Random(0));
+  const std::span<const float> elements = rows.elements<float>();
   std::vector<double> added;
-  for (const Field& field : schema.inputs) {
+  for (const Field& field : training.schema.inputs) {
+    std::vector<float> values;
+    for (Index i = std::ssize(added); i < rows.size() && !field.is_categorical();
+         i += spreads.size())
+      values.push_back(elements[i]);
+    const double step = field.is_categorical() ? 1 : step_beside_ties(std::move(values), field);
     added.insert(added.end(), field.width(),
-                 field.is_categorical() ? 1.0 / 12 : 1e-6 * spreads.at(std::ssize(added)));
+                 std::max(step * step / 12, 1e-6 * spreads.at(std::ssize(added))));
   }
   return Tensor::from(added, {added.size()});
 }
@@ -111,11 +138,12 @@ bool Gmm::is_full(const Schema& columns) const {
 
 Learned Gmm::train(const Training& training) const {
   const Tensor spreads = column_variances(training.data.x, training.data.shard);
+  const Tensor added = added_variances(training, spreads);
   Learned learned = best_of_restarts(options_.restarts, training, [&](const Training& one) {
     Graph graph(DType::f64, one.seed);
     const std::vector<Value> inputs{one.x(graph), one.y(graph)};
     const Gaussians gaussians(inputs[0], options_.clusters, is_full(one.schema));
-    const Value floors = graph.constant(added_variances(one.schema, spreads));
+    const Value floors = graph.constant(added);
     // They start narrow, so that the first E-step is close to a step of k-means.
     const Value narrow =
         gaussians.roots_of(zeros_like(gaussians.roots), 0.1 * graph.constant(spreads));

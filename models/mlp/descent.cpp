@@ -63,7 +63,7 @@ class Descent {
                                      .tolerance = stops_itself ? 1e-5 : 0,
                                      .goal = options_.goal});
     if (!options_.epochs && summary.stop == Stop::limit)
-      summary.stop = judge_ending(summary.history);
+      summary.stop = judge_ending(summary.history, objective);
 
     Tensors tensors = read_variables(objective.graph);
     if (summary.epochs() + summary.partial_steps > 0)
@@ -77,12 +77,13 @@ class Descent {
   }
 
   /// 60, but enough to make 2,000 steps and not many more than make 100,000. A constant rate gets
-  /// ten times as long to settle.
+  /// ten times as long to settle, and at least 200,000 rows: textbook backpropagation may need
+  /// 50,000 to leave the plateau of XOR.
   [[nodiscard]] Index usual_epochs() const {
     const Index steps = steps_per_epoch(training_.data);
     const Index planned = std::clamp<Index>(60, divide_up(2000, steps),
                                             std::max<Index>(divide_up(100'000, steps), 5));
-    return decays_ ? planned : 10 * planned;
+    return decays_ ? planned : std::max(10 * planned, 200'000 / training_.data.rows());
   }
 
   [[nodiscard]] Updates updates(const Objective& objective, Index epochs,
@@ -149,14 +150,18 @@ class Descent {
     return compile({y}, {sum(variance(target, 0))})({data.y})[0].item();
   }
 
-  /// For a plan of our own choosing that has run to its end.
-  [[nodiscard]] Stop judge_ending(const std::vector<double>& history) const {
+  /// For a plan of our own choosing that has run to its end. A falling rate makes any loss level,
+  /// and a test of the point would add half to the time. But no weights can gain more than the
+  /// error that is left, so it has settled if that is under 1% of where learning starts.
+  [[nodiscard]] Stop judge_ending(const std::vector<double>& history,
+                                  const Objective& objective) const {
     if (std::ssize(history) < usual_epochs()) return Stop::early;
-    // The second half of a cosine has 18% of the rate. A loss that was still falling as fast as the
-    // rate let it would fall by that share there.
-    const double fall = history.front() - history.back();
-    const bool levelled = history[history.size() / 2] - history.back() < 0.12 * fall;
-    return decays_ && !options_.goal && levelled ? Stop::settled : Stop::limit;
+    if (!decays_ || options_.goal) return Stop::limit;
+    const Dataset& data = training_.data;
+    const double error = compile({objective.x, objective.y},
+                                 {mean(objective.rows.squared_error)})({data.x, data.y})[0]
+                             .item();
+    return error <= 0.01 * error_of_knowing_nothing(data) ? Stop::settled : Stop::limit;
   }
 
   const NetworkBuilder& network_;

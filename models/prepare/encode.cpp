@@ -1,5 +1,6 @@
 #include <weft/io/shards.hpp>
 #include <weft/io/text/cells.hpp>
+#include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/prepare/encode.hpp>
 #include <weft/models/prepare/fields.hpp>
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <unordered_map>
 
 namespace weft {
 namespace {
@@ -20,13 +20,12 @@ constexpr float missing = std::numeric_limits<float>::quiet_NaN();
 class Encoder {
  public:
   Encoder(Table table, Notices& notices)
-      : table_(std::move(table)), notices_(notices), rows_(table_.rows()) {
+      : table_(std::move(table)), notices_(notices), rows_(table_.rows()), finder_(table_.names()) {
     std::iota(rows_.begin(), rows_.end(), 0);
-    for (Column& column : table_.columns) by_name_.emplace(column.name(), &column);
   }
 
   [[nodiscard]] Index rows() const { return std::ssize(rows_); }
-  [[nodiscard]] bool has(const Field& field) const { return table_.find(field.name) != nullptr; }
+  [[nodiscard]] bool has(const Field& field) const { return finder_.find(field.name).has_value(); }
 
   [[nodiscard]] const Shard& shard() const { return table_.shard; }
 
@@ -64,8 +63,8 @@ class Encoder {
 
  private:
   Column& column_for(const Field& field) {
-    const auto exact = by_name_.find(field.name);
-    return exact != by_name_.end() ? *exact->second : *by_name_.at(table_[field.name].name());
+    const std::optional<std::size_t> position = finder_.find(field.name);
+    return table_.columns[position ? *position : &table_[field.name] - table_.columns.data()];
   }
 
   /// Points out a column that cannot mean what it meant in training.
@@ -141,7 +140,7 @@ class Encoder {
   Table table_;
   Notices& notices_;
   std::vector<std::int32_t> rows_;
-  std::unordered_map<std::string, Column*> by_name_;
+  NameFinder finder_;
 };
 
 /// Writes one value as the field's inputs, which start as zeros.
@@ -159,20 +158,18 @@ void write_input(const Field& field, float value, float* to) {
   }
 }
 
-Tensor encode_inputs(const Schema& schema, Encoder& encoder) {
+Tensor inputs_of(const Schema& schema, const std::vector<std::vector<float>>& columns, Index first,
+                 Index last) {
   const Index width = schema.width();
-  if (encoder.rows() * width > max_encoded_elements) {
+  if ((last - first) * width > max_encoded_elements) {
     fail(
         "{} rows of {} inputs are past the limit of 2^31 numbers; --ignore columns with many "
         "values",
-        encoder.rows(), width);
+        last - first, width);
   }
-  std::vector<std::vector<float>> columns;
-  columns.reserve(schema.inputs.size());
-  for (const Field& field : schema.inputs) columns.push_back(encoder.take(field));
-  Tensor x = Tensor::zeros({encoder.rows(), width});
+  Tensor x = Tensor::zeros({last - first, width});
   float* to = x.elements<float>().data();
-  for (Index row = 0; row < encoder.rows(); ++row) {
+  for (Index row = first; row < last; ++row) {
     for (std::size_t i = 0; i < columns.size(); to += schema.inputs[i++].width())
       write_input(schema.inputs[i], columns[i][row], to);
   }
@@ -199,13 +196,64 @@ Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
   return y;
 }
 
+bool varies_from(const Field& field, const Column& column) {
+  if (field.is_categorical()) {
+    const Column text = column.as_text();
+    const std::vector<std::int32_t> matches = match_levels(field, text);
+    return std::ranges::any_of(text.codes(),
+                               [&](std::int32_t code) { return code >= 0 && matches[code] < 0; });
+  }
+  return column.kind() == Column::Kind::numbers &&
+         std::ranges::any_of(column.numbers(), [&](double x) {
+           // What passed for rounding then does so now.
+           return std::abs(x - field.mean) >
+                  std::min(0x1p-21 * std::abs(field.mean), 0.5) + 4 * field.deviation;
+         });
+}
+
 }  // namespace
 
-Dataset encode(const Schema& schema, Table table, Targets targets, Notices& notices) {
+RowsInParts RowsInParts::of(const Dataset& data) {
+  return {data.y, data.shard,
+          [x = data.x](Index first, Index last) { return x.rows(first, last); }};
+}
+
+RowsInParts encode_in_parts(const Schema& schema, Table table, Targets targets, Notices& notices) {
   Encoder encoder(std::move(table), notices);
   if (targets == Targets::required) encoder.keep_rows_with(schema.targets);
   Tensor y = encode_targets(schema, encoder, targets);
-  return {encode_inputs(schema, encoder), std::move(y), encoder.shard()};
+  std::vector<std::vector<float>> columns;
+  columns.reserve(schema.inputs.size());
+  for (const Field& field : schema.inputs) columns.push_back(encoder.take(field));
+  return {std::move(y), encoder.shard(),
+          [&schema, columns = std::move(columns)](Index first, Index last) {
+            return inputs_of(schema, columns, first, last);
+          }};
+}
+
+Dataset encode(const Schema& schema, Table table, Targets targets, Notices& notices) {
+  const RowsInParts rows = encode_in_parts(schema, std::move(table), targets, notices);
+  return {rows.x(0, rows.y.shape()[0]), rows.y, rows.shard};
+}
+
+void require_constants_to_hold(const Schema& schema, const Table& table) {
+  const NameFinder finder(table.names());
+  for (const auto* fields : {&schema.inputs, &schema.targets}) {
+    for (const Field& field : *fields) {
+      const std::optional<std::size_t> position = finder.find(field.name);
+      const bool was_constant = field.is_categorical()
+                                    ? field.levels.size() == 1 && fields == &schema.inputs
+                                    : field.factor == 0;
+      if (!was_constant || !position ||
+          !varies_from(field, whole_column(table.columns[*position], table.shard)))
+        continue;
+      fail(
+          "column {} was constant when the model was made, so it cannot learn from the other "
+          "values in {}; "
+          "train a new model",
+          in_quotes(field.name), table.source);
+    }
+  }
 }
 
 }  // namespace weft

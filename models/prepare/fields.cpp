@@ -3,6 +3,7 @@
 #include <weft/models/prepare/fields.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -33,7 +34,41 @@ struct Extent {
 
 std::string loose_form(const std::string& text) {
   const std::optional<Number> number = parse_number(text);
-  return number ? fmt::format("{}{}", number->value, number->unit) : lowered(trimmed(text));
+  return number && !is_long_integer(text) ? fmt::format("{}{}", number->value, number->unit)
+                                          : folded(trimmed(text));
+}
+
+/// The different numbers and how often each occurs, unless there are more than a few.
+class FewValues {
+ public:
+  void add(double x) {
+    if (counts_.size() <= most) ++counts_[x];
+  }
+
+  [[nodiscard]] std::vector<std::pair<double, Index>> all() const {
+    if (counts_.size() > most) return {};
+    return {counts_.begin(), counts_.end()};
+  }
+
+ private:
+  static constexpr std::size_t most = 12;
+  std::map<double, Index> counts_;
+};
+
+/// The quartiles of up to about a thousand of the numbers.
+std::array<double, 3> rough_quartiles(std::span<const double> numbers,
+                                      const std::vector<bool>& used) {
+  std::vector<double> some;
+  for (std::size_t row = 0; row < numbers.size(); row += numbers.size() / 1000 + 1) {
+    if (used[row] && !std::isnan(numbers[row])) some.push_back(numbers[row]);
+  }
+  std::array<double, 3> quartiles{};
+  for (std::size_t i = 0; i < 3 && !some.empty(); ++i) {
+    const auto place = some.begin() + static_cast<Index>((i + 1) * some.size() / 4);
+    std::ranges::nth_element(some, place);
+    quartiles.at(i) = *place;
+  }
+  return quartiles;
 }
 
 }  // namespace
@@ -46,7 +81,11 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
     }
   };
   Extent extent;
-  for_each([&](double x) { extent.add(x); });
+  FewValues values;
+  for_each([&](double x) {
+    extent.add(x);
+    values.add(x);
+  });
   if (extent.count == 0) return {.name = column.name(), .mean = std::nan("")};
   if (std::max(-extent.low, extent.high) > 1e300) {
     fail("column {} holds {}, which is too large to compute with", in_quotes(column.name()),
@@ -62,12 +101,19 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
   double squares = 0;
   for_each([&](double x) { squares += std::pow((x - middle) / reach - mean, 2); });
 
-  Field field{.name = column.name(), .mean = middle + reach * mean, .unit = column.unit()};
+  Field field{.name = column.name(),
+              .mean = middle + reach * mean,
+              .unit = column.unit(),
+              .values = values.all()};
   field.deviation = reach * std::sqrt(squares / extent.count);
   if (scaling == Scaling::none) return field;
   field.centre = scaling == Scaling::range ? middle : field.mean;
   field.factor = 1 / (scaling == Scaling::range ? reach : field.deviation);
   if (extent.is_constant()) field.factor = 0;
+  // An outlier may drag the centre so far from all other values that f32 could not tell them apart.
+  const auto [lower, median, upper] = rough_quartiles(numbers, used);
+  if (upper > lower && std::abs(field.centre - median) > 1000 * (upper - lower))
+    field.centre = median;
   return field;
 }
 
@@ -107,6 +153,7 @@ std::vector<std::int32_t> match_levels(const Field& field, const Column& column)
   std::map<std::string, std::int32_t> loose;
   for (std::int32_t i = 0; i < std::ssize(field.levels); ++i) {
     exact[field.levels[i]] = i;
+    exact.emplace(normalized(field.levels[i]), i);
     const auto [entry, is_new] = loose.emplace(loose_form(field.levels[i]), i);
     if (!is_new) entry->second = -1;
   }

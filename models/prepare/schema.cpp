@@ -1,5 +1,6 @@
 #include <weft/io/shards.hpp>
 #include <weft/io/text/cells.hpp>
+#include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/prepare/fields.hpp>
 
@@ -40,12 +41,13 @@ bool looks_like_classes(const Column& column) {
 }
 
 /// Whole numbers that never repeat, under a name such as "id", "customer_id" or "PassengerId".
-bool looks_like_row_numbers(const Column& column) {
-  const std::string name = lowered(column.name());
+bool looks_like_identifiers(const Column& column) {
+  const std::string name = folded(column.name());
   const std::set<std::string> usual{"id", "index", "row",      "no",        "no.",
                                     "nr", "#",     "rownames", "unnamed 1", "unnamed: 0"};
   // As in "CustomerID", but not in a word that is all capitals, such as "PAID".
-  const bool capital_suffix = column.name().ends_with("ID") && name[1] == column.name()[1];
+  const bool capital_suffix = column.name().ends_with("ID") &&
+                              std::isupper(static_cast<unsigned char>(column.name()[1])) == 0;
   const bool named = usual.contains(name) || name.ends_with("_id") || name.ends_with(" id") ||
                      column.name().ends_with("Id") || capital_suffix;
   if (!named || column.size() < 3 ||
@@ -56,6 +58,15 @@ bool looks_like_row_numbers(const Column& column) {
   return std::adjacent_find(sorted.begin(), sorted.end()) == sorted.end();
 }
 
+/// Whether it runs 0, 1, 2, ... or 1, 2, 3, ... In a table that is sorted by its target, such a
+/// column gives the target away. Fewer than five rows might do so by chance.
+bool counts_the_rows(const Column& column) {
+  const std::span<const double> numbers = column.numbers();
+  return numbers.size() >= 5 && (numbers[0] == 0 || numbers[0] == 1) &&
+         std::ranges::adjacent_find(numbers, [](double a, double b) { return b != a + 1; }) ==
+             numbers.end();
+}
+
 /// Points out levels that may be slips of the keyboard.
 void note_odd_levels(const Field& field, bool is_target, Notices& notices) {
   std::map<std::string, std::string> seen;
@@ -64,7 +75,7 @@ void note_odd_levels(const Field& field, bool is_target, Notices& notices) {
     const std::string& level = field.levels[i];
     if (is_target && field.counts[i] == 1) lonely.push_back(level);
     const auto [twin, is_new] =
-        seen.emplace(lowered(level.substr(0, level.find_last_not_of('.') + 1)), level);
+        seen.emplace(folded(level.substr(0, level.find_last_not_of('.') + 1)), level);
     if (is_new) continue;
     notices.push_back(fmt::format("column {} has both {} and {}, which count as different values",
                                   in_quotes(field.name), in_quotes(twin->second),
@@ -84,23 +95,34 @@ class Inference {
         notices_(notices),
         used_(table.shard.ranks ? table.shard.total : table.rows(), true) {
     if (used_.empty() || table.columns.empty()) fail("{} has no rows", table.source);
-    for (const std::string& name : options.ignore) skipped_.insert(table[name].name());
-    for (const std::string& name : options.categorical) categorical_.insert(table[name].name());
-    std::vector<std::string> names = options.target;
-    if (names.empty() && options.task != Task::cluster)
-      names.push_back(table.columns.back().name());
-    for (const std::string& name : names) {
-      targets_.push_back(whole_column(table[name], table.shard));
+    const NameFinder finder(table.names());
+    const auto columns_in = [&](const std::vector<std::string>& lists) {
+      std::vector<const Column*> columns;
+      for (const std::string& name : finder.names_in(lists)) {
+        const std::optional<std::size_t> position = finder.find(name);
+        columns.push_back(position ? &table.columns[*position] : &table[name]);
+      }
+      return columns;
+    };
+    for (const Column* column : columns_in(options.ignore)) skipped_.insert(column->name());
+    for (const Column* column : columns_in(options.categorical))
+      categorical_.insert(column->name());
+    for (const Column* column : columns_in(options.use)) wanted_.insert(column->name());
+    std::vector<const Column*> targets = columns_in(options.target);
+    if (targets.empty() && options.task != Task::cluster) targets.push_back(&table.columns.back());
+    for (const Column* target : targets) {
+      targets_.push_back(whole_column(*target, table.shard));
       if (skipped_.insert(targets_.back().name()).second) continue;
       fail(
           "column {} is the target, so it cannot be ignored or named twice; name another with "
           "--target",
-          in_quotes(name));
+          in_quotes(target->name()));
     }
   }
 
   Schema schema() {
-    Schema schema{.task = options_.task ? *options_.task : likely_task()};
+    Schema schema{.task = options_.task ? *options_.task : likely_task(),
+                  .missing_marks = table_.missing_marks};
     if (schema.task != Task::cluster) drop_rows_without_target();
     if (schema.task != Task::regress && targets_.size() > 1)
       fail("only numbers can be several targets; name one column of classes");
@@ -111,6 +133,15 @@ class Inference {
       if (skipped_.contains(column.name())) continue;
       if (std::optional<Field> field = input_field(whole_column(column, table_.shard)))
         schema.inputs.push_back(std::move(*field));
+    }
+    if (schema.inputs.empty() && !counters_.empty()) {
+      schema.inputs.push_back(counters_.back());
+      counters_.pop_back();
+    }
+    for (const Field& counter : counters_) {
+      notices_.push_back(
+          fmt::format("column {0} is left out: it only counts the rows; --use {0} keeps it",
+                      in_quotes(counter.name)));
     }
     if (schema.inputs.empty()) {
       fail("{} has no column to learn from{}", table_.source,
@@ -187,15 +218,21 @@ class Inference {
           fmt::format("column {} is left out: {}", in_quotes(column.name()), reason));
       return std::nullopt;
     };
-    const bool named = categorical_.contains(column.name());
+    const bool named = categorical_.contains(column.name()) ||
+                       (wanted_.contains(column.name()) && column.kind() != Column::Kind::numbers);
     if (column.kind() == Column::Kind::too_varied && !named)
       return leave_out("it looks like identifiers or free text");
     if (column.kind() != Column::Kind::text && !named) {
       Field field = numeric_field(column, used_, options_.scale);
       if (std::isnan(field.mean)) return leave_out("it is empty");
-      if (looks_like_row_numbers(column))
-        return leave_out("it looks like an identifier; rename it to use it");
-      return field;
+      if (wanted_.contains(column.name())) return field;
+      if (counts_the_rows(column)) {
+        counters_.push_back(std::move(field));
+        return std::nullopt;
+      }
+      if (!looks_like_identifiers(column)) return field;
+      return leave_out(
+          fmt::format("it looks like an identifier; --use {} keeps it", in_quotes(column.name())));
     }
     Field field = categorical_field(column, used_, true);
     const std::size_t levels = field.levels.size();
@@ -213,7 +250,7 @@ class Inference {
     const auto singles =
         static_cast<std::size_t>(std::count(field.counts.begin(), field.counts.end(), 1));
     if (levels > max_levels || (levels > 20 && 4 * singles > 3 * levels) ||
-        (levels > 4 && singles == levels)) {
+        ((levels > 4 || column.name() == "rownames") && singles == levels)) {
       return leave_out(fmt::format(
           "its {} different values look like identifiers or free text; --categorical keeps it",
           levels));
@@ -228,6 +265,9 @@ class Inference {
   std::vector<Column> targets_;
   std::set<std::string> skipped_;
   std::set<std::string> categorical_;
+  std::set<std::string> wanted_;
+  /// These are inputs only if nothing else is.
+  std::vector<Field> counters_;
 };
 
 }  // namespace

@@ -28,6 +28,8 @@ struct Field {
   bool from_numbers = false;
   /// The currency sign or "%" that the numbers had.
   std::string unit{};
+  /// If the numbers took only a few values: each of them, and how many training rows had it.
+  std::vector<std::pair<double, Index>> values{};
 
   [[nodiscard]] bool is_categorical() const { return !levels.empty(); }
   /// One input for a number or for two levels, or else one for each level.
@@ -45,6 +47,8 @@ struct Schema {
   /// One categorical field for classes, numeric ones for regression, and for clusters at most one
   /// categorical field, which only labels the units.
   std::vector<Field> targets{};
+  /// The further marks of missing values that the table was read with.
+  std::vector<std::string> missing_marks{};
 
   /// The number of inputs after encoding.
   [[nodiscard]] Index width() const;
@@ -58,7 +62,8 @@ struct Schema {
   }
 };
 
-/// Which columns to learn from, and how to prepare them.
+/// Which columns to learn from, and how to prepare them. An entry may list several, as "a,b" does,
+/// unless a column has that name.
 struct DataOptions {
   /// By default the last column, or none for a model that clusters.
   std::vector<std::string> target{};
@@ -68,6 +73,8 @@ struct DataOptions {
   /// By default text, and whole numbers with few different values, are classes.
   std::optional<Task> task{};
   Scaling scale = Scaling::standard;
+  /// Columns to learn from although they look like row numbers or identifiers.
+  std::vector<std::string> use{};
 };
 
 /// Chooses the task and the columns, and measures them on the rows that have a target.

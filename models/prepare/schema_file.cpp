@@ -23,6 +23,10 @@ Json json_of(const std::vector<Field>& fields) {
                     {"deviation", field.deviation},
                     {"from_numbers", field.from_numbers},
                     {"unit", field.unit}});
+    for (const auto& [value, count] : field.values) {
+      list.back()["values"].push_back(value);
+      list.back()["value_counts"].push_back(count);
+    }
   }
   return list;
 }
@@ -35,6 +39,9 @@ std::vector<Field> fields_from(const Json& list) {
                       json.value("from_numbers", false), json.value("unit", "")});
     if (fields.back().levels.size() != fields.back().counts.size())
       fail("a column's levels and counts differ in number");
+    const std::vector<Index> counts = whole_numbers(json.value("value_counts", Json::array()));
+    for (std::size_t i = 0; i < counts.size(); ++i)
+      fields.back().values.emplace_back(json.at("values").at(i), counts[i]);
   }
   return fields;
 }
@@ -52,10 +59,11 @@ void require_sound(const Schema& schema) {
 }  // namespace
 
 std::string schema_to_json(const Schema& schema) try {
-  return Json{{"task", to_string(schema.task)},
-              {"inputs", json_of(schema.inputs)},
-              {"targets", json_of(schema.targets)}}
-      .dump();
+  Json json{{"task", to_string(schema.task)},
+            {"inputs", json_of(schema.inputs)},
+            {"targets", json_of(schema.targets)}};
+  if (!schema.missing_marks.empty()) json["missing_marks"] = schema.missing_marks;
+  return json.dump();
 } catch (const Json::exception&) {
   fail("a column's name or value is not UTF-8, so it cannot be saved");
 }
@@ -63,7 +71,8 @@ std::string schema_to_json(const Schema& schema) try {
 Schema schema_from_json(const std::string& text) try {
   const Json json = parse_shallow<Json>(text);
   Schema schema{enum_from(json.at("task"), Task::cluster), fields_from(json.at("inputs")),
-                fields_from(json.at("targets"))};
+                fields_from(json.at("targets")),
+                json.value("missing_marks", std::vector<std::string>())};
   require_sound(schema);
   return schema;
 } catch (const Json::exception&) {

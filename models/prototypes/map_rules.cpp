@@ -5,6 +5,30 @@
 #include <numbers>
 
 namespace weft {
+namespace {
+
+/// h for squared distances on the grid.
+Value strength_at(const MapRule& rule, const Value& squares) {
+  const auto& [grid, neighborhood, radius, repulsion] = rule;
+  Value bell = exp(squares * (-0.5 / square(radius)));
+  switch (neighborhood) {
+    case Neighborhood::gaussian: return bell;
+    case Neighborhood::bubble:
+      return squares < square(radius) + 1e-3;  // Hexagonal distances are rounded.
+    case Neighborhood::mexican_hat: {
+      const Value hat = (1 - squares / square(radius)) * bell;
+      return where(hat < 0, repulsion * hat, hat);
+    }
+    default: return squares < 0.5;
+  }
+}
+
+void require_positive(Neighborhood neighborhood) {
+  if (neighborhood == Neighborhood::mexican_hat)
+    fail("a batch map cannot have a Mexican hat, whose weights are not all positive");
+}
+
+}  // namespace
 
 Tensor MapGrid::positions(DType dtype) const {
   const bool hex = lattice == Lattice::hex;
@@ -19,19 +43,9 @@ Tensor MapGrid::positions(DType dtype) const {
 }
 
 Value MapRule::strengths(const Value& positions) const {
-  const Value squares =
-      squared_distance(positions, positions.graph().constant(grid.positions(positions.dtype())));
-  Value bell = exp(squares * (-0.5 / square(radius)));
-  switch (neighborhood) {
-    case Neighborhood::gaussian: return bell;
-    case Neighborhood::bubble:
-      return squares < square(radius) + 1e-3;  // Hexagonal distances are rounded.
-    case Neighborhood::mexican_hat: {
-      const Value hat = (1 - squares / square(radius)) * bell;
-      return where(hat < 0, repulsion * hat, hat);
-    }
-    default: return squares < 0.5;
-  }
+  return strength_at(
+      *this,
+      squared_distance(positions, positions.graph().constant(grid.positions(positions.dtype()))));
 }
 
 Value MapRule::after_row(const Value& w, const Value& x, const Operand& rate) const {
@@ -41,11 +55,17 @@ Value MapRule::after_row(const Value& w, const Value& x, const Operand& rate) co
 }
 
 Value MapRule::after_batch(const Value& w, const Value& x) const {
-  if (neighborhood == Neighborhood::mexican_hat)
-    fail("a batch map cannot have a Mexican hat, whose weights are not all positive");
+  require_positive(neighborhood);
   const Catchment caught(x, w, winners(x, w));
   const Value h = strengths(w.graph().constant(grid.positions(w.dtype())));
   return means_or(matmul(h, caught.sums), matmul(h, caught.counts), w);
+}
+
+Value MapRule::after_few_rows(const Value& w, const Value& x) const {
+  require_positive(neighborhood);
+  const Value places = w.graph().constant(grid.positions(w.dtype()));
+  const Value h = strength_at(*this, squared_distance(places, gather(places, winners(x, w))));
+  return means_or(matmul(h, x), sum(h, 1, true), w);
 }
 
 }  // namespace weft

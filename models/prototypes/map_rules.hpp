@@ -44,7 +44,11 @@ struct MapRule {
   /// that the loops run along the units.
   [[nodiscard]] Value after_row(const Value& w, const Value& x, const Operand& rate) const;
   /// For all rows, and w [units, features]:  w_k <- sum h(c, k) x / sum h(c, k).
+  /// Its time grows with the square of the units.
   [[nodiscard]] Value after_batch(const Value& w, const Value& x) const;
+  /// The same in a time that grows with the units times the rows, for a map with more units than
+  /// rows.
+  [[nodiscard]] Value after_few_rows(const Value& w, const Value& x) const;
 };
 
 }  // namespace weft

@@ -24,6 +24,20 @@ Tensor transposed(const Tensor& matrix) {
   return compile({}, {transpose(Graph().constant(matrix))})()[0];
 }
 
+/// [units, 9]: the square of units around each. Off the edge of the map it is the unit itself.
+Tensor units_around(const MapGrid& map) {
+  std::vector<std::int32_t> around;
+  for (Index unit = 0; unit < map.units(); ++unit) {
+    for (Index i = 0; i < 9; ++i) {
+      const Index row = unit / map.columns + i / 3 - 1;
+      const Index column = unit % map.columns + i % 3 - 1;
+      const bool is_on_map = row >= 0 && row < map.rows && column >= 0 && column < map.columns;
+      around.push_back(static_cast<std::int32_t>(is_on_map ? row * map.columns + column : unit));
+    }
+  }
+  return Tensor::from(around, {map.units(), 9});
+}
+
 std::string picture_of(const Tensor& values, const std::function<std::string(double)>& show) {
   Grid cells(values.shape()[0]);
   for (Index i = 0; i < values.size(); ++i)
@@ -107,8 +121,10 @@ Learned Som::train(const Training& training) const {
   // Online there is one row, so its sum is that row.
   const Value rows = online ? sum(x, 0) : x;
   const double rate = options_.rate.value_or(0.1);
+  const auto after_all =
+      training.data.rows() < map.units() ? &MapRule::after_few_rows : &MapRule::after_batch;
   Value next =
-      online ? rule.after_row(w, rows, rate - 0.9 * rate * progress) : rule.after_batch(w, rows);
+      online ? rule.after_row(w, rows, rate - 0.9 * rate * progress) : (rule.*after_all)(w, rows);
   if (hat) {  // Repulsion alone would push units out without bound.
     const std::vector<Tensor> box =
         compile({x}, {transpose(min(x, 0, true)), transpose(max(x, 0, true))})({training.data.x});
@@ -159,12 +175,15 @@ Tensor Som::component_plane(Index feature) const {
 }
 
 Tensor Som::u_matrix() const {
+  const MapGrid map = grid();
   Graph graph;
   const Value w = graph.constant(trained()["prototypes"]);
-  const Value positions = graph.constant(grid().positions());
-  const Value near = squared_distance(positions, positions) < MapGrid::neighbor_bound;
-  return on_grid(compile(
-      {}, {sum(near * sqrt(squared_distance(w, w)), 1) / maximum(sum(near, 1) - 1, 1)})()[0]);
+  const Value places = graph.constant(map.positions());
+  const Value around = graph.constant(units_around(map));
+  const Value apart = sum(square(gather(places, around) - expand_dims(places, 1)), 2);
+  const Value near = apart > 0 && apart < MapGrid::neighbor_bound;
+  const Value distances = sqrt(sum(square(gather(w, around) - expand_dims(w, 1)), 2));
+  return on_grid(compile({}, {sum(near * distances, 1) / maximum(sum(near, 1), 1)})()[0]);
 }
 
 std::string Som::describe_learned(const Trained& trained) const {

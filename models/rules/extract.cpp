@@ -1,3 +1,4 @@
+#include <weft/models/neurons/neurons.hpp>
 #include <weft/models/prepare/units.hpp>
 #include <weft/models/rules/extract.hpp>
 #include <weft/models/rules/kbann.hpp>
@@ -34,7 +35,12 @@ WeightedRules extract_rules(const Model& model) {
   const Tensors& tensors = model.trained().tensors;
   const bool one_layer = tensors.contains("output.weight") && !tensors.contains("hidden1.weight") &&
                          !tensors.contains("retina.levels");
-  if (one_layer && model.schema().task == Task::classify) return rules_of_neurons(model.trained());
+  if (one_layer && model.schema().task == Task::classify) {
+    WeightedRules rules = rules_of_neurons(model.trained());
+    rules.holds_at_zero =
+        rules.classes.size() == 1 && dynamic_cast<const NeuronModel*>(&model) != nullptr;
+    return rules;
+  }
   fail(
       "rules can be read from a model made with --rules, or from a linear, adaline, perceptron or "
       "hebb model that classifies");

@@ -65,6 +65,20 @@ Truths column_of(const Tensor& matrix, Index column, const std::function<bool(do
   return truths;
 }
 
+Index draw_position(const std::vector<Index>& counts, Random& random) {
+  Index draw = random.below(std::accumulate(counts.begin(), counts.end(), Index{0}));
+  Index position = 0;
+  while (position + 1 < std::ssize(counts) && (draw -= counts[position]) >= 0) ++position;
+  return position;
+}
+
+double draw_number(const Field& field, Random& random) {
+  if (field.values.empty()) return field.mean + field.deviation * random.normal();
+  std::vector<Index> counts;
+  for (const auto& [value, count] : field.values) counts.push_back(count);
+  return field.values[draw_position(counts, random)].first;
+}
+
 }  // namespace
 
 ShortRules shorten(const WeightedRules& network, const Tensor& rows) {
@@ -73,7 +87,7 @@ ShortRules shorten(const WeightedRules& network, const Tensor& rows) {
   const Value x = Graph().input("x", rows.shape().with(0, batch));
   const std::vector<Tensor> results =
       compile({x}, {truth_of(network.conditions, network.schema, x), stack(network.nets(x), 1),
-                    argmax(network.logits(x), 1)})({rows.rows(0, count)});
+                    network.predictions(x)})({rows.rows(0, count)});
   const auto is_positive = [](double number) { return number > 0; };
   std::vector<Truths> sources(network.conditions.size());
   for (Index i = 0; i < std::ssize(sources); ++i)
@@ -114,13 +128,10 @@ Tensor rows_like_training(const Schema& schema, Index count) {
   for (float* to = rows.elements<float>().data(); count-- > 0;) {
     for (const Field& field : schema.inputs) {
       if (field.is_categorical()) {
-        Index draw =
-            random.below(std::accumulate(field.counts.begin(), field.counts.end(), Index{0}));
-        Index level = 0;
-        while (level + 1 < std::ssize(field.counts) && (draw -= field.counts[level]) >= 0) ++level;
+        const Index level = draw_position(field.counts, random);
         to[field.width() > 1 ? level : 0] = field.width() > 1 ? 1 : static_cast<float>(level);
       } else {
-        *to = static_cast<float>(field.scaled(field.mean + field.deviation * random.normal()));
+        *to = static_cast<float>(field.scaled(draw_number(field, random)));
       }
       to += field.width();
     }

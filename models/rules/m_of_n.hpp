@@ -23,8 +23,8 @@ struct ShortRules {
 /// scaled `rows` (after Towell and Shavlik 1993).
 ShortRules shorten(const WeightedRules& network, const Tensor& rows);
 
-/// Scaled rows whose columns are drawn independently: categories by their training counts, and
-/// numbers from a normal distribution.
+/// Scaled rows whose columns are drawn independently: categories and numbers of few values by their
+/// training counts, and other numbers from a normal distribution.
 Tensor rows_like_training(const Schema& schema, Index count);
 
 std::string to_string(const ShortRules& rules);

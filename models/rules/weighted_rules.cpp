@@ -37,6 +37,12 @@ Value WeightedRules::logits(const Value& x) const {
   return classes.size() == 1 ? pad(last, 1, classes[0], 1 - classes[0]) : last;
 }
 
+Value WeightedRules::predictions(const Value& x) const {
+  if (!holds_at_zero) return argmax(logits(x), 1);
+  const Value holds = nets(x).back() >= 0;
+  return cast(classes[0] == 1 ? holds : 1 - holds, DType::i32);
+}
+
 std::string WeightedRules::source_text(std::size_t source, bool negated) const {
   if (source < conditions.size()) return condition_text(conditions[source], schema, negated);
   return (negated ? "NOT " : "") + units.at(source - conditions.size()).conclusion;

@@ -23,11 +23,15 @@ struct WeightedRules {
   /// is not positive; otherwise the largest net wins.
   std::vector<RuleUnit> units{};
   std::vector<Index> classes{};
+  /// Whether that one class also holds where its net is 0, as a threshold unit's does.
+  bool holds_at_zero = false;
 
   /// Each unit's net, [batch], from scaled inputs.
   [[nodiscard]] std::vector<Value> nets(const Value& x) const;
   /// [batch, classes], whose softmax is the network's probabilities.
   [[nodiscard]] Value logits(const Value& x) const;
+  /// The class of each row, as the network gives it.
+  [[nodiscard]] Value predictions(const Value& x) const;
   /// The condition or the earlier unit that weight number `source` belongs to.
   [[nodiscard]] std::string source_text(std::size_t source, bool negated) const;
 };

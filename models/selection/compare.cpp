@@ -7,6 +7,7 @@
 #include <cmath>
 #include <mutex>
 #include <numeric>
+#include <set>
 
 namespace weft {
 namespace {
@@ -29,38 +30,82 @@ std::vector<Candidate> usual_candidates(Task task, Index rows) {
 
 struct FoldResult {
   Scores scores{};
+  /// The rows of each class that were predicted rightly.
+  std::map<std::string, Index> hits{};
   double seconds = 0;
   std::string failure{};
 };
 
+FoldResult run_fold(Model& model, Table training, Table test) {
+  FoldResult result{.seconds = model.fit(std::move(training)).summary.seconds};
+  result.scores = model.evaluate(std::move(test));
+  const auto confusion = std::exchange(result.scores.confusion, {});
+  for (std::size_t i = 0; i < confusion.size(); ++i)
+    result.hits[model.schema().labels()[i]] = confusion[i][i];
+  return result;
+}
+
+/// The accuracy or the RMSE over the rows of all folds, from that of each.
+double pooled(std::span<const FoldResult> folds, Task task,
+              const std::function<double(const Scores&)>& score) {
+  const double power = task == Task::regress ? 2 : 1;
+  double total = 0;
+  double rows = 0;
+  for (const FoldResult& fold : folds) {
+    total += static_cast<double>(fold.scores.rows) * std::pow(score(fold.scores), power);
+    rows += static_cast<double>(fold.scores.rows);
+  }
+  return std::pow(total / rows, 1 / power);
+}
+
+double balanced_accuracy(std::span<const FoldResult> folds, const Field& target) {
+  std::map<std::string, Index> hits;
+  for (const FoldResult& fold : folds) {
+    for (const auto& [label, count] : fold.hits) hits[label] += count;
+  }
+  double recalls = 0;
+  for (std::size_t i = 0; i < target.levels.size(); ++i)
+    recalls += static_cast<double>(hits[target.levels[i]]) / static_cast<double>(target.counts[i]);
+  return recalls / static_cast<double>(target.levels.size());
+}
+
 Standing summarize(const Candidate& candidate, std::span<const FoldResult> folds,
-                   const std::string& metric) {
+                   const Schema& schema, const std::string& metric) {
   Standing standing{candidate};
   const auto count = static_cast<double>(folds.size());
+  double centre = 0;
   for (const FoldResult& fold : folds) {
     if (!fold.failure.empty()) return {.candidate = candidate, .failure = fold.failure};
-    standing.mean += fold.scores[metric] / count;
+    centre += fold.scores[metric] / count;
     standing.seconds += fold.seconds / count;
-    if (const auto balanced = fold.scores.find("balanced_accuracy"))
-      standing.balanced_accuracy = standing.balanced_accuracy.value_or(0) + *balanced / count;
   }
+  standing.mean = pooled(folds, schema.task, [&](const Scores& scores) { return scores[metric]; });
+  if (schema.has_labels()) standing.balanced_accuracy = balanced_accuracy(folds, schema.targets[0]);
   for (const FoldResult& fold : folds)
-    standing.deviation += std::pow(fold.scores[metric] - standing.mean, 2) / (count - 1);
+    standing.deviation += std::pow(fold.scores[metric] - centre, 2) / (count - 1);
   standing.deviation = std::sqrt(standing.deviation);
   return standing;
 }
 
-/// The rows that have a target, and the first target of each as a number.
-std::pair<std::vector<Index>, std::vector<double>> labelled_rows(const Table& table,
-                                                                 const Schema& schema) {
+std::vector<Index> rows_with_targets(const Table& table, const Schema& schema) {
   std::vector<Index> rows(table.rows());
   std::iota(rows.begin(), rows.end(), 0);
   for (const Field& field : schema.targets)
     std::erase_if(rows, [column = table[field.name]](Index row) { return column.is_missing(row); });
-  const Column target = table[schema.targets[0].name].select(rows);
-  if (target.kind() == Column::Kind::text)
-    return {rows, {target.codes().begin(), target.codes().end()}};
-  return {rows, {target.numbers().begin(), target.numbers().end()}};
+  return rows;
+}
+
+/// Part of the rows cannot show that a column counts them, so each fold takes the whole table's
+/// choice of columns.
+DataOptions options_for_folds(DataOptions data, const Table& table, const Schema& schema) {
+  data.task = schema.task;
+  data.use.clear();
+  for (const Field& field : schema.inputs) data.use.push_back(field.name);
+  std::set<std::string> kept(data.use.begin(), data.use.end());
+  for (const Field& field : schema.targets) kept.insert(field.name);
+  data.ignore = table.names();
+  std::erase_if(data.ignore, [&](const std::string& name) { return kept.contains(name); });
+  return data;
 }
 
 }  // namespace
@@ -77,46 +122,20 @@ std::unique_ptr<Model> Comparison::winner(DataOptions data) const {
   return Model::make(standings.at(0).candidate.kind, standings[0].candidate.settings, data);
 }
 
-std::vector<Index> stratified_folds(const std::vector<double>& strata, Index folds,
-                                    std::uint64_t seed) {
-  if (folds < 1) fail("there must be at least one fold, not {}", folds);
-  std::vector<std::int32_t> order(strata.size());
-  std::iota(order.begin(), order.end(), 0);
-  Random random = Random(seed).split("folds");
-  random.shuffle(order);
-  std::ranges::stable_sort(order, {}, [&](std::int32_t row) { return strata[row]; });
-  // Each run of `folds` like rows is dealt out in an order of its own.
-  std::vector<std::int32_t> deal(folds);
-  std::iota(deal.begin(), deal.end(), 0);
-  std::vector<Index> fold_of(strata.size());
-  for (Index i = 0; i < std::ssize(order); ++i) {
-    if (i % folds == 0 && (i == 0 || strata[order[i]] != strata[order[i - 1]]))
-      random.shuffle(deal);
-    fold_of[order[i]] = deal[i % folds];
-  }
-  return fold_of;
-}
-
 Comparison compare(const Table& table, const DataOptions& data, const CompareOptions& options,
                    const EpochCallback& on_fit) {
   Comparison result{.folds = options.folds, .notices = table.notices};
   const Schema schema = infer_schema(table, data, result.notices);
-  const auto labelled = labelled_rows(table, schema);
-  const std::vector<Index>& rows = labelled.first;
+  const std::vector<Index> rows = rows_with_targets(table, schema);
   result.task = schema.task;
   result.rows = std::ssize(rows);
   if (options.folds < 2 || options.folds > 1000)
     throw SettingError("--folds must be from 2 to 1000");
-  if (options.folds > result.rows)
-    fail("{} rows cannot fill {} folds; lower --folds", result.rows, options.folds);
   if (result.rows < table.rows())
     result.notices.push_back(fmt::format("{}: left out {} without a target", table.source,
                                          counted(table.rows() - result.rows, "row")));
-  if (schema.has_labels() &&
-      std::ranges::count_if(schema.targets[0].counts, [](Index count) { return count > 1; }) < 2)
-    fail("cross-validation needs two classes of {} with at least two rows each",
-         in_quotes(schema.targets[0].name));
-  const std::vector<Index> fold_of = stratified_folds(labelled.second, options.folds, options.seed);
+  const std::vector<Index> fold_of =
+      folds_for(table, schema, rows, options.folds, options.seed, result.notices);
 
   std::vector<Candidate> candidates =
       options.candidates.empty() ? usual_candidates(schema.task, result.rows) : options.candidates;
@@ -124,8 +143,7 @@ Comparison compare(const Table& table, const DataOptions& data, const CompareOpt
     candidate.settings.try_emplace("seed", std::to_string(options.seed));
     Model::make(candidate.kind, candidate.settings);  // A slip is bad usage, not a failed fit.
   }
-  DataOptions fold_data = data;
-  fold_data.task = schema.task;
+  const DataOptions fold_data = options_for_folds(data, table, schema);
   std::vector<FoldResult> folds(candidates.size() * options.folds);
   std::mutex reporting;
   Index done = 0;
@@ -137,9 +155,7 @@ Comparison compare(const Table& table, const DataOptions& data, const CompareOpt
       const Candidate& candidate = candidates[job / options.folds];
       const std::unique_ptr<Model> model =
           Model::make(candidate.kind, candidate.settings, fold_data);
-      folds[job].seconds = model->fit(table.select(parts[0])).summary.seconds;
-      folds[job].scores = model->evaluate(table.select(parts[1]));
-      folds[job].scores.confusion = {};
+      folds[job] = run_fold(*model, table.select(parts[0]), table.select(parts[1]));
     } catch (const std::exception& error) {
       folds[job].failure = error.what();
     }
@@ -155,12 +171,10 @@ Comparison compare(const Table& table, const DataOptions& data, const CompareOpt
 
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     const auto own = std::span(folds).subspan(i * options.folds, options.folds);
-    if (!result.standings.emplace_back(summarize(candidates[i], own, result.metric()))
-             .failure.empty())
-      continue;
-    result.baseline = 0;
-    for (const FoldResult& fold : own)
-      result.baseline += fold.scores.baseline.value_or(0) / static_cast<double>(options.folds);
+    result.standings.push_back(summarize(candidates[i], own, schema, result.metric()));
+    if (result.standings.back().failure.empty())
+      result.baseline = pooled(own, schema.task,
+                               [](const Scores& scores) { return scores.baseline.value_or(0); });
   }
   std::ranges::stable_sort(result.standings, {}, [&](const Standing& standing) {
     return std::pair(!standing.failure.empty(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/models/model.hpp>
+#include <weft/models/selection/folds.hpp>
 
 namespace weft {
 
@@ -23,7 +24,7 @@ struct CompareOptions {
 
 struct Standing {
   Candidate candidate;
-  /// The mean score over the folds, and its standard deviation.
+  /// The score of all folds' predictions together, and the standard deviation of their own scores.
   double mean = 0;
   double deviation = 0;
   /// For classes.
@@ -53,9 +54,5 @@ struct Comparison {
 /// rows.
 Comparison compare(const Table& table, const DataOptions& data = {},
                    const CompareOptions& options = {}, const EpochCallback& on_fit = {});
-
-/// A fold for each row, such that each has like shares of every value of `strata`, or of its range.
-std::vector<Index> stratified_folds(const std::vector<double>& strata, Index folds,
-                                    std::uint64_t seed);
 
 }  // namespace weft

@@ -1,5 +1,7 @@
+#include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/series/series.hpp>
+#include <weft/models/series/time_columns.hpp>
 #include <weft/models/series/times.hpp>
 
 #include <algorithm>
@@ -31,7 +33,7 @@ Index first_uneven_step(const std::vector<double>& times, const std::vector<Inde
   return odd == steps.end() ? 0 : odd - steps.begin() + 1;
 }
 
-Ordering order_by(const Timeline& timeline, const Column& column) {
+Ordering order_by(const Timeline& timeline, const Column& column, const TimeColumns& parts) {
   Ordering order{std::vector<Index>(timeline.times.size())};
   std::iota(order.rows.begin(), order.rows.end(), 0);
   const auto time_of = [&](Index row) { return timeline.times[row]; };
@@ -41,7 +43,7 @@ Ordering order_by(const Timeline& timeline, const Column& column) {
     fail(
         "rows {} and {} have the same time {} in column {}; keep one, name another column with "
         "--time, or pass --time none",
-        twin[0] + 1, twin[1] + 1, in_quotes(column.text(*twin)), in_quotes(column.name()));
+        twin[0] + 1, twin[1] + 1, in_quotes(time_text(parts, *twin)), in_quotes(column.name()));
   }
   for (const std::vector<double>& calendar : timeline.calendars) {
     const Index gap = first_uneven_step(calendar, order.rows);
@@ -51,43 +53,78 @@ Ordering order_by(const Timeline& timeline, const Column& column) {
   return order;
 }
 
-std::vector<Index> rows_in_time_order(const Column& column, bool allow_gaps) {
+std::vector<Index> rows_in_time_order(const TimeColumns& parts, bool allow_gaps) {
+  const Column column = joined_times(parts);
   std::vector<Ordering> orders;
-  for (const Timeline& timeline : read_times(column)) orders.push_back(order_by(timeline, column));
+  for (const Timeline& timeline : read_times(column))
+    orders.push_back(order_by(timeline, column, parts));
   if (std::ranges::count(orders, 0, &Ordering::gap) > 0)
     std::erase_if(orders, [](const Ordering& order) { return order.gap > 0; });
   const auto& [rows, gap] = *std::ranges::max_element(orders, {}, &Ordering::gap);
   if (std::ranges::count(orders, rows, &Ordering::rows) < std::ssize(orders)) {
-    fail("the dates in column {} could have the day or the month first; write them as 2024-03-31",
-         in_quotes(column.name()));
+    fail(
+        "the dates in column {} could have the day or the month first; write them as "
+        "2024-03-31",
+        in_quotes(column.name()));
   }
   if (gap > 0 && !allow_gaps) {
     fail(
         "column {} has a gap or an uneven step, from {} in row {} to {} in row {}; add the missing "
         "rows, or pass --allow-gaps",
-        in_quotes(column.name()), in_quotes(column.text(rows[gap - 1])), rows[gap - 1] + 1,
-        in_quotes(column.text(rows[gap])), rows[gap] + 1);
+        in_quotes(column.name()), in_quotes(time_text(parts, rows[gap - 1])), rows[gap - 1] + 1,
+        in_quotes(time_text(parts, rows[gap])), rows[gap] + 1);
   }
   return rows;
 }
 
-const Column* time_column(const Table& table, const Column& values, const std::string& name) {
-  if (!name.empty()) return name == "none" && table.find(name) == nullptr ? nullptr : &table[name];
-  for (const Column::Kind kind : {Column::Kind::text, Column::Kind::too_varied,
-                                  Column::Kind::numbers, Column::Kind::faulty}) {
-    for (const Column& column : table.columns) {
-      if (&column != &values && column.kind() == kind && looks_like_times(column)) return &column;
-    }
+TimeColumns time_columns(const Table& table, const Column* series, const std::string& names) {
+  if (names.empty()) return find_time_columns(table, series);
+  TimeColumns columns;
+  if (names == "none" && table.find(names) == nullptr) return columns;
+  for (const std::string& name : NameFinder(table.names()).names_in({names}))
+    columns.push_back(&table[name]);
+  return columns;
+}
+
+/// "time" may be a measured one, such as that of a race. It then does not rise in even steps.
+bool holds_measured_times(const Column& column) {
+  const std::string name = folded(column.name());
+  if (column.kind() != Column::Kind::numbers || (name != "time" && name != "t" && name != "period"))
+    return false;
+  const std::vector<double> times(column.numbers().begin(), column.numbers().end());
+  std::vector<Index> rows(times.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (times.front() > times.back()) std::ranges::reverse(rows);
+  return first_uneven_step(times, rows) > 0;
+}
+
+/// The last column, or if that holds times, the last one of other numbers.
+const Column& likely_series(const Table& table, const std::string& time) {
+  const Column& last = table.columns.back();
+  const TimeColumns times =
+      time_columns(table, time.empty() && holds_measured_times(last) ? &last : nullptr, time);
+  const auto is_time = [&](const Column& column) { return std::ranges::count(times, &column) > 0; };
+  if (!is_time(last) && !tells_time(last)) return last;
+  for (auto column = table.columns.rbegin(); column != table.columns.rend(); ++column) {
+    if (column->kind() != Column::Kind::text && !is_time(*column) && !tells_time(*column))
+      return *column;
   }
-  return nullptr;
+  return last;
 }
 
 }  // namespace
 
 Series read_series(const Table& table, const SeriesOptions& options) {
   if (table.rows() == 0) fail("{} has no rows", table.source);
-  Column column = options.column.empty() ? table.columns.back() : table[options.column];
+  const Column& values =
+      options.column.empty() ? likely_series(table, options.time) : table[options.column];
+  Column column = values;
   Series series{.name = column.name(), .notices = table.notices};
+  if (options.column.empty() && &values != &table.columns.back()) {
+    series.notices.push_back(
+        fmt::format("the last column holds times, so the series is {}; --column names another",
+                    in_quotes(series.name)));
+  }
   const std::span<const double> numbers = column.numbers();
   if (const auto gap = std::ranges::find_if(numbers, [](double x) { return !std::isfinite(x); });
       gap != numbers.end()) {
@@ -98,11 +135,11 @@ Series read_series(const Table& table, const SeriesOptions& options) {
     fail("{} line {}: the series has a gap; fill in the value, or delete the line", table.source,
          table.first_empty_row);
   }
-  if (const Column* times = time_column(table, table[column.name()], options.time)) {
-    const std::vector<Index> rows = rows_in_time_order(*times, options.allow_gaps);
+  if (const TimeColumns times = time_columns(table, &values, options.time); !times.empty()) {
+    const std::vector<Index> rows = rows_in_time_order(times, options.allow_gaps);
     if (!std::ranges::is_sorted(rows))
       series.notices.push_back(
-          fmt::format("the rows were put in the order of column {}", in_quotes(times->name())));
+          fmt::format("the rows were put in the order of column {}", in_quotes(times[0]->name())));
     column = column.select(rows);
   } else if (table.columns.size() > 1 && options.time.empty()) {
     series.notices.emplace_back(

@@ -12,9 +12,10 @@ struct Series {
 };
 
 struct SeriesOptions {
-  /// By default the last.
+  /// By default the last that does not hold times.
   std::string column{};
-  /// By default a column of dates, or one named like "year". "none" takes the rows as they come.
+  /// One column, or several as in "year,month". By default a column of dates, or those named like
+  /// "year". "none" takes the rows as they come.
   std::string time{};
   /// Takes the values as consecutive even where their times are not evenly spaced.
   bool allow_gaps = false;

@@ -13,10 +13,7 @@ struct Timeline {
 };
 
 /// Reads numbers, or dates with or without a time of day. Where day and month could be swapped,
-/// it gives both readings. A value that is neither is an error.
+/// it gives each reading. A value that is neither is an error.
 std::vector<Timeline> read_times(const Column& column);
-
-/// Whether a column holds dates, or numbers under a name such as "year" or "time".
-bool looks_like_times(const Column& column);
 
 }  // namespace weft

@@ -20,6 +20,7 @@ struct Pair {
   /// The rows with a multiplier above 0.
   std::vector<std::pair<std::int32_t, double>> support{};
   DualSolution solution{};
+  double noise = 0;
 };
 
 std::vector<double> class_costs(const Training& training, const Members& members,
@@ -48,6 +49,40 @@ std::vector<double> class_costs(const Training& training, const Members& members
   return costs;
 }
 
+/// How far the rounding of the kernel to f32 may move a typical row's decision value, whose margin
+/// is 1. It rests on |K_ij| <= sqrt(K_ii K_jj).
+double rounding_noise(const std::vector<double>& beta, std::vector<double> diagonal) {
+  double squares = 0;
+  for (std::size_t i = 0; i < beta.size(); ++i)
+    squares += beta[i] * beta[i] * std::abs(diagonal[i]);
+  const auto middle = diagonal.begin() + std::ssize(diagonal) / 2;
+  std::ranges::nth_element(diagonal, middle);
+  return 0x1p-24 * std::sqrt(squares * std::abs(*middle));
+}
+
+/// The KKT conditions prove nothing where rounding is a large part of the margin.
+Stop overall_stop(const std::vector<Pair>& pairs, double gap, Notices& notices) {
+  const auto any_ended = [&](Stop stop) {
+    return std::ranges::any_of(pairs, [&](const Pair& pair) { return pair.solution.stop == stop; });
+  };
+  if (any_ended(Stop::interrupted)) return Stop::interrupted;
+  constexpr std::string_view remedy = "scale the inputs, or lower --cost, --gamma or --degree";
+  const double noise = std::ranges::max_element(pairs, {}, &Pair::noise)->noise;
+  if (noise > 1)
+    fail("svm: the kernel's values are so large that their rounding swamps the margin; {}", remedy);
+  if (any_ended(Stop::limit)) {
+    notices.push_back(
+        fmt::format("the solver reached its limit of iterations with a KKT gap of {:.3g}; lower "
+                    "--cost or raise --iterations",
+                    gap));
+    return Stop::limit;
+  }
+  if (noise < 0.02) return Stop::settled;
+  notices.push_back(
+      fmt::format("the kernel's rounding is about {:.0f}% of the margin; {}", 100 * noise, remedy));
+  return Stop::stalled;
+}
+
 Tensors collect(const Dataset& data, const Members& members, const std::vector<Pair>& pairs) {
   std::vector<Index> position(data.rows(), -1);
   for (const Pair& pair : pairs) {
@@ -67,7 +102,7 @@ Tensors collect(const Dataset& data, const Members& members, const std::vector<P
   std::vector<double> multipliers(rows.size() * classes);
   std::vector<double> biases(classes * classes);
   double gap = 0;
-  for (const auto& [first, second, support, solution] : pairs) {
+  for (const auto& [first, second, support, solution, noise] : pairs) {
     for (const auto& [row, beta] : support)
       multipliers[position[row] * classes + (beta > 0 ? second : first)] = std::abs(beta);
     biases[first * classes + second] = solution.bias;
@@ -118,6 +153,7 @@ Learned train_pairs(const Training& training, const SvmKernel& kernel, const Svm
                            pairs.size() == 1);
     pair.solution = solve_dual(problem, kernel_rows);
     const std::vector<double> beta = std::move(pair.solution.beta);
+    pair.noise = rounding_noise(beta, std::move(problem.diagonal));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (beta[i] != 0) pair.support.emplace_back(rows[i], beta[i]);
     }
@@ -127,16 +163,9 @@ Learned train_pairs(const Training& training, const SvmKernel& kernel, const Svm
           {.number = ++done, .limit = std::ssize(pairs), .loss = std::nan(""), .phase = "pair"});
   });
 
-  Learned learned{collect(training.data, members, pairs), {.stop = Stop::settled}};
-  for (const Pair& pair : pairs)
-    learned.summary.stop = std::max(learned.summary.stop, pair.solution.stop);
-  if (learned.summary.stop == Stop::limit) {
-    training.notices.push_back(
-        fmt::format("the solver reached its limit of iterations with a KKT gap of {:.3g}; lower "
-                    "--cost or raise --iterations",
-                    learned.tensors["kkt_gap"].item()));
-  }
-  return learned;
+  Tensors tensors = collect(training.data, members, pairs);
+  const Stop stop = overall_stop(pairs, tensors["kkt_gap"].item(), training.notices);
+  return {std::move(tensors), {.stop = stop}};
 }
 
 }  // namespace weft

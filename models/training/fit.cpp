@@ -51,6 +51,14 @@ bool is_time_to_test(const std::vector<double>& history, double tolerance) {
   return history.size() % interval == 0 || !has_levelled(before, tolerance);
 }
 
+/// Whether the loss is still about where it started, although the steps move it. They may yet find
+/// the way down, as backpropagation's do on XOR after thousands of epochs.
+bool wanders_on_plateau(const std::vector<double>& history) {
+  const auto [low, high] =
+      std::ranges::minmax(std::span(history).last(std::min<std::size_t>(history.size(), 20)));
+  return low < high && history.front() - history.back() < 0.1 * std::abs(history.back());
+}
+
 class Minibatches final : public detail::Method {
  public:
   Minibatches(const Program& step, const std::vector<Tensor>& data, const FitOptions& options)
@@ -84,7 +92,8 @@ class Minibatches final : public detail::Method {
     if (!has_levelled(history, tolerance)) return std::nullopt;
     if (options_.steps_are_exact) return Stop::settled;
     const bool still_falls = history.back() < *(history.end() - 4);
-    if (still_falls && !is_time_to_test(history, tolerance)) return std::nullopt;
+    const bool may_go_on = still_falls || wanders_on_plateau(history);
+    if (may_go_on && !is_time_to_test(history, tolerance)) return std::nullopt;
 
     // Once the loss has stopped falling, noise or rounding holds it, and a near miss must do.
     const double strict = detail::QuasiNewtonSearch::lookahead * tolerance;
@@ -98,7 +107,7 @@ class Minibatches final : public detail::Method {
     const std::optional<Stop> verdict =
         found->verdict(share * std::min(size, fall), std::sqrt(tolerance) * std::max(size, fall));
     if (verdict == Stop::settled) return verdict;
-    return still_falls ? std::nullopt : std::optional(Stop::stalled);
+    return may_go_on ? std::nullopt : std::optional(Stop::stalled);
   }
 
  private:

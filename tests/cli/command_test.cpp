@@ -5,27 +5,6 @@
 namespace weft::test {
 namespace {
 
-struct Workplace : Folder {
-  Workplace() {
-    write_csv(path("train.csv"), blobs(200, 3, 1));
-    write_csv(path("test.csv"), blobs(30, 3, 2));
-  }
-
-  [[nodiscard]] std::string output_of(const std::string& line) const {
-    const Outcome outcome = shell(*this, line);
-    CHECK_MESSAGE(outcome.status == 0, outcome.err);
-    return outcome.out;
-  }
-
-  void check_fails(const std::string& line, int status,
-                   std::initializer_list<std::string_view> words) const {
-    const Outcome outcome = shell(*this, line);
-    CHECK_MESSAGE(outcome.status == status, line);
-    CHECK(outcome.out.empty());
-    check_contains(outcome.err, words);
-  }
-};
-
 TEST_CASE_FIXTURE(Workplace, "train, eval, predict and inspect") {
   const auto json = nlohmann::json::parse(
       output_of("weft train train.csv --test test.csv --epochs 9 --json -o m"));
@@ -80,51 +59,29 @@ TEST_CASE_FIXTURE(Workplace, "bad usage ends with 2, and bad data with 1") {
   check_fails("weft inspect m", 1, {"cannot open m"});
 }
 
-TEST_CASE_FIXTURE(Workplace, "an output that is also an input is refused") {
-  const std::string before = contents_of(path("train.csv"));
-  check_fails("ln -s train.csv link && weft train train.csv -o link", 2, {"also an input"});
-  check_fails("weft train - -o train.csv < train.csv", 2, {"also an input"});
-  check_fails(
-      "weft train train.csv --model linear -o m >/dev/null && weft predict m test.csv -o ./m", 2,
-      {"also an input"});
-  CHECK(contents_of(path("train.csv")) == before);
-}
-
-TEST_CASE_FIXTURE(Workplace, "a write that fails is reported, and leaves the old model whole") {
-  check_fails(
-      "weft train train.csv --model linear -o m >/dev/null && weft predict m test.csv >/dev/full",
-      1, {"standard output"});
-  const std::string before = contents_of(path("m"));
-  const Index files_before = files();
-  check_fails("ulimit -f 20 && weft train train.csv --epochs 1 -o m", 1, {"cannot write m"});
-  CHECK(contents_of(path("m")) == before);
-  CHECK(files() == files_before);
-}
-
-TEST_CASE_FIXTURE(Workplace, "Ctrl-C saves a model that resumes to the same bytes") {
-  const std::string options = "train.csv --hidden 4 --schedule constant --json";
-  const Outcome stopped =
-      shell(*this, "timeout --foreground --preserve-status -s INT 1 weft train " + options +
-                       " --epochs 1000000000 --batch 1 -o m");
-  CHECK(stopped.status == 0);
-  check_contains(stopped.err, {"interrupted", "--resume m"});
-  const int total = nlohmann::json::parse(stopped.out)["epochs"].get<int>() + 2;
-  check_contains(output_of(fmt::format("weft train train.csv --resume m --epochs {} -o m", total)),
-                 {"limit"});
+TEST_CASE_FIXTURE(Workplace, "options are read as they are meant") {
+  CHECK(nlohmann::json::parse(output_of(
+            "weft forecast train.csv --column a --lags 012 --model linear --json"))["lags"] == 12);
+  check_contains(output_of("weft compare train.csv --folds 010 --model linear"), {"10-fold"});
+  check_fails("weft compare train.csv --folds 0x5", 2, {"--folds must be"});
   check_contains(
-      output_of(fmt::format("weft train {} --epochs {} --batch 1 -o whole", options, total)),
-      {"limit"});
-  CHECK(contents_of(path("m")) == contents_of(path("whole")));
+      output_of(R"(printf '"price, net","zip, code",n\n1.5,1,-9\n2.5,2,3\n4.5,3,5\n' > t && )"
+                "weft train t --model linear --target 'price, net' --categorical 'zip, code' "
+                "--missing -9,-99 -o m && weft inspect m"),
+      {"regress \"price, net\"", "3 values", "mean 4"});
 }
 
-TEST_CASE_FIXTURE(Workplace, "nothing is lost to an empty argument, a bad test table or >>") {
-  check_fails("weft train train.csv -o ''", 2, {"after \"-o\" is empty"});
-  const Outcome outcome = shell(*this, "echo z | weft train train.csv --epochs 1 -o m --test -");
-  CHECK(outcome.status == 1);
-  check_contains(outcome.out, {"accuracy"});
-  CHECK(
-      output_of("echo kept > log; weft predict m test.csv -o /dev/stdout >> log; head -c 15 log") ==
-      "kept\nprediction");
+TEST_CASE_FIXTURE(Workplace, "predict writes a row for each row") {
+  const std::string answers = output_of(
+      "weft train train.csv --model linear -o m >/dev/null && printf 'a,b\\n3,0\\n,\\n-2,-3\\n' | "
+      "weft predict m - | cut -c1-2 | sed 3d");
+  CHECK(answers == "pr\nc0\nc2\n");
+  const Outcome guarded =
+      shell(*this,
+            "printf 'x,y\\n1,=a\\n7,=b\\n' > t && weft train t --model linear -o m "
+            ">/dev/null && weft predict m t && weft predict m t --exact-text");
+  check_contains(guarded.out, {"\n'=a,", "\n=a,"});
+  check_contains(guarded.err, {"--exact-text"});
 }
 
 }  // namespace

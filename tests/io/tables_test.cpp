@@ -2,29 +2,12 @@
 
 #include <zlib.h>
 
-#include "support.hpp"
+#include "dump.hpp"
 
 namespace weft::test {
 namespace {
 
 using namespace std::string_literals;
-
-/// Names, then rows, with text in quotes.
-std::string dump(const Table& table) {
-  std::string text;
-  for (Index row = -1; row < table.rows(); ++row, text += "/") {
-    for (const Column& column : table.columns) {
-      const bool is_text = row >= 0 && column.kind() == Column::Kind::text;
-      text += row < 0 ? column.name() + "|"
-                      : fmt::format("{0}{1}{0}|", is_text ? "'" : "", column.text(row));
-    }
-  }
-  return text;
-}
-
-void check_refused(const std::string& text, std::initializer_list<std::string_view> words) {
-  check_error([&] { dump(table_from(text)); }, words);
-}
 
 TEST_CASE("a file as people save it reads like a clean one") {
   const std::string clean = "a|b|c|/1234.5|-2|'x y'|/0.25||'z'|/";

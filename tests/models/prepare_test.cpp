@@ -111,8 +111,8 @@ TEST_CASE("a target of identifiers is refused") {
   for (int i = 0; i < 30; ++i) text += fmt::format("{0},name {0}\n", i);
   check_error([&] { Prepared{text}; }, {"\"name\"", "--target"});
   CHECK(Prepared(text, {.target = {"name"}}).schema.outputs() == 30);
-  check_error([] { Prepared("x,y\n1,9007199254740993\n2,9007199254740992\n3,5\n"); },
-              {"too many digits"});
+  CHECK(Prepared("x,y\n1,9007199254740993\n2,9007199254740992\n3,5\n").schema.outputs() == 3);
+  check_error([] { Prepared("x,y\n1,9007199254740993\n2,5\n3,5\n"); }, {"too many digits"});
 }
 
 }  // namespace

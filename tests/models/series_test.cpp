@@ -45,6 +45,53 @@ TEST_CASE("rows are put in the order of their times") {
   CHECK(values_in("v,n\n3,30\n1,10\n2,20\n", {.column = "v", .time = "n"}) == ordered);
 }
 
+TEST_CASE("times in other spellings") {
+  for (const auto& [first, second, third] : std::vector<std::array<const char*, 3>>{
+           {"2021 DEC", "2022 JAN", "2022 FEB"},
+           {"Dec-2022", "Jan-2023", "Feb-2023"},
+           {"November 2022", "December 2022", "January 2023"},
+           {"2021 Q4", "2022 Q1", "2022 Q2"},
+           {"3Q2021", "4Q2021", "1Q2022"},
+           {"2021M12", "2022M01", "2022M02"},
+           {"2021-H2", "2022-H1", "2022-H2"},
+           {"Sat 30th Dec 2023", "Sun 31st Dec 2023", "Mon 1st Jan 2024"},
+           {"31-Dec-23", "1-Jan-24", "2-Jan-24"},
+           {"2024-01-01 23:59:59.75", "2024-01-02 00:00:00", "2024-01-02 00:00:00.25"},
+           {"2024-01-01 23:00", "2024-01-01 24:00", "2024-01-02 01:00"},
+           {"1/13/2024 11:00 AM", "1/13/2024 12:00 PM", "1/13/2024 1:00 PM"},
+           {"2024-03-31T01:00+01:00", "2024-03-31T03:00+02:00", "2024-03-31T02:00Z"},
+           {"202401312300", "202402010000", "202402010100"},
+           {"1700000000123456789", "1700000001123456789", "1700000002123456789"}}) {
+    INFO(std::string(first));
+    CHECK(values_in(fmt::format("date,v\n{},3\n{},1\n{},2\n", third, first, second)) ==
+          Numbers{1, 2, 3});
+  }
+}
+
+TEST_CASE("times in several columns, or in the last") {
+  for (const char* text :
+       {"year,month,v\n2021,1,3\n2020,11,1\n2020,12,2\n",
+        "Month,Year,v\nJan,2021,3\nNov,2020,1\nDec,2020,2\n",
+        "year,quarter,v\n2021,1,3\n2020,3,1\n2020,4,2\n",
+        "Year,Period,v\n2021,M01,3\n2020,M11,1\n2020,M12,2\n",
+        "year,week,v\n2021,1,3\n2020,52,1\n2020,53,2\n",
+        "year,month,day,v\n2020,3,1,3\n2020,2,28,1\n2020,2,29,2\n",
+        "year,month,day,hour,v\n2020,3,1,0,3\n2020,2,29,22,1\n2020,2,29,23,2\n",
+        "Date,Time,v\n2020-03-01,00:00,3\n2020-02-29,22:00,1\n2020-02-29,23:00,2\n",
+        "Date;Time;v\n14/03/2004;00.00.00;3\n13/03/2004;22.00.00;1\n13/03/2004;23.00.00;2\n",
+        "date,time,v\n20200301,0,3\n20200229,2300,1\n20200229,2330,2\n",
+        "day,hour,v\n8,0,3\n7,0,1\n7,12,2\n", "v,when\n3,2020-03\n1,2020-01\n2,2020-02\n",
+        "v,year\n3,2003\n1,2001\n2,2002\n", "v,t\n3,7\n2,6\n1,5\n",
+        "v,year,month\n3,2021,1\n1,2020,11\n2,2020,12\n", "year,time\n2003,3\n2001,1\n2002,2\n"}) {
+    INFO(std::string(text));
+    CHECK(values_in(text) == Numbers{1, 2, 3});
+  }
+  CHECK(values_in("run,lap,v\n2,1,3\n1,1,1\n1,2,2\n", {.time = "run,lap"}) == Numbers{1, 2, 3});
+  check_error([] { values_in("year,month,v\n2020,9,1\n2020,10,2\n2020,11,3\n2021,1,4\n"); },
+              {"gap", "\"2020 11\""});
+  check_error([] { values_in("time,v\n23:00,1\n00:00,2\n01:00,3\n"); }, {"no date"});
+}
+
 TEST_CASE("gaps, repeated times and short series are refused") {
   const std::string gapped = "year,v\n2000,1\n2001,2\n2002,3\n2005,4\n";
   check_error([&] { values_in(gapped); }, {"gap", "\"2002\"", "\"2005\"", "--allow-gaps"});

@@ -81,6 +81,40 @@ TEST_CASE_FIXTURE(Cluster,
   check_contains(refused.err, {"svm cannot be trained across ranks"});
 }
 
+TEST_CASE_FIXTURE(Cluster, "ranks that disagree are refused before they train") {
+  REQUIRE(shell(*this,
+                "sed '$s/^./7/' t.csv > u.csv && weft train t.csv --epochs 1 -o one && "
+                "weft train t.csv --epochs 2 -o two")
+              .status == 0);
+  for (const auto& [first, second, cause] : std::vector<std::array<const char*, 3>>{
+           {"t.csv", "u.csv", "the table"},
+           {"t.csv", "t.csv --seed 1", "--seed 1"},
+           {"t.csv", "t.csv --target a", "--target a"},
+           {"t.csv", "t.csv --missing 1", "missing 1"},
+           {"t.csv --resume one --epochs 3", "t.csv --resume two --epochs 3", "at epoch 2"}}) {
+    const Outcome outcome = shell(
+        *this,
+        on_ranks(1, fmt::format("weft train {} -o m : -n 1 weft train {} -o m", first, second)));
+    CHECK(outcome.status == 1);
+    check_contains(outcome.err, {"ranks disagree", cause});
+    CHECK(contents_of(path("m")).empty());
+  }
+}
+
+TEST_CASE_FIXTURE(Cluster, "launchers") {
+  const std::string alone =
+      "OMPI_MCA_btl=self OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 PMI_SIZE=2 ";
+  const Outcome foreign = shell(*this, alone + "weft train t.csv -o m");
+  CHECK(foreign.status == 2);
+  check_contains(foreign.err, {"PMI_SIZE", "cannot reach the others"});
+
+  const Outcome by_pmix =
+      shell(*this,
+            on_ranks(2, "env -u OMPI_COMM_WORLD_SIZE weft train t.csv --model linear --json -o m"));
+  CHECK(std::ranges::count(by_pmix.out, '\n') == 1);
+  check_contains(shell(*this, alone + "weft predict m t.csv").out, {"prediction"});
+}
+
 TEST_CASE_FIXTURE(Cluster, "a user's own program becomes data-parallel") {
   const Outcome outcome = shell(*this, on_ranks(3, "data_parallel"));
   CHECK_MESSAGE(outcome.status == 0, outcome.out, outcome.err);

@@ -85,5 +85,20 @@ TEST_CASE("dropout is left out, and a user's op is named") {
   check_error([&] { to_onnx({x}, {mine}); }, {"op exp", "cannot be exported"});
 }
 
+TEST_CASE("a column that f32 would round goes in and out as f64") {
+  const auto types_for = [](const std::string& text) {
+    Linear model({}, {.task = Task::regress});
+    model.fit(table_from(text));
+    const onnx::GraphProto graph = checked(to_onnx(model)).graph();
+    return std::pair(graph.input(0).type().tensor_type().elem_type(),
+                     graph.output(0).type().tensor_type().elem_type());
+  };
+  constexpr int narrow = onnx::TensorProto::FLOAT;
+  constexpr int wide = onnx::TensorProto::DOUBLE;
+  CHECK(types_for("x,y\n1700000000,1\n1700000003,2\n") == std::pair(wide, narrow));
+  CHECK(types_for("x,y\n1,1700000000\n3,1700000003\n") == std::pair(narrow, wide));
+  CHECK(types_for("x,y\n2023,1\n2024,2\n") == std::pair(narrow, narrow));
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -1,0 +1,188 @@
+#include <weft/io/text/cells.hpp>
+#include <weft/io/text/first_row.hpp>
+#include <weft/io/text/heading.hpp>
+#include <weft/io/text/names.hpp>
+#include <weft/io/text/survey.hpp>
+#include <weft/io/text/words.hpp>
+
+#include <algorithm>
+#include <set>
+
+namespace weft {
+namespace {
+
+std::size_t filled_cells(const SampledRecord& record) {
+  return record.cells.size() - std::ranges::count(record.cells, "");
+}
+
+bool has_number(const SampledRecord& record) {
+  return std::ranges::any_of(record.cells, is_number);
+}
+
+/// As in a header that pandas writes, whose index columns have no names.
+bool lacks_only_first_names(const SampledRecord& record, std::size_t columns) {
+  const std::size_t named = filled_cells(record);
+  const auto unnamed = static_cast<std::size_t>(
+      std::ranges::find_if_not(record.cells, &std::string::empty) - record.cells.begin());
+  return unnamed + named == columns && (unnamed == 1 || (unnamed > 1 && named > 1));
+}
+
+/// Drops the titles and notes above the table: rows that are much emptier than the fullest, and
+/// those above a row of words that are short or start with "#".
+Records without_titles(const Sample& sample) {
+  const Records records = sample.records;
+  std::size_t fullest = 0;
+  for (const SampledRecord& record : records) {
+    if (record.cells.size() == sample.width) fullest = std::max(fullest, filled_cells(record));
+  }
+  const auto is_all_words = [&](const SampledRecord& record) {
+    return std::cmp_greater_equal(std::ranges::count_if(record.cells, is_word), fullest);
+  };
+  const SampledRecord* body = sample.body().data();
+  std::size_t first = 0;
+  for (; first + 1 < records.size(); ++first) {
+    const SampledRecord& record = records[first];
+    const bool full_width = record.cells.size() == sample.width;
+    const bool has_unnamed_index = full_width && lacks_only_first_names(record, fullest);
+    const bool is_sparse = 2 * filled_cells(record) <= fullest && !has_unnamed_index;
+    const bool is_short = filled_cells(record) + (full_width ? 1 : 0) < fullest;
+    const bool is_comment = record.cells[0].starts_with('#') && has_number(records.back());
+    // Spaces cut a title into any number of cells.
+    const bool is_prose =
+        sample.separator == ' ' && &record < body && std::ranges::any_of(record.cells, is_word);
+    if (!is_sparse && !is_prose && !((is_short || is_comment) && is_all_words(records[first + 1])))
+      break;
+  }
+  return records.subspan(first);
+}
+
+/// Whether the first cells tell the rows apart as R's row names do: in quotes, as words, or by
+/// counting.
+bool start_with_names(Records rows) {
+  std::set<std::string_view> names;
+  bool are_texts = true;
+  bool count = true;
+  for (const SampledRecord& row : rows) {
+    if (!names.insert(row.cell(0)).second) return false;
+    are_texts = are_texts && (row.starts_with_quote || is_word(row.cell(0)));
+    count = count && row.cell(0) == std::to_string(names.size());
+  }
+  return are_texts || count;
+}
+
+class HeadingSearch {
+ public:
+  HeadingSearch(const Sample& sample, const Lines& lines, const ReadOptions& options)
+      : sample_(sample), lines_(lines), options_(options), marks_(options) {}
+
+  [[nodiscard]] Heading find() const {
+    if (options_.header == false) return {.rows = sample_.records};
+    if (std::optional<Heading> heading = above_row_names()) return *heading;
+    const Records rows = without_titles(sample_);
+    const FirstRow first =
+        names_what_is_asked_for(rows[0]) ? FirstRow::names : judge_first_row(rows, marks_);
+    if (first != FirstRow::names && remark_may_be_header()) return under_remark();
+    if (first == FirstRow::names || options_.header) {
+      require_no_row_of_units(rows[0], rows.subspan(1));
+      return {rows[0].cells, rows[0].line, rows.subspan(1), rows.data() != sample_.records.data()};
+    }
+    if (first == FirstRow::data || is_lone_row_without_names(rows)) return without_header(rows);
+    fail(
+        "{} could be data or column names: it starts {}; pass --no-header, or --header if these "
+        "are names",
+        lines_.place(rows[0].line), list_in_quotes(rows[0].cells, 3));
+  }
+
+ private:
+  [[nodiscard]] std::optional<Heading> above_row_names() const {
+    const Records rows = sample_.body();
+    if (rows.data() == sample_.records.data()) return std::nullopt;
+    const SampledRecord& header = *(rows.data() - 1);
+    const auto ends_empty = [](const SampledRecord& row) { return row.cells.back().empty(); };
+    if (header.cells.size() + 1 != sample_.width || filled_cells(header) != header.cells.size() ||
+        std::ranges::all_of(rows, ends_empty) || !start_with_names(rows))
+      return std::nullopt;
+    // The short line may be a title, and the next the header.
+    const FirstRow next = rows[0].cell(0) == "1" ? FirstRow::data : judge_first_row(rows, marks_);
+    const bool is_all_quoted = header.starts_with_quote && rows[0].starts_with_quote;
+    if (next != FirstRow::data && !(next == FirstRow::either && is_all_quoted)) return std::nullopt;
+    Heading heading{header.cells, header.line, rows, &header != sample_.records.data(), true};
+    heading.names.insert(heading.names.begin(), "rownames");
+    return heading;
+  }
+
+  /// Whether a row has most of the numeric columns that a model asks for.
+  [[nodiscard]] bool names_what_is_asked_for(const SampledRecord& row) const {
+    if (options_.numeric.empty()) return false;
+    const NameFinder finder(row.cells);
+    const auto is_there = [&](const std::string& name) { return finder.find(name).has_value(); };
+    return 2 * std::ranges::count_if(options_.numeric, is_there) > std::ssize(options_.numeric);
+  }
+
+  /// One row to predict, for a model whose table had no header either.
+  [[nodiscard]] bool is_lone_row_without_names(Records rows) const {
+    return rows.size() == 1 && has_number(rows[0]) &&
+           std::ranges::count(options_.numeric, "x1") > 0;
+  }
+
+  /// NumPy writes its header as a comment.
+  [[nodiscard]] bool remark_may_be_header() const {
+    const std::optional<SampledRecord>& remark = sample_.remark;
+    if (!remark || remark->cells.size() != sample_.width) return false;
+    const std::set<std::string_view> names(remark->cells.begin(), remark->cells.end());
+    const bool is_of_words = sample_.separator == ' ' ? !has_number(*remark)
+                                                      : is_word(trimmed(remark->cell(0).substr(1)));
+    return names.size() == sample_.width && is_of_words &&
+           sample_.body().data() == sample_.records.data();
+  }
+
+  [[nodiscard]] Heading under_remark() const {
+    Heading heading{sample_.remark->cells, sample_.remark->line, sample_.records};
+    std::string& name = heading.names[0];
+    if (name.starts_with("# ") && !name.starts_with("# of "))
+      name = std::string(trimmed(name.substr(1)));
+    return heading;
+  }
+
+  /// Rows with many gaps were taken for titles, but only words make one.
+  [[nodiscard]] Heading without_header(Records rows) const {
+    const SampledRecord* first = rows.data();
+    const auto is_data = [&](const SampledRecord& row) {
+      return row.cells.size() == sample_.width ? has_number(row)
+                                               : std::ranges::none_of(row.cells, is_word);
+    };
+    while (first != sample_.records.data() && is_data(*(first - 1))) --first;
+    return {.rows = {first, rows.data() + rows.size()},
+            .has_titles = first != sample_.records.data()};
+  }
+
+  /// Words under the header in two or more columns of numbers, and no number beside them.
+  void require_no_row_of_units(const SampledRecord& header, Records rows) const {
+    if (rows.size() < 2 || has_number(rows[0]) || rows[0].cell(0).starts_with('#')) return;
+    std::vector<std::size_t> worded;
+    for (std::size_t i = 0; i < header.cells.size() && worded.size() < 2; ++i) {
+      if (is_word(rows[0].cell(i)) && !marks_.is_named(rows[0].cell(i)) &&
+          what_column_holds(rows, i, marks_) == Holds::numbers)
+        worded.push_back(i);
+    }
+    if (worded.size() < 2) return;
+    fail(
+        "{}, column {}: {} is not a number; if this is a row of units or a second header, delete "
+        "it",
+        lines_.place(rows[0].line), in_quotes(header.cell(worded[0])),
+        in_quotes(rows[0].cell(worded[0])));
+  }
+
+  const Sample& sample_;
+  const Lines& lines_;
+  const ReadOptions& options_;
+  MissingMarks marks_;
+};
+
+}  // namespace
+
+Heading find_heading(const Sample& sample, const Lines& lines, const ReadOptions& options) {
+  return HeadingSearch(sample, lines, options).find();
+}
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#include <weft/io/text/cells.hpp>
+#include <weft/io/text/missing_marks.hpp>
+#include <weft/io/text/words.hpp>
+
+#include <algorithm>
+
+namespace weft {
+
+MissingMarks::MissingMarks(const ReadOptions& options) : literal_(options.literal) {
+  for (const std::string& mark : options.missing) {
+    texts_.insert(texts_.end(), {mark, normalized(mark)});
+    if (const std::optional<Number> code = parse_number(mark)) codes_.push_back(code->value);
+  }
+}
+
+bool MissingMarks::is_named(std::string_view cell) const {
+  if (std::ranges::count(texts_, cell) > 0) return true;
+  const std::optional<Number> number = codes_.empty() ? std::nullopt : parse_number(cell);
+  return number && is_code(number->value);
+}
+
+bool MissingMarks::is_code(double number) const { return std::ranges::count(codes_, number) > 0; }
+
+bool MissingMarks::is_literal(std::string_view cell) const {
+  return std::ranges::count(literal_, cell) > 0;
+}
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <weft/io/read_table.hpp>
+
+namespace weft {
+
+/// Which cells are missing values, by custom and by the options `missing` and `literal`.
+class MissingMarks {
+ public:
+  explicit MissingMarks(const ReadOptions& options);
+
+  /// Whether the options name this text, or a number of the same value.
+  [[nodiscard]] bool is_named(std::string_view cell) const;
+  [[nodiscard]] bool is_code(double number) const;
+  [[nodiscard]] bool is_literal(std::string_view cell) const;
+
+ private:
+  std::vector<std::string> texts_;
+  std::vector<double> codes_;
+  std::vector<std::string> literal_;
+};
+
+}  // namespace weft

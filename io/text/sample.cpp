@@ -1,0 +1,85 @@
+#include <weft/io/text/records.hpp>
+#include <weft/io/text/sample.hpp>
+#include <weft/io/text/words.hpp>
+
+#include <algorithm>
+#include <map>
+
+namespace weft {
+namespace {
+
+constexpr Index sample_bytes = Index{1} << 20;
+/// Very wide tables still show this many lines, up to a bound.
+constexpr std::size_t least_lines = 16;
+
+/// A lone mark before the first name is no cell of its own.
+std::optional<SampledRecord> cut_remark(std::string_view line, Index number, char separator) {
+  RecordParser parser(separator);
+  if (separator == ' ') line = trimmed(line).substr(1);
+  if (parser.feed(line) != RecordParser::State::complete) return std::nullopt;
+  return SampledRecord{number, {parser.cells().begin(), parser.cells().end()}};
+}
+
+}  // namespace
+
+bool is_remark(std::string_view line) {
+  line = trimmed(line);
+  return !line.empty() && comment_marks.find(line[0]) != std::string_view::npos &&
+         (line.size() == 1 || line[1] == ' ' || line[1] == line[0]);
+}
+
+FirstLines peek_first_lines(Lines& lines) {
+  FirstLines first;
+  std::string seen;
+  std::size_t rows = 0;
+  while (std::ssize(seen) < (rows < least_lines ? 8 : 1) * sample_bytes) {
+    const auto line = lines.next(comment_marks);
+    if (!line) break;
+    seen.append(first.emplace_back(*line)).append("\n");
+    rows += is_remark(*line) ? 0 : 1;
+  }
+  lines.put_back(seen);
+  return first;
+}
+
+Records Sample::body() const {
+  return {std::ranges::find(records, width, [](const SampledRecord& r) { return r.cells.size(); }),
+          records.end()};
+}
+
+Sample cut_sample(const FirstLines& lines, char separator, std::size_t skipped_lines) {
+  Sample sample{separator};
+  RecordParser parser(separator);
+  std::map<std::size_t, Index> widths;
+  std::optional<std::size_t> remark;
+  std::size_t start = skipped_lines;
+  for (std::size_t i = start; i < lines.size(); ++i) {
+    if (i == start && is_remark(lines[i])) {
+      if (sample.records.empty() && trimmed(lines[i]).size() > 1) remark = i;
+      ++start;
+      continue;
+    }
+    const RecordParser::State state = parser.feed(lines[i]);
+    if (state == RecordParser::State::malformed) break;
+    if (state == RecordParser::State::open) continue;
+    const Cells cells = parser.cells();
+    if (!all_empty(cells)) {
+      sample.records.push_back({static_cast<Index>(start) + 1,
+                                {cells.begin(), cells.end()},
+                                lines[start].starts_with('"')});
+      sample.bytes += parser.bytes();
+      // What may be a comment has a say only if there is little else.
+      const Index count = widths[cells.size()] += cells[0].starts_with('#') ? 1 : 1000;
+      if (count >= widths[sample.width]) sample.width = cells.size();
+    }
+    start = i + 1;
+  }
+  if (remark)
+    sample.remark = cut_remark(lines[*remark], static_cast<Index>(*remark) + 1, separator);
+  std::erase_if(sample.records, [&](const SampledRecord& record) {
+    return record.cells[0].starts_with('#') && record.cells.size() != sample.width;
+  });
+  return sample;
+}
+
+}  // namespace weft
