@@ -3,6 +3,7 @@
 #include <weft/io/text/words.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace weft {
@@ -56,12 +57,19 @@ struct Evidence {
         wholes.push_back(cell);
         continue;
       }
-      const bool by_point = parse_number(cell, '.').has_value();
-      if (by_point == parse_number(cell, ',').has_value()) continue;
+      const std::optional<Number> by_point = parse_number(cell, '.');
+      const std::optional<Number> by_comma = parse_number(cell, ',');
+      if (by_point && by_comma) continue;
+      large += std::abs((by_point ? *by_point : *by_comma).value) >= 100 ? 1 : 0;
       ++(by_point ? points : commas);
       shows_grouping = shows_grouping || has(cell, by_point ? ',' : '.');
       if (!by_point) with_comma.push_back(cell);
     }
+  }
+
+  /// Among 932.5 and its like, 1,040 is no 1.04.
+  [[nodiscard]] Doubt doubt_about_groups() const {
+    return shows_grouping || 2 * large > points + commas ? Doubt::none : Doubt::grouping;
   }
 
   [[nodiscard]] bool has_hundreds() const {
@@ -86,6 +94,8 @@ struct Evidence {
   /// How many numbers can be read with only this decimal mark.
   Index points = 0;
   Index commas = 0;
+  /// How many of those are 100 or more.
+  Index large = 0;
   /// Whether one of those has thousands grouped by the other mark.
   bool shows_grouping = false;
   Texts wholes;
@@ -109,9 +119,9 @@ std::pair<char, Doubt> decimal_mark_of(const Evidence& own, const Custom& all) {
   if (own.commas > own.points) {
     const bool is_trusted = all.has_sure_commas || (all.separator == ';' && !all.has_points);
     if (!is_trusted && own.commas_may_list(all.expects_no_commas())) return {',', Doubt::list};
-    return {',', own.shows_grouping ? Doubt::none : Doubt::grouping};
+    return {',', own.doubt_about_groups()};
   }
-  if (own.points > 0) return {'.', own.shows_grouping ? Doubt::none : Doubt::grouping};
+  if (own.points > 0) return {'.', own.doubt_about_groups()};
   if (all.has_points && !all.has_commas) return {'.', Doubt::none};
   if (all.has_commas && !all.has_points)
     return {',', all.shows_grouping || own.has_hundreds() ? Doubt::none : Doubt::grouping};

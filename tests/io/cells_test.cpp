@@ -46,6 +46,7 @@ TEST_CASE("a comma or a point that could change a number is named") {
   check_refused("p;q\n1,5;2.125\n3,25;1.375\n", {"column \"q\"", "2125 or 2.125"});
   check_refused("p,y\n1.5,a\n\"2,125\",b\n3.25,a\n", {"line 3", "2125 or 2.125"});
   check_read("p;y\n1.000,5;a\n2.125;b\n1,500;a\n", "p|y|/1000.5|'a'|/2125|'b'|/1.5|'a'|/");
+  check_read("p,y\n932.5,a\n\"1,040\",b\n", "p|y|/932.5|'a'|/1040|'b'|/");
   check_read("p;q\n1,5;987\n3,25;1.375\n", "p|q|/1.5|987|/3.25|1375|/");
 }
 
