@@ -23,12 +23,12 @@ std::string composed(std::string_view text, unsigned options) {
 
 std::string with_plain_spaces(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    const bool is_space = text.starts_with(no_break_space);
-    result += is_space ? ' ' : text.front();
-    text.remove_prefix(is_space ? no_break_space.size() : 1);
+  for (std::size_t end = text.find(no_break_space); end != std::string_view::npos;
+       end = text.find(no_break_space)) {
+    result.append(text.substr(0, end)).append(" ");
+    text.remove_prefix(end + no_break_space.size());
   }
-  return result;
+  return result.append(text);
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -49,6 +49,8 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string normalized(std::string_view text) {
+  // ASCII has one form only, and the dates of a long series come here by the million.
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
   return composed(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
 }
 

@@ -38,21 +38,23 @@ std::string loose_form(const std::string& text) {
                                           : folded(trimmed(text));
 }
 
-/// The different numbers and how often each occurs, unless there are more than a few.
+/// The different numbers and how often each occurs, if they are few and repeat.
 class FewValues {
  public:
   void add(double x) {
     if (counts_.size() <= most) ++counts_[x];
+    ++total_;
   }
 
   [[nodiscard]] std::vector<std::pair<double, Index>> all() const {
-    if (counts_.size() > most) return {};
+    if (counts_.size() > std::min(most, total_ / 2)) return {};
     return {counts_.begin(), counts_.end()};
   }
 
  private:
   static constexpr std::size_t most = 12;
   std::map<double, Index> counts_;
+  std::size_t total_ = 0;
 };
 
 /// The quartiles of up to about a thousand of the numbers.

@@ -28,7 +28,7 @@ struct Field {
   bool from_numbers = false;
   /// The currency sign or "%" that the numbers had.
   std::string unit{};
-  /// If the numbers took only a few values: each of them, and how many training rows had it.
+  /// If the numbers repeated only a few values: each of them, and how many training rows had it.
   std::vector<std::pair<double, Index>> values{};
 
   [[nodiscard]] bool is_categorical() const { return !levels.empty(); }

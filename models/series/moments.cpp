@@ -166,6 +166,7 @@ std::optional<Moment> parse_moment(std::string_view text, DateOrder order) {
   Moment moment{.seconds = *seconds, .has_month = spelling->month.has_value()};
   int year = 1970;
   if (!spelling->numbers.empty()) {
+    moment.rests_on_order = spelling->numbers.size() == 3 && spelling->numbers[0].size() != 4;
     const std::optional<std::string_view> digits = take_year(*spelling, order);
     if (!digits) return std::nullopt;
     moment.year_digits = static_cast<int>(digits->size());

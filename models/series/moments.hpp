@@ -21,6 +21,8 @@ struct Moment {
   /// The digits that its year was written with: 4, 2, or 0 for a bare month or time of day.
   int year_digits = 0;
   bool has_month = false;
+  /// Whether another DateOrder might read it otherwise.
+  bool rests_on_order = false;
 };
 
 /// Reads a date, a period such as "2022 JUN", "Q1 2024" or "2024-W05", a time of day, or a date and

@@ -81,6 +81,8 @@ Role role_of(const Column& column) {
 /// The number of different times. A column that cannot be used is taken to tell all rows apart.
 Index count_times(const TimeColumns& columns) {
   const Index rows = columns[0]->size();
+  if (columns.size() == 1 && columns[0]->kind() == Column::Kind::text)
+    return std::min(std::ssize(columns[0]->levels()), rows);
   std::vector<std::pair<Index, double>> keys(rows);
   Index count = 0;
   for (const Column* column : columns) {

@@ -97,11 +97,10 @@ std::vector<Timeline> read_times(const Column& column) {
     furthest = std::max(furthest, std::ssize(moments));
     if (std::ssize(moments) < column.size()) continue;
     Timeline timeline = timeline_of(moments);
-    // A reading that repeats another shows that the order does not matter.
-    if (!readings.empty() && timeline.times == readings.back().times) break;
     const std::string_view own_doubt = doubt_about(moments, timeline);
     if (own_doubt.empty()) readings.push_back(std::move(timeline));
     doubt = own_doubt;
+    if (std::ranges::none_of(moments, &Moment::rests_on_order)) break;
   }
   if (!readings.empty()) return readings;
   if (furthest == column.size()) fail("column {} {}", in_quotes(column.name()), doubt);

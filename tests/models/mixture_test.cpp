@@ -126,7 +126,8 @@ Table two_regimes() {
 TEST_CASE("each way to fit recovers known experts, in the table's units") {
   for (const MoeFit way : {MoeFit::em, MoeFit::em_step, MoeFit::ascent, MoeFit::lbfgs}) {
     INFO(static_cast<int>(way));
-    Moe moe({.experts = {2}, .fit = way, .restarts = 2, .l2 = 0.001});
+    const std::optional<Index> cycles = way == MoeFit::em_step ? std::optional(600) : std::nullopt;
+    Moe moe({.experts = {2}, .fit = way, .restarts = 2, .epochs = cycles, .l2 = 0.001});
     moe.fit(two_regimes());
     Numbers slopes{moe.coefficients(0)[0].slopes[0], moe.coefficients(1)[0].slopes[0]};
     std::ranges::sort(slopes);

@@ -97,7 +97,7 @@ TEST_CASE("a column that f32 would round goes in and out as f64") {
   constexpr int wide = onnx::TensorProto::DOUBLE;
   CHECK(types_for("x,y\n1700000000,1\n1700000003,2\n") == std::pair(wide, narrow));
   CHECK(types_for("x,y\n1,1700000000\n3,1700000003\n") == std::pair(narrow, wide));
-  CHECK(types_for("x,y\n2023,1\n2024,2\n") == std::pair(narrow, narrow));
+  CHECK(types_for("x,y\n2023,1\n2024,2\n2023,3\n2024,4\n") == std::pair(narrow, narrow));
 }
 
 }  // namespace
