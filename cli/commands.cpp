@@ -5,6 +5,8 @@
 #include <weft/models/report/pages.hpp>
 #include <weft/models/rules/extract.hpp>
 
+#include <algorithm>
+
 namespace weft::cli {
 namespace {
 
@@ -37,10 +39,12 @@ void inspect(const Arguments& arguments) {
   Notices notices;
   const bool has_rows = !arguments.test.empty();
   const Tensor rows =
-      has_rows ? encode(model->schema(), read_table(arguments.test, model->read_options()),
-                        Targets::unused, notices)
-                     .x
-               : rows_like_training(model->schema(), 5000);
+      has_rows
+          ? encode(model->schema(), read_table(arguments.test, model->read_options()),
+                   Targets::unused, notices)
+                .x
+          : rows_like_training(model->schema(),
+                               std::clamp<Index>(5'000'000 / model->schema().width(), 200, 5000));
   const ShortRules shorter = shorten(weighted, rows);
   print_notices(notices);
   print_result(as_text(weighted, shorter,
@@ -65,13 +69,12 @@ Candidate parse_candidate(const std::string& text) {
 
 void save_winner(const Arguments& arguments, const Comparison& comparison, Table table) {
   const std::unique_ptr<Model> winner = comparison.winner(arguments.columns);
-  std::optional<HeldSignals> held(std::in_place);
+  const HeldSignals held;
   if (winner->fit(std::move(table), {.interrupt = HeldSignals::flag()}).summary.stop ==
       Stop::interrupted)
     throw Interrupted(fmt::format("interrupted while the winner was trained; {} is not written",
                                   arguments.output));
-  if (is_stream(arguments.output)) held.reset();
-  winner->save(arguments.output);
+  write_unbroken(arguments.output, [&] { winner->save(arguments.output); });
   print_notices({fmt::format("{} is trained on all rows and saved as {}",
                              comparison.standings[0].candidate.name(), arguments.output)});
 }
@@ -89,8 +92,8 @@ void compare_models(const Arguments& arguments) {
   }();
   print_notices(comparison.notices);
   then_print(arguments, comparison, [&] {
-    if (!arguments.report.empty()) write_output(arguments.report, report_page(comparison));
     if (!arguments.output.empty()) save_winner(arguments, comparison, std::move(table));
+    if (!arguments.report.empty()) write_output(arguments.report, report_page(comparison));
   });
 }
 

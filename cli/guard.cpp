@@ -41,16 +41,19 @@ bool is_closed(int stream) {
   return poll(&state, 1, 0) == 1 && (state.revents & (POLLERR | POLLHUP)) != 0;
 }
 
-void refuse_mixing_with_results(const Arguments& arguments) {
-  const bool prints_nothing = arguments.command == "predict" || arguments.command == "export";
-  for (const std::string* path : {&arguments.output, &arguments.report}) {
-    const bool mixes = prints_nothing ? *path == "-" && arguments.command == "export"
-                                      : *path == "-" || is_printed_to(*path, STDOUT_FILENO) ||
-                                            is_printed_to(*path, STDERR_FILENO);
-    if (mixes)
-      throw SettingError(
-          "a model or a report cannot go to standard output or standard error; name another file");
-  }
+/// Predictions may follow other text, but a model or a report must be all that its file holds.
+void refuse_mixing(const Arguments& arguments, const std::string& path) {
+  if (arguments.command == "predict" || path.empty()) return;
+  const bool gets_results =
+      path == "-" || is_printed_to(path, STDOUT_FILENO) || is_printed_to(path, STDERR_FILENO);
+  if (gets_results && arguments.command != "export")
+    throw SettingError(
+        "a model or a report cannot go to standard output or standard error; name another file");
+  std::error_code unknown;
+  if (path != "-" && is_stream(path) && fs::is_regular_file(path, unknown) &&
+      !fs::is_empty(path, unknown))
+    throw SettingError(
+        fmt::format("{} is an open file with other bytes in it; name the file itself", path));
 }
 
 /// Refuses an output that would replace an input, and tries each path now rather than after the
@@ -58,7 +61,8 @@ void refuse_mixing_with_results(const Arguments& arguments) {
 void check_paths(const Arguments& arguments) {
   if (arguments.data == "-" && arguments.test == "-")
     throw SettingError("only one table can come from standard input");
-  refuse_mixing_with_results(arguments);
+  refuse_mixing(arguments, arguments.output);
+  refuse_mixing(arguments, arguments.report);
   if (!arguments.report.empty() && !arguments.output.empty() &&
       fs::weakly_canonical(behind_links(arguments.report)) ==
           fs::weakly_canonical(behind_links(arguments.output))) {

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <optional>
 
 namespace weft::cli {
 namespace {
@@ -13,6 +14,7 @@ using Clock = std::chrono::steady_clock;
 std::atomic<int> holders = 0;
 std::atomic<int> latest_signal = 0;
 std::atomic<Clock::time_point> latest_time;
+std::atomic<bool> has_work_to_keep = false;
 InterruptFlag interrupted = false;
 
 void end_by(int signal) {
@@ -21,13 +23,13 @@ void end_by(int signal) {
 }
 
 void on_signal(int signal) {
-  if (holders > 0) {
-    latest_signal = signal;
-    latest_time = Clock::now();
-    interrupted = true;
-  } else if (!interrupted || Clock::now() - latest_time.load() > std::chrono::seconds(1)) {
-    end_by(signal);
-  }
+  const Clock::time_point now = Clock::now();
+  const bool is_twin = interrupted && now - latest_time.load() < std::chrono::seconds(1);
+  if (!is_twin && (holders == 0 || (interrupted && !has_work_to_keep))) return end_by(signal);
+  if (is_twin) return;
+  latest_signal = signal;
+  latest_time = now;
+  interrupted = true;
 }
 
 }  // namespace
@@ -44,15 +46,19 @@ HeldSignals::~HeldSignals() { --holders; }
 
 const InterruptFlag* HeldSignals::flag() { return &interrupted; }
 
+void HeldSignals::note_work_to_keep() { has_work_to_keep = true; }
+
 int Interrupted::status() { return 128 + latest_signal; }
 
 void write_unbroken(const std::string& path, const std::function<void()>& write) {
-  if (is_stream(path)) return write();
   const bool was_interrupted = interrupted;
+  const bool had_work = has_work_to_keep.exchange(!is_stream(path));
   {
-    const HeldSignals held;
+    std::optional<HeldSignals> held;
+    if (has_work_to_keep) held.emplace();
     write();
   }
+  has_work_to_keep = had_work;
   if (holders == 0 && interrupted && !was_interrupted) end_by(latest_signal);
 }
 

@@ -17,6 +17,9 @@ class HeldSignals {
   HeldSignals& operator=(const HeldSignals&) = delete;
 
   static const InterruptFlag* flag();
+  /// Until this is called nothing would be lost, so a signal that comes over a second after another
+  /// ends the program.
+  static void note_work_to_keep();
 };
 
 /// A signal ended the work before there was anything to keep.
@@ -29,7 +32,7 @@ class Interrupted : public std::runtime_error {
 };
 
 /// Calls `write`, which writes the file at `path`, and lets no signal cut that short. One that
-/// nothing else holds takes effect afterwards. A pipe may block for ever, so there it is not held.
+/// nothing else holds takes effect afterwards. A pipe may block for ever, so nothing protects that.
 void write_unbroken(const std::string& path, const std::function<void()>& write);
 
 }  // namespace weft::cli

@@ -106,6 +106,12 @@ void tell_of_interruption(const Arguments& arguments) {
 
 void train(const Arguments& arguments) {
   const bool resumes = !arguments.model_file.empty();
+  if (arguments.read.ranks) {
+    const auto given = [](const std::string& path) { return path.empty() ? "without" : "with"; };
+    arguments.read.ranks->require_same(
+        "the options", fmt::format("{} -o\n{} --test\n{} --report", given(arguments.output),
+                                   given(arguments.test), given(arguments.report)));
+  }
   const std::unique_ptr<Model> model = resumes ? model_to_resume(arguments) : new_model(arguments);
   Table table = read_table(arguments.data, model->read_options(arguments.read));
   const bool speaks = !arguments.read.ranks || arguments.read.ranks->rank() == 0;
@@ -117,6 +123,7 @@ void train(const Arguments& arguments) {
   {
     ProgressBar bar;
     const FitControl control{[&](const Epoch& epoch) {
+                               if (epoch.phase.empty()) HeldSignals::note_work_to_keep();
                                if (speaks) bar.show(epoch);
                              },
                              HeldSignals::flag()};
@@ -125,7 +132,6 @@ void train(const Arguments& arguments) {
   }
   if (!speaks) return;
   require_something_learned(arguments, results.fit->summary);
-  if (is_stream(arguments.output)) held.reset();
   if (!arguments.output.empty())
     write_unbroken(arguments.output, [&] { model->save(arguments.output); });
   held.reset();

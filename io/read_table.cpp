@@ -74,18 +74,18 @@ Table read_text(InputFile& file, const ReadOptions& options) {
   return table;
 }
 
+/// A line for each option.
 std::string describe(const ReadOptions& options) {
-  const auto either = [](const auto& option) {
-    return option ? fmt::format("{}", int{*option}) : "auto";
-  };
-  return fmt::format(
-      "encoding {}\nheader {}\ndecimal mark {}\nseparator {}\ncategorical {}\nnumeric {}\nliteral "
-      "{}\n"
-      "missing {}\nlabels {}\nempty rows {}",
-      options.encoding, either(options.header), either(options.decimal_mark),
-      either(options.separator), joined(options.categorical, ","), joined(options.numeric, ","),
-      joined(options.literal, ","), joined(options.missing, ","), !options.labels.empty(),
-      options.keeps_empty_rows);
+  const auto or_auto = [](const auto& option) { return option ? std::to_string(*option) : "auto"; };
+  return joined(
+      {"encoding " + options.encoding, "header " + or_auto(options.header),
+       "decimal mark " + or_auto(options.decimal_mark), "separator " + or_auto(options.separator),
+       "categorical " + joined(options.categorical, ","), "numeric " + joined(options.numeric, ","),
+       "literal " + joined(options.literal, ","), "missing " + joined(options.missing, ","),
+       fmt::format("labels {}", !options.labels.empty()),
+       fmt::format("multiline {}", options.multiline),
+       fmt::format("empty rows {}", options.keeps_empty_rows)},
+      "\n");
 }
 
 }  // namespace

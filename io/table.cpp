@@ -160,6 +160,10 @@ const Column* Table::find(std::string_view name) const {
 
 const Column& Table::operator[](std::string_view name) const {
   if (const Column* column = find(name)) return *column;
+  refuse_absent(name);
+}
+
+void Table::refuse_absent(std::string_view name) const {
   fail("{} has no column {}; it has {}", source, in_quotes(name), list_in_quotes(names(), 12));
 }
 

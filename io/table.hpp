@@ -85,6 +85,7 @@ struct Table {
   [[nodiscard]] const Column* find(std::string_view name) const;
   /// The same, but throws if there is none.
   [[nodiscard]] const Column& operator[](std::string_view name) const;
+  [[noreturn]] void refuse_absent(std::string_view name) const;
   [[nodiscard]] Table select(std::span<const Index> rows) const;
 };
 

@@ -116,7 +116,7 @@ FitReport Model::fit(Table table, const FitControl& control) {
   static_cast<void>(settings());  // Refuses a bad one before the table is studied.
   require_ranks_to_agree(table.shard, nullptr);
   // The lags of a series that rises in steps of 1 are no row numbers.
-  if (control.rows_in_time_order) options.use = table.names();
+  if (control.rows_in_time_order && options.ignore.empty()) options.use = table.names();
 
   Notices notices = table.notices;
   Schema schema = infer_schema(table, options, notices);

@@ -40,7 +40,8 @@ DType type_that_holds(const std::vector<Field>& fields, bool are_targets) {
     };
     if (!are_targets && !field.values.empty() && std::ranges::all_of(field.values, is_exact))
       return false;
-    return std::abs(field.centre) * 0x1p-24 * field.factor > 1e-4 ||
+    const double factor = field.inner_spread > 0 ? 1 / field.inner_spread : field.factor;
+    return std::abs(field.centre) * 0x1p-24 * factor > 1e-4 ||
            std::abs(field.centre) + 100 * field.deviation > std::numeric_limits<float>::max() ||
            field.factor > 1e30;
   };

@@ -24,8 +24,8 @@ int main(int count, char** words) {
     if (world->ranks()->count() < launch.ranks) {
       throw SettingError(
           fmt::format("{0} says that this is one of several ranks, but it cannot reach the others; "
-                      "start it with the mpirun "
-                      "of the MPI that Weft was built with, or unset {0} to train alone",
+                      "start it with the mpirun of the MPI that Weft was built with, "
+                      "or unset {0} to train alone",
                       launch.variable));
     }
     if (world->ranks()->count() == 1) return cli::train(arguments);

@@ -91,12 +91,8 @@ class ArffReader {
     Index rows = 0;
     while (const auto line = lines_.next("%")) {
       Tokens tokens(lines_, *line);
-      if (tokens.at_end()) continue;
-      if (!builder_) {
-        read_declaration(tokens);
-      } else if (options_.keeps(rows++)) {
-        read_row(tokens);
-      }
+      if (!builder_ && !tokens.at_end()) read_declaration(tokens);
+      if (builder_ && !tokens.at_end() && options_.keeps(rows++)) read_row(tokens);
       require_table_size(lines_, rows, std::ssize(attributes_));
     }
     if (!builder_) fail("{} has no @data line", lines_.name());

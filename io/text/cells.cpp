@@ -45,17 +45,19 @@ std::optional<double> parse_plain(std::string_view text) {
   return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
-/// Takes the digits before the decimal mark. Groups have three, or two in the Indian manner.
+/// Takes the digits before the decimal mark. Groups have three, or after commas two, in the Indian
+/// manner.
 std::optional<std::string> take_whole_part(std::string_view& text, char decimal_mark) {
   std::string whole(take_all_of(text, digits));
   const bool can_group = !whole.empty() && whole.size() <= 3 && whole[0] != '0';
   std::size_t group = 3;
-  while (can_group && !take_front(text, {decimal_mark == '.' ? "," : ".", " ", "'", "\u2019",
-                                         "\u00A0", "\u202F"})
-                           .empty()) {
+  while (can_group) {
+    const std::string_view mark =
+        take_front(text, {decimal_mark == '.' ? "," : ".", " ", "'", "\u2019", "\u00A0", "\u202F"});
+    if (mark.empty()) break;
     const std::string_view more = take_all_of(text, digits);
     group = more.size();
-    if (group != 2 && group != 3) return std::nullopt;
+    if (group != 3 && (group != 2 || mark != ",")) return std::nullopt;
     whole += more;
   }
   return group == 3 ? std::optional(whole) : std::nullopt;

@@ -51,6 +51,10 @@ void ColumnBuilder::add_number(std::string_view cell, Index line) {
   const std::optional<Number> number = parse_number(cell, plan_.decimal_mark);
   if (!number) return add_other_than_number(cell, line);
   if (marks_->is_code(number->value)) return;
+  if (plan_.decimal_mark == ',' && marks_->is_cut_code(number->value))
+    return refuse(
+        cell, line,
+        "may be what --missing means, but there a comma parts two marks; write it with a point");
   if (plan_.doubt != Doubt::none) {
     const std::string doubt = doubt_about(cell, number->value);
     if (!doubt.empty()) return refuse(cell, line, doubt);

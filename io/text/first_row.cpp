@@ -49,6 +49,8 @@ class Likeness {
         add_text(cell, column);
       } else if (const std::optional<double> value = value_of(cell)) {
         add_number(*value, column);
+        are_digits_ = are_digits_ && cell.find_first_not_of("0123456789") == std::string_view::npos;
+        in_exponents_ = in_exponents_ && cell.find_first_of("eE") != std::string_view::npos;
       } else {
         words_ += is_word(cell) ? 1 : 0;
         gaps_ += is_missing_mark(cell) ? 1 : 0;
@@ -65,9 +67,9 @@ class Likeness {
       return std::ssize(numbers_) > words_ && (are_measured || repeats_a_cell_) ? FirstRow::either
                                                                                 : FirstRow::names;
     }
-    if (recurring_ > 0 || repeats_a_cell_) return FirstRow::data;
+    if (recurring_ > 0 || repeats_a_cell_ || (texts_ == 0 && in_exponents_)) return FirstRow::data;
     const bool may_head_texts =
-        texts_ > 0 && are_in_order && std::ranges::all_of(numbers_, is_whole_number);
+        texts_ > 0 && (are_digits_ || (are_in_order && numbers_.size() > 2));
     return may_head_texts || strangers_ > 0 || numbers_may_be_names() ? FirstRow::either
                                                                       : FirstRow::data;
   }
@@ -91,6 +93,8 @@ class Likeness {
     }
     if (below.empty()) return;
     next_numbers_.push_back(below[0]);
+    if (numbers_.size() == 1 && below.size() > 1)
+      starts_a_grid_ = is_evenly_spaced({value, below[0], below[1]});
     const auto [low, high] = std::ranges::minmax(below);
     const double reach = high - low;
     outliers_ += below.size() >= 4 && (value < low - reach || value > high + reach) ? 1 : 0;
@@ -102,7 +106,10 @@ class Likeness {
   [[nodiscard]] FirstRow verdict_without_numbers() const {
     if (words_ > 0) return FirstRow::names;
     if (gaps_ > 0) return FirstRow::either;
-    if (2 * recurring_ <= texts_) return FirstRow::names;
+    if (2 * recurring_ <= texts_ && strangers_ > 0) return FirstRow::names;
+    // A few rows cannot show that a name is a stranger among them.
+    if (recurring_ == 0 || (2 * recurring_ <= texts_ && rest_.size() < 20))
+      return FirstRow::presumably_names;
     return repeats_a_cell_ ? FirstRow::data : FirstRow::either;
   }
 
@@ -111,6 +118,7 @@ class Likeness {
     const Index count = std::ssize(numbers_);
     const bool is_even = is_evenly_spaced(numbers_);
     if (std::ranges::all_of(numbers_, is_year) && (is_even || over_years_ < count)) return true;
+    if (count == 2 && starts_a_grid_) return false;
     if (is_even && numbers_[0] == 0 && numbers_[1] == 1) return true;
     if (is_even && count > 2 && !is_evenly_spaced(next_numbers_)) return true;
     return 2 * outliers_ > count || (count > 1 && over_fractions_ == count);
@@ -131,6 +139,11 @@ class Likeness {
   Index recurring_ = 0;
   Index strangers_ = 0;
   bool repeats_a_cell_ = false;
+  /// The first number and those under it rise evenly; all are written like 1.0e+00, as no name is;
+  /// all are bare digits.
+  bool starts_a_grid_ = false;
+  bool in_exponents_ = true;
+  bool are_digits_ = true;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <weft/io/text/words.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace weft {
@@ -56,18 +57,30 @@ Records without_titles(const Sample& sample) {
   return records.subspan(first);
 }
 
-/// Whether the first cells tell the rows apart as R's row names do: in quotes, as words, or by
-/// counting.
-bool start_with_names(Records rows) {
+/// Whether the first cells tell the rows apart as row names do: in quotes, as words, or as whole
+/// numbers that rise. Where they could be the halves of decimal commas, those must count.
+bool start_with_names(Records rows, char separator) {
   std::set<std::string_view> names;
   bool are_texts = true;
-  bool count = true;
+  bool rise = true;
+  std::optional<double> before;
   for (const SampledRecord& row : rows) {
     if (!names.insert(row.cell(0)).second) return false;
     are_texts = are_texts && (row.starts_with_quote || is_word(row.cell(0)));
-    count = count && row.cell(0) == std::to_string(names.size());
+    const double number = parse_number(row.cell(0)).value_or(Number{NAN}).value;
+    const double step = number - std::exchange(before, number).value_or(std::min(number - 1, 0.0));
+    rise = rise && number == std::trunc(number) && (step == 1 || (step > 1 && separator != ','));
   }
-  return are_texts || count;
+  return are_texts || rise;
+}
+
+/// Whether a comment's words are a sentence rather than names.
+bool is_sentence(const SampledRecord& remark) {
+  const std::set<std::string_view> small_words{"and", "are", "at", "by",  "for", "from", "in",
+                                               "is",  "of",  "on", "the", "to",  "with"};
+  return std::ranges::any_of(remark.cells, [&](const std::string& word) {
+    return small_words.contains(word) || word.ends_with(':') || is_number(word);
+  });
 }
 
 class HeadingSearch {
@@ -79,14 +92,16 @@ class HeadingSearch {
     if (options_.header == false) return {.rows = sample_.records};
     if (std::optional<Heading> heading = above_row_names()) return *heading;
     const Records rows = without_titles(sample_);
-    const FirstRow first =
+    FirstRow first =
         names_what_is_asked_for(rows[0]) ? FirstRow::names : judge_first_row(rows, marks_);
-    if (first != FirstRow::names && remark_may_be_header()) return under_remark();
-    if (first == FirstRow::names || options_.header) {
+    if (remark_is_header(first)) return under_remark();
+    if (only_stand_ins_are_asked_for(rows[0]) && (first != FirstRow::names || rows.size() == 1))
+      first = FirstRow::data;
+    if (first == FirstRow::names || first == FirstRow::presumably_names || options_.header) {
       require_no_row_of_units(rows[0], rows.subspan(1));
-      return {rows[0].cells, rows[0].line, rows.subspan(1), rows.data() != sample_.records.data()};
+      return {rows[0].cells, rows[0].line, rows.subspan(1), line_before(rows.data())};
     }
-    if (first == FirstRow::data || is_lone_row_without_names(rows)) return without_header(rows);
+    if (first == FirstRow::data) return without_header(rows);
     fail(
         "{} could be data or column names: it starts {}; pass --no-header, or --header if these "
         "are names",
@@ -100,13 +115,17 @@ class HeadingSearch {
     const SampledRecord& header = *(rows.data() - 1);
     const auto ends_empty = [](const SampledRecord& row) { return row.cells.back().empty(); };
     if (header.cells.size() + 1 != sample_.width || filled_cells(header) != header.cells.size() ||
-        std::ranges::all_of(rows, ends_empty) || !start_with_names(rows))
+        std::ranges::all_of(rows, ends_empty) || !start_with_names(rows, sample_.separator))
       return std::nullopt;
     // The short line may be a title, and the next the header.
-    const FirstRow next = rows[0].cell(0) == "1" ? FirstRow::data : judge_first_row(rows, marks_);
+    const FirstRow next = rows[0].cell(0) == "1" || rows[0].cell(0) == "0"
+                              ? FirstRow::data
+                              : judge_first_row(rows, marks_);
     const bool is_all_quoted = header.starts_with_quote && rows[0].starts_with_quote;
-    if (next != FirstRow::data && !(next == FirstRow::either && is_all_quoted)) return std::nullopt;
-    Heading heading{header.cells, header.line, rows, &header != sample_.records.data(), true};
+    if (next != FirstRow::data &&
+        !(next == FirstRow::either && (is_all_quoted || is_number(rows[0].cell(0)))))
+      return std::nullopt;
+    Heading heading{header.cells, header.line, rows, line_before(&header), true};
     heading.names.insert(heading.names.begin(), "rownames");
     return heading;
   }
@@ -119,21 +138,37 @@ class HeadingSearch {
     return 2 * std::ranges::count_if(options_.numeric, is_there) > std::ssize(options_.numeric);
   }
 
-  /// One row to predict, for a model whose table had no header either.
-  [[nodiscard]] bool is_lone_row_without_names(Records rows) const {
-    return rows.size() == 1 && has_number(rows[0]) &&
-           std::ranges::count(options_.numeric, "x1") > 0;
+  /// Whether the options name only x1, x2, ..., as those of a model whose table had no header do,
+  /// and the row has none of those names.
+  [[nodiscard]] bool only_stand_ins_are_asked_for(const SampledRecord& row) const {
+    const auto is_stand_in = [](std::string_view name) {
+      return name.size() > 1 && (name[0] == 'x' || name[0] == 'X') &&
+             name.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    };
+    return options_.numeric.size() + options_.categorical.size() > 0 &&
+           std::ranges::all_of(options_.numeric, is_stand_in) &&
+           std::ranges::all_of(options_.categorical, is_stand_in) &&
+           std::ranges::none_of(row.cells, is_stand_in);
   }
 
   /// NumPy writes its header as a comment.
-  [[nodiscard]] bool remark_may_be_header() const {
+  [[nodiscard]] bool remark_is_header(FirstRow next) const {
     const std::optional<SampledRecord>& remark = sample_.remark;
-    if (!remark || remark->cells.size() != sample_.width) return false;
+    if (next == FirstRow::names || !remark || remark->cells.size() != sample_.width ||
+        sample_.body().data() != sample_.records.data())
+      return false;
+    const bool is_spaced = sample_.separator == ' ';
+    if (next == FirstRow::presumably_names &&
+        (is_spaced || sample_.width == 1 || remark->reads_like_prose))
+      return false;
     const std::set<std::string_view> names(remark->cells.begin(), remark->cells.end());
-    const bool is_of_words = sample_.separator == ' ' ? !has_number(*remark)
-                                                      : is_word(trimmed(remark->cell(0).substr(1)));
-    return names.size() == sample_.width && is_of_words &&
-           sample_.body().data() == sample_.records.data();
+    return names.size() == sample_.width &&
+           (is_spaced ? !is_sentence(*remark) : is_word(trimmed(remark->cell(0).substr(1))));
+  }
+
+  /// The line of the sampled record before this one, or 0.
+  [[nodiscard]] Index line_before(const SampledRecord* record) const {
+    return record == sample_.records.data() ? 0 : (record - 1)->line;
   }
 
   [[nodiscard]] Heading under_remark() const {
@@ -144,16 +179,21 @@ class HeadingSearch {
     return heading;
   }
 
-  /// Rows with many gaps were taken for titles, but only words make one.
+  /// Rows with many gaps or with other cells were taken for titles, but only words where the others
+  /// have numbers make one.
   [[nodiscard]] Heading without_header(Records rows) const {
-    const SampledRecord* first = rows.data();
-    const auto is_data = [&](const SampledRecord& row) {
-      return row.cells.size() == sample_.width ? has_number(row)
-                                               : std::ranges::none_of(row.cells, is_word);
+    const auto is_title = [&](const SampledRecord& row) {
+      if (row.cells.size() != sample_.width) {
+        const auto numbers = [](const SampledRecord& one) {
+          return std::ranges::count_if(one.cells, is_number);
+        };
+        return !is_number(row.cell(0)) && numbers(row) < std::max<Index>(numbers(rows[0]), 1);
+      }
+      return !has_number(row) && is_word(row.cell(0)) && is_number(rows[0].cell(0));
     };
-    while (first != sample_.records.data() && is_data(*(first - 1))) --first;
-    return {.rows = {first, rows.data() + rows.size()},
-            .has_titles = first != sample_.records.data()};
+    const SampledRecord* first = rows.data();
+    while (first != sample_.records.data() && !is_title(*(first - 1))) --first;
+    return {.rows = {first, rows.data() + rows.size()}, .last_title = line_before(first)};
   }
 
   /// Words under the header in two or more columns of numbers, and no number beside them.

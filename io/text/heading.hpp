@@ -13,7 +13,8 @@ struct Heading {
   Index line = 0;
   /// The sampled rows of data.
   Records rows{};
-  bool has_titles = false;
+  /// The line of the last title above all this, or 0.
+  Index last_title = 0;
   /// R leaves the column of row names out of the header. Here it is named "rownames".
   bool has_row_names = false;
 };

@@ -21,8 +21,8 @@ Notices remarks_on(const Sample& sample, const Heading& heading, const Lines& li
     notices.push_back(fmt::format(
         "{} is taken as data, so the columns are x1, x2, ...{}; --header takes it as their names",
         lines.place(heading.rows[0].line),
-        heading.has_titles ? ", and the text above it is skipped" : ""));
-  } else if (heading.has_titles) {
+        heading.last_title > 0 ? ", and the text above it is skipped" : ""));
+  } else if (heading.last_title > 0) {
     notices.push_back(fmt::format("{} is taken as the header; the text above it is skipped",
                                   lines.place(heading.line)));
   } else if (sample.remark && heading.line == sample.remark->line) {
@@ -48,14 +48,15 @@ Layout delimited_layout(const FirstLines& first, const Lines& lines, const ReadO
   const std::size_t width = has_header ? heading.names.size() : sample.width;
   require_table_size(lines, 0, static_cast<Index>(width));
 
-  Layout layout{.notices = remarks_on(sample, heading, lines, options),
-                .separator = sample.separator,
-                .header_line = heading.line,
-                .first_data_line = has_header ? heading.line + 1 : heading.rows[0].line,
-                .width = width,
-                .columns = plan_columns(heading.rows, width, sample.separator, options),
-                .bytes_per_row =
-                    static_cast<double>(sample.bytes) / static_cast<double>(sample.records.size())};
+  Layout layout{
+      .notices = remarks_on(sample, heading, lines, options),
+      .separator = sample.separator,
+      .header_line = heading.line,
+      .first_data_line = std::max({heading.line, heading.last_title, sample.skipped_lines}) + 1,
+      .width = width,
+      .columns = plan_columns(heading.rows, width, sample.separator, options),
+      .bytes_per_row =
+          static_cast<double>(sample.bytes) / static_cast<double>(sample.records.size())};
   const auto has_name = [&](std::size_t i) { return has_header && !heading.names[i].empty(); };
   while (layout.width > 1 && layout.columns[layout.width - 1].holds == Holds::unknown &&
          !has_name(layout.width - 1))

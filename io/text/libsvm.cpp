@@ -95,7 +95,8 @@ bool starts_as_libsvm(const FirstLines& first) {
     for (int position = 0; position < 20; ++position) {
       const std::string_view word = take_word(rest);
       if (sparse_cell(word)) {
-        const bool is_like_a_time = word.size() <= 5 && word.size() == word.find(':') + 3;
+        const bool is_like_a_time = word.size() <= 5 && word.size() == word.find(':') + 3 &&
+                                    !line.starts_with("-1 ") && !line.starts_with("+1 ");
         may_be_clock = may_be_clock && is_like_a_time && pairs == earlier_pairs;
         ++pairs;
       } else if (position > 0 && !word.empty() && !word.starts_with("qid:")) {

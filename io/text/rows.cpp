@@ -34,7 +34,7 @@ bool Rows::next() {
       continue;
     }
     lines_.require_text(*line);
-    if (line_ == layout_.header_line && is_remark(*line)) continue;
+    if (line_ == layout_.header_line && is_remark(*line, layout_.separator)) continue;
     read_record(*line);
     if (line_ < layout_.first_data_line) continue;
     if (!all_empty(cells_)) require_regular();
@@ -54,9 +54,8 @@ void Rows::read_record(std::string_view first_line) {
     state = parser_.feed(*line);
   }
   if (state != State::complete) {
-    fail(
-        "{}: a quote opens a cell but does not close it; close it, or write it twice within quotes",
-        lines_.place(line_));
+    fail("{}: a quote opens a cell, but none ends it; close it, or write it twice within quotes",
+         lines_.place(line_));
   }
   if (!lines.empty() && !options_.multiline) require_no_swallowed_rows(lines);
   cells_ = parser_.cells();
@@ -78,7 +77,8 @@ void Rows::require_no_swallowed_rows(const std::vector<std::string>& lines) cons
     numbers += own_numbers;
   }
   // Two lines of prose may each have one comma by chance.
-  const bool is_chance = numbers == 0 && layout_.width == 2 && rows == 2;
+  const bool is_chance =
+      layout_.separator == ',' && numbers == 0 && layout_.width == 2 && rows == 2;
   if (layout_.width < 2 || rows < 2 || 4 * rows < 3 * lines.size() || is_chance) return;
   fail(
       "{}: a quote opens a cell that runs to line {}, but those lines look like rows of their own; "
@@ -103,7 +103,10 @@ void Rows::require_regular() const {
 
 /// A line that starts with a mark is still a row if it fits the table, as "#ff0000,3" may.
 bool Rows::is_comment(std::string_view line) {
-  const bool remarks = is_remark(line);
+  if (layout_.header_line > 0 && line_ == layout_.header_line + 1 && layout_.width > 1 &&
+      is_rule(line))
+    return true;
+  const bool remarks = is_remark(line, layout_.separator);
   if (!remarks && !trimmed(line).starts_with('#')) return false;
   if (line_ < layout_.first_data_line || (remarks && layout_.separator == ' ')) return true;
   if (!trial_) trial_.emplace(layout_.separator);
@@ -118,7 +121,10 @@ bool Rows::is_comment(std::string_view line) {
   if (!starts_with_text && !is_error) return true;
   const auto [numbers, words] = numbers_and_words(cells, layout_);
   if (!remarks && numbers > 0) return false;
-  return !has_width_of_a_row(cells.size()) || (numbers == 0 && !is_error && (remarks || words > 0));
+  if (!has_width_of_a_row(cells.size())) return true;
+  if (numbers > 0 || is_error) return false;
+  const bool is_prose = line.find(", ") != std::string_view::npos || all_empty(cells.subspan(1));
+  return words > 0 || (remarks && is_prose);
 }
 
 Notices Rows::notices() const {

@@ -1,9 +1,11 @@
+#include <weft/io/text/cells.hpp>
 #include <weft/io/text/records.hpp>
 #include <weft/io/text/sample.hpp>
 #include <weft/io/text/words.hpp>
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace weft {
 namespace {
@@ -16,16 +18,29 @@ constexpr std::size_t least_lines = 16;
 std::optional<SampledRecord> cut_remark(std::string_view line, Index number, char separator) {
   RecordParser parser(separator);
   if (separator == ' ') line = trimmed(line).substr(1);
-  if (parser.feed(line) != RecordParser::State::complete) return std::nullopt;
-  return SampledRecord{number, {parser.cells().begin(), parser.cells().end()}};
+  if (line.find('\0') != std::string_view::npos ||
+      parser.feed(line) != RecordParser::State::complete)
+    return std::nullopt;
+  SampledRecord remark{number, {parser.cells().begin(), parser.cells().end()}};
+  for (std::string& cell : remark.cells) {
+    if (separator == ' ' && cell.ends_with(',')) cell.pop_back();
+  }
+  remark.reads_like_prose = line.find(", ") != std::string_view::npos;
+  return remark;
 }
 
 }  // namespace
 
-bool is_remark(std::string_view line) {
+bool is_remark(std::string_view line, char separator) {
   line = trimmed(line);
   return !line.empty() && comment_marks.find(line[0]) != std::string_view::npos &&
-         (line.size() == 1 || line[1] == ' ' || line[1] == line[0]);
+         (line.size() == 1 || line[1] == ' ' || line[1] == line[0] ||
+          (separator == ' ' && line[0] == '%'));
+}
+
+bool is_rule(std::string_view line) {
+  return line.find_first_not_of("-=+|:,; \t") == std::string_view::npos &&
+         (line.find("---") != std::string_view::npos || line.find("===") != std::string_view::npos);
 }
 
 FirstLines peek_first_lines(Lines& lines) {
@@ -36,7 +51,7 @@ FirstLines peek_first_lines(Lines& lines) {
     const auto line = lines.next(comment_marks);
     if (!line) break;
     seen.append(first.emplace_back(*line)).append("\n");
-    rows += is_remark(*line) ? 0 : 1;
+    rows += is_remark(*line, ',') ? 0 : 1;
   }
   lines.put_back(seen);
   return first;
@@ -48,19 +63,24 @@ Records Sample::body() const {
 }
 
 Sample cut_sample(const FirstLines& lines, char separator, std::size_t skipped_lines) {
-  Sample sample{separator};
+  Sample sample{separator, static_cast<Index>(skipped_lines)};
   RecordParser parser(separator);
   std::map<std::size_t, Index> widths;
   std::optional<std::size_t> remark;
   std::size_t start = skipped_lines;
   for (std::size_t i = start; i < lines.size(); ++i) {
-    if (i == start && is_remark(lines[i])) {
+    const bool underlines = !sample.records.empty() &&
+                            std::cmp_equal(sample.records.back().line, i) &&
+                            std::ranges::none_of(sample.records.back().cells, is_number) &&
+                            sample.width > 1 && is_rule(lines[i]);
+    if (i == start && (underlines || is_remark(lines[i], separator))) {
       if (sample.records.empty() && trimmed(lines[i]).size() > 1) remark = i;
       ++start;
       continue;
     }
     const RecordParser::State state = parser.feed(lines[i]);
-    if (state == RecordParser::State::malformed) break;
+    sample.is_cut_short = state == RecordParser::State::malformed;
+    if (sample.is_cut_short) break;
     if (state == RecordParser::State::open) continue;
     const Cells cells = parser.cells();
     if (!all_empty(cells)) {

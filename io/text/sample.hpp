@@ -10,9 +10,12 @@ namespace weft {
 /// What a comment in a table may start with.
 inline constexpr std::string_view comment_marks = "#%";
 
-/// Whether a line is shaped like a comment: "# a", "% a", "##" or a mark alone. Whether it is one
-/// depends on the table, and "#a" may be one too.
-bool is_remark(std::string_view line);
+/// Whether a line is shaped like a comment: "# a", "% a", "##" or a mark alone, and among spaces
+/// "%a". Whether it is one depends on the table, and "#a" may be one too.
+bool is_remark(std::string_view line, char separator);
+
+/// Whether a line is like "----+----", which some programs draw under a header.
+bool is_rule(std::string_view line);
 
 /// The first lines of a file, by which its layout is decided.
 using FirstLines = std::vector<std::string>;
@@ -24,6 +27,8 @@ struct SampledRecord {
   Index line = 0;
   std::vector<std::string> cells{};
   bool starts_with_quote = false;
+  /// For a remark: its commas have spaces after them.
+  bool reads_like_prose = false;
 
   /// An empty text past the last cell.
   [[nodiscard]] std::string_view cell(std::size_t column) const {
@@ -36,12 +41,15 @@ using Records = std::span<const SampledRecord>;
 /// The first lines as one separator cuts them, without the blank ones.
 struct Sample {
   char separator = ',';
+  Index skipped_lines = 0;
   std::vector<SampledRecord> records{};
   /// The last of the remarks above all records, which may be a header.
   std::optional<SampledRecord> remark{};
   /// The commonest number of cells.
   std::size_t width = 0;
   Index bytes = 0;
+  /// By a quote that does not close.
+  bool is_cut_short = false;
 
   /// The records from the first one of the usual width on.
   [[nodiscard]] Records body() const;

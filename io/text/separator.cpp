@@ -4,6 +4,7 @@
 #include <weft/io/text/words.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft {
 namespace {
@@ -87,28 +88,33 @@ bool explains_better(const Sample& spaced, const Sample& punctuated) {
          }) < 0.5;
 }
 
-/// Rows such as "1 113" are two numbers or one. The first word's leading the way like a counter, or
-/// a group that starts with 0, tells which.
-bool parts_columns_of_numbers(const Sample& spaced, const Lines& lines) {
-  const Records rows = Records(spaced.records).subspan(1);
-  const auto starts_with_zero = [](const SampledRecord& row) {
-    return row.cell(1).starts_with('0');
-  };
-  const auto is_plain = [](const SampledRecord& row) {
-    return !is_word(row.cell(0)) && !is_word(row.cell(1));
-  };
-  if (regularity(spaced, rows) < 1 || !std::ranges::all_of(rows, is_plain) ||
-      std::ranges::any_of(rows, starts_with_zero))
-    return false;
-  const auto fails_to_rise = [](const SampledRecord& a, const SampledRecord& b) {
+/// Whether the first cell of each row is a number that is larger than the one before, by at most
+/// `most`.
+bool first_cells_rise(Records rows, double most) {
+  const auto fails_to_rise = [&](const SampledRecord& a, const SampledRecord& b) {
     const std::optional<Number> before = parse_number(a.cell(0));
     const std::optional<Number> after = parse_number(b.cell(0));
-    return !before || !after || after->value <= before->value;
+    return !before || !after || after->value <= before->value ||
+           after->value > before->value + most;
   };
-  const bool rises =
-      rows.size() > 2 && std::ranges::adjacent_find(rows, fails_to_rise) == rows.end();
-  if (spaced.records[0].cells.size() != spaced.width) return false;
-  if (rises) return true;
+  return rows.size() > 2 && std::ranges::adjacent_find(rows, fails_to_rise) == rows.end();
+}
+
+/// Rows such as "1 113" are two numbers or one. The number of names, a first word that leads the
+/// way like a counter, and groups that start with 0 tell which, unless they disagree.
+bool parts_columns_of_numbers(const Sample& spaced, const Lines& lines) {
+  const Records rows =
+      Records(spaced.records).subspan(std::min<std::size_t>(spaced.records.size(), 1));
+  const auto is_plain = [](const SampledRecord& row) {
+    return std::ranges::none_of(row.cells, is_word);
+  };
+  if (regularity(spaced, rows) < 1 || !std::ranges::all_of(rows, is_plain)) return false;
+  const bool has_name_for_each = spaced.records[0].cells.size() == spaced.width;
+  const bool has_zeros = std::ranges::any_of(
+      rows, [](const SampledRecord& row) { return row.cell(1).starts_with('0'); });
+  const bool counts = rows.size() >= 5 && first_cells_rise(rows, 1);
+  if (has_name_for_each && !has_zeros && first_cells_rise(rows, INFINITY)) return true;
+  if (!counts && (!has_name_for_each || has_zeros)) return false;
   fail(
       "{}: {} could be one number or {}; pass --separator space, or --separator none for one "
       "column",
@@ -144,7 +150,7 @@ Sample cut_at_separator(const FirstLines& first, const Lines& lines, const ReadO
   Sample punctuated = cut_at_punctuation(first);
   if (punctuated.records.empty() || !may_be_spaced(punctuated)) return punctuated;
   Sample spaced = cut_sample(first, ' ');
-  if (spaced.width < 2 || spaced.records.size() < punctuated.records.size()) return punctuated;
+  if (spaced.width < 2 || spaced.is_cut_short) return punctuated;
   const bool is_spaced = punctuated.width < 2 ? parts_columns(spaced, punctuated, lines, options)
                                               : explains_better(spaced, punctuated);
   return is_spaced ? spaced : punctuated;

@@ -38,6 +38,12 @@ struct Survey {
     if (2 * std::ranges::count_if(numbers, is_long_integer) > std::ssize(numbers))
       return Holds::text;
     if (!gaps.empty() && numbers.size() > 1 && variety(numbers) == 1) return Holds::text;
+    // A few numbers and a word that is as common as one of them, as in 2, 3, 4 and "5more", are
+    // grades.
+    const bool are_grades = words.size() >= 5 * variety(words) &&
+                            4 * words.size() >= numbers.size() && !words.empty() &&
+                            variety(numbers) <= 10;
+    if (are_grades) return Holds::text;
     const bool numeric = numbers.size() >= words.size() ||
                          variety(numbers) > std::max<std::size_t>(10, 3 * variety(words));
     return numeric ? Holds::numbers : Holds::text;

@@ -3,52 +3,15 @@
 #include <weft/models/mixture/components.hpp>
 #include <weft/models/mixture/em.hpp>
 #include <weft/models/mixture/gmm.hpp>
+#include <weft/models/mixture/input_noise.hpp>
 #include <weft/models/prepare/units.hpp>
 #include <weft/ops/ops.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 namespace weft {
 namespace {
-
-/// If one value holds a twentieth of the rows, the step from it to the nearest other; otherwise 0.
-double step_beside_ties(std::vector<float> values, const Field& field) {
-  // The mean stands in for missing values, and is no step of the column's own.
-  if (std::ranges::count(field.values, field.mean, &std::pair<double, Index>::first) == 0)
-    std::erase(values, static_cast<float>(field.scaled(field.mean)));
-  std::ranges::sort(values);
-  Index most = std::max<Index>(std::ssize(values) / 20, 1);
-  double step = 0;
-  for (auto first = values.begin(), end = first; first != values.end(); first = end) {
-    end = std::upper_bound(first, values.end(), *first);
-    if (end - first <= most || end - first == std::ssize(values)) continue;
-    most = end - first;
-    step = std::min(first == values.begin() ? INFINITY : *first - first[-1],
-                    end == values.end() ? INFINITY : *end - *first);
-  }
-  return step;
-}
-
-/// What each feature's variance is raised by: a millionth of its column's, at least. A column that
-/// moves in steps, as a category, a flag or a count does, gets that of an even spread over one
-/// step. Otherwise clusters would only chase the values at which it does not vary.
-Tensor added_variances(const Training& training, const Tensor& spreads) {
-  const Tensor rows = training.data.sample(2000, Random(0));
-  const std::span<const float> elements = rows.elements<float>();
-  std::vector<double> added;
-  for (const Field& field : training.schema.inputs) {
-    std::vector<float> values;
-    for (Index i = std::ssize(added); i < rows.size() && !field.is_categorical();
-         i += spreads.size())
-      values.push_back(elements[i]);
-    const double step = field.is_categorical() ? 1 : step_beside_ties(std::move(values), field);
-    added.insert(added.end(), field.width(),
-                 std::max(step * step / 12, 1e-6 * spreads.at(std::ssize(added))));
-  }
-  return Tensor::from(added, {added.size()});
-}
 
 /// Each Gaussian is its mean and a root R of its precision, so that (x - mean) R is standard
 /// normal. Any R will do, which keeps extrapolation safe.
@@ -79,16 +42,16 @@ struct Gaussians {
            (log_volume - 0.5 * static_cast<double>(width) * std::log(2 * std::numbers::pi));
   }
 
-  /// What noise of variance `floors` would cost each row. With it, covariance + floors is the exact
-  /// maximum of the M-step.
+  /// What noise of variance `floors` would cost each row. With it, covariance + mean floors is the
+  /// exact maximum of the M-step.
   [[nodiscard]] Value cost_of_noise(const Value& floors) const {
-    return 0.5 * sum((full ? sum(square(roots), 2) : square(roots)) * floors, 1);
+    return 0.5 * matmul(floors, transpose(full ? sum(square(roots), 2) : square(roots)));
   }
 
   [[nodiscard]] Value roots_of(const Value& covariances, const Value& floors) const {
     if (!full) return 1 / sqrt(covariances + floors);
     const Value unit = broadcast_to(identity_matrix(x.graph(), width, x.dtype()), roots.shape());
-    return swap_axes(solve(cholesky(covariances + unit * floors), unit), 1, 2);
+    return swap_axes(solve(cholesky(covariances + unit * expand_dims(floors, -2)), unit), 1, 2);
   }
 
   [[nodiscard]] std::vector<Updates> m_step(const Value& h, const Value& floors) const {
@@ -102,11 +65,13 @@ struct Gaussians {
           reshape(matmul(transpose(reshape(weighted, {batch, -1})), x), roots.shape());
       scatter = raw - expand_dims(sum(weighted, 0), 2) * expand_dims(means, 1);
     }
+    const Value mean_floors =
+        floors.rank() == 1 ? floors : matmul(transpose(h), floors) / maximum(owned, 1e-12) + !alive;
     const Value each = full ? expand_dims(owned, 2) : owned;
     return {{{logits, log(maximum(squeeze(owned, 1) / row_count(h), 1e-300))},
              {means, where(alive, matmul(transpose(h), x) / owned, means)}},
-            {{roots,
-              where(each > 1e-12, roots_of(keep(scatter / each, each > 1e-12), floors), roots)}}};
+            {{roots, where(each > 1e-12, roots_of(keep(scatter / each, each > 1e-12), mean_floors),
+                           roots)}}};
   }
 
   bool full;
@@ -138,12 +103,12 @@ bool Gmm::is_full(const Schema& columns) const {
 
 Learned Gmm::train(const Training& training) const {
   const Tensor spreads = column_variances(training.data.x, training.data.shard);
-  const Tensor added = added_variances(training, spreads);
+  const InputNoise noise(training, spreads);
   Learned learned = best_of_restarts(options_.restarts, training, [&](const Training& one) {
     Graph graph(DType::f64, one.seed);
     const std::vector<Value> inputs{one.x(graph), one.y(graph)};
     const Gaussians gaussians(inputs[0], options_.clusters, is_full(one.schema));
-    const Value floors = graph.constant(added);
+    const Value floors = noise.variances(inputs[0]);
     // They start narrow, so that the first E-step is close to a step of k-means.
     const Value narrow =
         gaussians.roots_of(zeros_like(gaussians.roots), 0.1 * graph.constant(spreads));

@@ -36,6 +36,22 @@ struct Objective {
   Value loss;
 };
 
+/// The squared error of always giving the mean target, or the shares of the classes.
+double error_of_knowing_nothing(const Training& training, const Dataset& data) {
+  const Value y = training.y(Graph());
+  const Value target = is_float(y.dtype()) ? y : one_hot(y, training.schema.outputs());
+  return compile({y}, {sum(variance(target, 0))})({data.y})[0].item();
+}
+
+/// The network's squared error on the training rows, as a share of that.
+double share_of_error_left(const Objective& objective, const Training& training) {
+  const Dataset& data = training.data;
+  const double error =
+      compile({objective.x, objective.y}, {mean(objective.rows.squared_error)})({data.x, data.y})[0]
+          .item();
+  return error / std::max(error_of_knowing_nothing(training, data), 1e-12);
+}
+
 class Descent {
  public:
   Descent(const NetworkBuilder& network, const DescentOptions& options, const Training& training)
@@ -138,16 +154,9 @@ class Descent {
     const std::vector<double>& errors = summary.held_out_history;
     const auto best = std::min_element(errors.begin(), errors.end());
     if (summary.stop == Stop::interrupted ||
-        errors.back() - *best < 0.03 * error_of_knowing_nothing(held_out))
+        errors.back() - *best < 0.03 * error_of_knowing_nothing(training_, held_out))
       return usual;
     return std::min(usual, 3 * (best - errors.begin() + 1) / 2 + 1);
-  }
-
-  /// The squared error of always giving the mean target, or the shares of the classes.
-  [[nodiscard]] double error_of_knowing_nothing(const Dataset& data) const {
-    const Value y = training_.y(Graph());
-    const Value target = is_float(y.dtype()) ? y : one_hot(y, training_.schema.outputs());
-    return compile({y}, {sum(variance(target, 0))})({data.y})[0].item();
   }
 
   /// For a plan of our own choosing that has run to its end. A falling rate makes any loss level,
@@ -156,12 +165,9 @@ class Descent {
   [[nodiscard]] Stop judge_ending(const std::vector<double>& history,
                                   const Objective& objective) const {
     if (std::ssize(history) < usual_epochs()) return Stop::early;
-    if (!decays_ || options_.goal) return Stop::limit;
-    const Dataset& data = training_.data;
-    const double error = compile({objective.x, objective.y},
-                                 {mean(objective.rows.squared_error)})({data.x, data.y})[0]
-                             .item();
-    return error <= 0.01 * error_of_knowing_nothing(data) ? Stop::settled : Stop::limit;
+    return decays_ && !options_.goal && share_of_error_left(objective, training_) <= 0.01
+               ? Stop::settled
+               : Stop::limit;
   }
 
   const NetworkBuilder& network_;
@@ -186,6 +192,15 @@ std::map<NodeId, Value> scales_for_inputs(const Objective& objective, const Data
   return scales;
 }
 
+/// Rounding may hide every way down: from a point that is far worse than the mean, and along a
+/// column whose outliers leave all its other values below f32's resolution.
+bool rounding_may_mislead(const Objective& objective, const Training& training) {
+  const bool is_dwarfed = std::ranges::any_of(training.schema.inputs, [](const Field& field) {
+    return field.inner_spread > 0 && field.inner_spread < 0x1p-23 * field.deviation;
+  });
+  return share_of_error_left(objective, training) > (is_dwarfed ? 0.01 : 2);
+}
+
 Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& options,
                          const Training& training) {
   for (const auto& [given, name] : {std::pair{bool(options.batch), "batch"},
@@ -203,6 +218,8 @@ Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& op
                                                      .on_epoch = training.control.on_epoch,
                                                      .interrupt = training.control.interrupt,
                                                      .resume = training.resume(objective.graph)});
+  if (summary.stop == Stop::settled && rounding_may_mislead(objective, training))
+    summary.stop = Stop::stalled;
   return {read_variables(objective.graph), std::move(summary)};
 }
 

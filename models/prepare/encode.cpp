@@ -64,7 +64,8 @@ class Encoder {
  private:
   Column& column_for(const Field& field) {
     const std::optional<std::size_t> position = finder_.find(field.name);
-    return table_.columns[position ? *position : &table_[field.name] - table_.columns.data()];
+    if (!position) table_.refuse_absent(field.name);
+    return table_.columns[*position];
   }
 
   /// Points out a column that cannot mean what it meant in training.
@@ -196,6 +197,11 @@ Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
   return y;
 }
 
+bool has_values(const Column& column) {
+  return column.kind() != Column::Kind::numbers ||
+         !std::ranges::all_of(column.numbers(), [](double x) { return std::isnan(x); });
+}
+
 bool varies_from(const Field& field, const Column& column) {
   if (field.is_categorical()) {
     const Column text = column.as_text();
@@ -238,20 +244,26 @@ Dataset encode(const Schema& schema, Table table, Targets targets, Notices& noti
 
 void require_constants_to_hold(const Schema& schema, const Table& table) {
   const NameFinder finder(table.names());
+  const auto refuse = [&](const std::string& name, std::string_view state) {
+    fail(
+        "column {} was {} when the model was made, so it cannot learn from its values in {}; train "
+        "a new model",
+        in_quotes(name), state, table.source);
+  };
+  for (const std::string& name : schema.empty_columns) {
+    const std::optional<std::size_t> position = finder.find(name);
+    if (position && has_values(whole_column(table.columns[*position], table.shard)))
+      refuse(name, "empty");
+  }
   for (const auto* fields : {&schema.inputs, &schema.targets}) {
     for (const Field& field : *fields) {
       const std::optional<std::size_t> position = finder.find(field.name);
       const bool was_constant = field.is_categorical()
                                     ? field.levels.size() == 1 && fields == &schema.inputs
                                     : field.factor == 0;
-      if (!was_constant || !position ||
-          !varies_from(field, whole_column(table.columns[*position], table.shard)))
-        continue;
-      fail(
-          "column {} was constant when the model was made, so it cannot learn from the other "
-          "values in {}; "
-          "train a new model",
-          in_quotes(field.name), table.source);
+      if (was_constant && position &&
+          varies_from(field, whole_column(table.columns[*position], table.shard)))
+        refuse(field.name, "constant");
     }
   }
 }

@@ -31,7 +31,8 @@ struct RowsInParts {
 /// The same as `encode`. The schema must outlive the result.
 RowsInParts encode_in_parts(const Schema& schema, Table table, Targets targets, Notices& notices);
 
-/// Throws if a column that was constant when the schema was made, and so is encoded as 0, varies.
+/// Throws if a column that was constant or empty when the schema was made, and so counts for
+/// nothing, varies.
 void require_constants_to_hold(const Schema& schema, const Table& table);
 
 }  // namespace weft

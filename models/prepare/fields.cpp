@@ -3,7 +3,6 @@
 #include <weft/models/prepare/fields.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 
@@ -57,20 +56,23 @@ class FewValues {
   std::size_t total_ = 0;
 };
 
-/// The quartiles of up to about a thousand of the numbers.
-std::array<double, 3> rough_quartiles(std::span<const double> numbers,
-                                      const std::vector<bool>& used) {
+/// The median of up to about a thousand of the numbers, and the median distance from it of those
+/// that differ from it; 0 if none does.
+std::pair<double, double> rough_centre_and_spread(std::span<const double> numbers,
+                                                  const std::vector<bool>& used) {
   std::vector<double> some;
   for (std::size_t row = 0; row < numbers.size(); row += numbers.size() / 1000 + 1) {
     if (used[row] && !std::isnan(numbers[row])) some.push_back(numbers[row]);
   }
-  std::array<double, 3> quartiles{};
-  for (std::size_t i = 0; i < 3 && !some.empty(); ++i) {
-    const auto place = some.begin() + static_cast<Index>((i + 1) * some.size() / 4);
-    std::ranges::nth_element(some, place);
-    quartiles.at(i) = *place;
-  }
-  return quartiles;
+  const auto median = [&] {
+    const auto middle = some.begin() + (std::ssize(some) - 1) / 2;
+    std::ranges::nth_element(some, middle);
+    return some.empty() ? 0 : *middle;
+  };
+  const double centre = median();
+  std::erase(some, centre);
+  for (double& x : some) x = std::abs(x - centre);
+  return {centre, median()};
 }
 
 }  // namespace
@@ -113,9 +115,9 @@ Field numeric_field(const Column& column, const std::vector<bool>& used, Scaling
   field.factor = 1 / (scaling == Scaling::range ? reach : field.deviation);
   if (extent.is_constant()) field.factor = 0;
   // An outlier may drag the centre so far from all other values that f32 could not tell them apart.
-  const auto [lower, median, upper] = rough_quartiles(numbers, used);
-  if (upper > lower && std::abs(field.centre - median) > 1000 * (upper - lower))
-    field.centre = median;
+  const auto [median, spread] = rough_centre_and_spread(numbers, used);
+  if (spread > 0 && std::abs(field.centre - median) > 1000 * spread) field.centre = median;
+  if (spread > 0 && field.deviation > 1000 * spread) field.inner_spread = spread;
   return field;
 }
 

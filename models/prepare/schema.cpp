@@ -3,11 +3,11 @@
 #include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/prepare/fields.hpp>
+#include <weft/models/prepare/guesses.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <set>
 
 namespace weft {
@@ -17,74 +17,6 @@ constexpr std::size_t max_classes = 4096;
 /// For an input, unless it is named as categorical; and if it is.
 constexpr std::size_t max_levels = 1000;
 constexpr std::size_t max_named_levels = 10'000;
-
-bool is_whole(double x) { return x == std::trunc(x); }
-
-/// Up to 20 whole numbers that repeat; or up to 1000 that count up from 0 or 1 about equally often.
-bool looks_like_classes(const Column& column) {
-  std::map<double, Index> counts;
-  Index rows = 0;
-  for (const double x : column.numbers()) {
-    if (std::isnan(x)) continue;
-    if (!is_whole(x) || counts.size() > 1000) return false;
-    ++counts[x];
-    ++rows;
-  }
-  const Index distinct = std::ssize(counts);
-  if (distinct <= 2 || (distinct <= 20 && rows >= 3 * distinct)) return true;
-  const double first = counts.begin()->first;
-  const bool consecutive = (first == 0 || first == 1) &&
-                           counts.rbegin()->first - first + 1 == static_cast<double>(distinct);
-  return consecutive && std::all_of(counts.begin(), counts.end(), [&](const auto& entry) {
-           return entry.second >= std::max<Index>(5, rows / distinct / 2);
-         });
-}
-
-/// Whole numbers that never repeat, under a name such as "id", "customer_id" or "PassengerId".
-bool looks_like_identifiers(const Column& column) {
-  const std::string name = folded(column.name());
-  const std::set<std::string> usual{"id", "index", "row",      "no",        "no.",
-                                    "nr", "#",     "rownames", "unnamed 1", "unnamed: 0"};
-  // As in "CustomerID", but not in a word that is all capitals, such as "PAID".
-  const bool capital_suffix = column.name().ends_with("ID") &&
-                              std::isupper(static_cast<unsigned char>(column.name()[1])) == 0;
-  const bool named = usual.contains(name) || name.ends_with("_id") || name.ends_with(" id") ||
-                     column.name().ends_with("Id") || capital_suffix;
-  if (!named || column.size() < 3 ||
-      !std::all_of(column.numbers().begin(), column.numbers().end(), is_whole))
-    return false;
-  std::vector<double> sorted(column.numbers().begin(), column.numbers().end());
-  std::sort(sorted.begin(), sorted.end());
-  return std::adjacent_find(sorted.begin(), sorted.end()) == sorted.end();
-}
-
-/// Whether it runs 0, 1, 2, ... or 1, 2, 3, ... In a table that is sorted by its target, such a
-/// column gives the target away. Fewer than five rows might do so by chance.
-bool counts_the_rows(const Column& column) {
-  const std::span<const double> numbers = column.numbers();
-  return numbers.size() >= 5 && (numbers[0] == 0 || numbers[0] == 1) &&
-         std::ranges::adjacent_find(numbers, [](double a, double b) { return b != a + 1; }) ==
-             numbers.end();
-}
-
-/// Points out levels that may be slips of the keyboard.
-void note_odd_levels(const Field& field, bool is_target, Notices& notices) {
-  std::map<std::string, std::string> seen;
-  std::vector<std::string> lonely;
-  for (std::size_t i = 0; i < field.levels.size(); ++i) {
-    const std::string& level = field.levels[i];
-    if (is_target && field.counts[i] == 1) lonely.push_back(level);
-    const auto [twin, is_new] =
-        seen.emplace(folded(level.substr(0, level.find_last_not_of('.') + 1)), level);
-    if (is_new) continue;
-    notices.push_back(fmt::format("column {} has both {} and {}, which count as different values",
-                                  in_quotes(field.name), in_quotes(twin->second),
-                                  in_quotes(level)));
-  }
-  if (lonely.empty()) return;
-  notices.push_back(fmt::format("the target {} has only one row of {}", in_quotes(field.name),
-                                list_in_quotes(lonely)));
-}
 
 /// Of a sharded table it sees one whole column at a time, so every rank reaches the same schema.
 class Inference {
@@ -107,7 +39,11 @@ class Inference {
     for (const Column* column : columns_in(options.ignore)) skipped_.insert(column->name());
     for (const Column* column : columns_in(options.categorical))
       categorical_.insert(column->name());
-    for (const Column* column : columns_in(options.use)) wanted_.insert(column->name());
+    for (const Column* column : columns_in(options.use)) {
+      if (skipped_.contains(column->name()))
+        fail("column {} cannot be both used and ignored", in_quotes(column->name()));
+      wanted_.insert(column->name());
+    }
     std::vector<const Column*> targets = columns_in(options.target);
     if (targets.empty() && options.task != Task::cluster) targets.push_back(&table.columns.back());
     for (const Column* target : targets) {
@@ -134,15 +70,8 @@ class Inference {
       if (std::optional<Field> field = input_field(whole_column(column, table_.shard)))
         schema.inputs.push_back(std::move(*field));
     }
-    if (schema.inputs.empty() && !counters_.empty()) {
-      schema.inputs.push_back(counters_.back());
-      counters_.pop_back();
-    }
-    for (const Field& counter : counters_) {
-      notices_.push_back(
-          fmt::format("column {0} is left out: it only counts the rows; --use {0} keeps it",
-                      in_quotes(counter.name)));
-    }
+    settle_counters(schema.inputs);
+    schema.empty_columns = empty_;
     if (schema.inputs.empty()) {
       fail("{} has no column to learn from{}", table_.source,
            notices_.size() > earlier_notices ? ": " + notices_.back() : " beside the target");
@@ -159,6 +88,22 @@ class Inference {
     const bool classes = target.kind() == Column::Kind::text ||
                          categorical_.contains(target.name()) || looks_like_classes(target);
     return classes ? Task::classify : Task::regress;
+  }
+
+  /// One of them stays if no other input varies.
+  void settle_counters(std::vector<Field>& inputs) {
+    const auto varies = [](const Field& field) {
+      return field.levels.size() > 1 || field.deviation > 0;
+    };
+    if (!counters_.empty() && std::ranges::none_of(inputs, varies)) {
+      inputs.push_back(counters_.back());
+      counters_.pop_back();
+    }
+    for (const Field& counter : counters_) {
+      notices_.push_back(
+          fmt::format("column {0} is left out: it only counts the rows; --use {0} keeps it",
+                      in_quotes(counter.name)));
+    }
   }
 
   void drop_rows_without_target() {
@@ -203,7 +148,7 @@ class Inference {
           name);
     }
     if (std::ranges::any_of(column.numbers(),
-                            [](double x) { return !std::isnan(x) && !is_whole(x); })) {
+                            [](double x) { return !std::isnan(x) && x != std::trunc(x); })) {
       notices_.push_back(
           fmt::format("the classes in {0} are read as numbers, so 1.1 is 1.10; --categorical {0} "
                       "keeps their spelling",
@@ -224,15 +169,21 @@ class Inference {
       return leave_out("it looks like identifiers or free text");
     if (column.kind() != Column::Kind::text && !named) {
       Field field = numeric_field(column, used_, options_.scale);
-      if (std::isnan(field.mean)) return leave_out("it is empty");
+      if (std::isnan(field.mean)) {
+        if (std::ranges::all_of(column.numbers(), [](double x) { return std::isnan(x); }))
+          empty_.push_back(column.name());
+        return leave_out("it is empty");
+      }
       if (wanted_.contains(column.name())) return field;
       if (counts_the_rows(column)) {
         counters_.push_back(std::move(field));
         return std::nullopt;
       }
-      if (!looks_like_identifiers(column)) return field;
-      return leave_out(
-          fmt::format("it looks like an identifier; --use {} keeps it", in_quotes(column.name())));
+      if (looks_like_identifiers(column))
+        return leave_out(fmt::format("it looks like an identifier; --use {} keeps it",
+                                     in_quotes(column.name())));
+      note_odd_numbers(field, column, notices_);
+      return field;
     }
     Field field = categorical_field(column, used_, true);
     const std::size_t levels = field.levels.size();
@@ -268,6 +219,7 @@ class Inference {
   std::set<std::string> wanted_;
   /// These are inputs only if nothing else is.
   std::vector<Field> counters_;
+  std::vector<std::string> empty_;
 };
 
 }  // namespace

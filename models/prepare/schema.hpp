@@ -30,6 +30,8 @@ struct Field {
   std::string unit{};
   /// If the numbers repeated only a few values: each of them, and how many training rows had it.
   std::vector<std::pair<double, Index>> values{};
+  /// If outliers dwarf the other numbers: how far apart those others typically are. Otherwise 0.
+  double inner_spread = 0;
 
   [[nodiscard]] bool is_categorical() const { return !levels.empty(); }
   /// One input for a number or for two levels, or else one for each level.
@@ -49,6 +51,8 @@ struct Schema {
   std::vector<Field> targets{};
   /// The further marks of missing values that the table was read with.
   std::vector<std::string> missing_marks{};
+  /// The columns that were left out for having no values.
+  std::vector<std::string> empty_columns{};
 
   /// The number of inputs after encoding.
   [[nodiscard]] Index width() const;

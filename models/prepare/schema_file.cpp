@@ -23,6 +23,7 @@ Json json_of(const std::vector<Field>& fields) {
                     {"deviation", field.deviation},
                     {"from_numbers", field.from_numbers},
                     {"unit", field.unit}});
+    if (field.inner_spread > 0) list.back()["inner_spread"] = field.inner_spread;
     for (const auto& [value, count] : field.values) {
       list.back()["values"].push_back(value);
       list.back()["value_counts"].push_back(count);
@@ -39,6 +40,7 @@ std::vector<Field> fields_from(const Json& list) {
                       json.value("from_numbers", false), json.value("unit", "")});
     if (fields.back().levels.size() != fields.back().counts.size())
       fail("a column's levels and counts differ in number");
+    fields.back().inner_spread = json.value("inner_spread", 0.0);
     const std::vector<Index> counts = whole_numbers(json.value("value_counts", Json::array()));
     for (std::size_t i = 0; i < counts.size(); ++i)
       fields.back().values.emplace_back(json.at("values").at(i), counts[i]);
@@ -63,6 +65,7 @@ std::string schema_to_json(const Schema& schema) try {
             {"inputs", json_of(schema.inputs)},
             {"targets", json_of(schema.targets)}};
   if (!schema.missing_marks.empty()) json["missing_marks"] = schema.missing_marks;
+  if (!schema.empty_columns.empty()) json["empty_columns"] = schema.empty_columns;
   return json.dump();
 } catch (const Json::exception&) {
   fail("a column's name or value is not UTF-8, so it cannot be saved");
@@ -72,7 +75,8 @@ Schema schema_from_json(const std::string& text) try {
   const Json json = parse_shallow<Json>(text);
   Schema schema{enum_from(json.at("task"), Task::cluster), fields_from(json.at("inputs")),
                 fields_from(json.at("targets")),
-                json.value("missing_marks", std::vector<std::string>())};
+                json.value("missing_marks", std::vector<std::string>()),
+                json.value("empty_columns", std::vector<std::string>())};
   require_sound(schema);
   return schema;
 } catch (const Json::exception&) {

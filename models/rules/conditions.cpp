@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace weft {
 
@@ -44,9 +45,15 @@ Value truth_of(const std::vector<Condition>& conditions, const Schema& schema, c
     cuts.push_back(inclusive ? std::min(std::nextafter(cut, -INFINITY), cut - 1e-30F) : cut);
   }
   Graph graph = x.graph();
-  const Value picks =
-      one_hot(graph.constant(Tensor::from(columns, {columns.size()})), std::ssize(features));
-  return matmul(x, transpose(picks)) > graph.constant(Tensor::from(cuts, {cuts.size()}));
+  // Single neurons have a condition for each feature, and may have a great many.
+  const bool are_the_features =
+      std::ranges::equal(columns, std::views::iota(0, static_cast<int>(features.size())));
+  const Value tested =
+      are_the_features
+          ? x
+          : matmul(x, transpose(one_hot(graph.constant(Tensor::from(columns, {columns.size()})),
+                                        std::ssize(features))));
+  return tested > graph.constant(Tensor::from(cuts, {cuts.size()}));
 }
 
 }  // namespace weft

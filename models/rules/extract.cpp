@@ -10,10 +10,12 @@ namespace {
 WeightedRules rules_of_neurons(const Trained& trained) {
   const Schema& schema = trained.schema;
   WeightedRules rules{schema};
-  for (Index feature = 0; feature < schema.width(); ++feature) {
-    const Field& field = *source_of(feature, schema).first;
-    rules.conditions.push_back({feature, field.is_categorical() ? 0.5 : field.mean});
-    rules.graded.push_back(!field.is_categorical());
+  for (const Field& field : schema.inputs) {
+    for (Index i = 0; i < field.width(); ++i) {
+      rules.conditions.push_back(
+          {std::ssize(rules.conditions), field.is_categorical() ? 0.5 : field.mean});
+      rules.graded.push_back(!field.is_categorical());
+    }
   }
   const Index units = trained["output.bias"].size();
   for (Index label = schema.outputs() - units; label < schema.outputs(); ++label) {

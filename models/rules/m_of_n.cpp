@@ -65,6 +65,26 @@ Truths column_of(const Tensor& matrix, Index column, const std::function<bool(do
   return truths;
 }
 
+/// A neuron's conditions cut each number at its mean. Where one number all but decides, its cut
+/// moves to where the neuron's answer changes.
+WeightedRules with_best_cut(WeightedRules network) {
+  if (network.graded.empty() || network.units.size() != 1) return network;
+  const std::vector<double>& weights = network.units[0].weights;
+  const std::vector<Field> features = network.schema.features();
+  std::vector<double> pulls;
+  double all = 0;
+  double net = network.units[0].bias;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const double spread = network.graded[i] ? features[i].deviation * features[i].factor : 1;
+    all += pulls.emplace_back(std::pow(weights[i] * spread, 2));
+    net += network.graded[i] ? weights[i] * features[i].scaled(features[i].mean) : 0;
+  }
+  const auto i = static_cast<std::size_t>(std::ranges::max_element(pulls) - pulls.begin());
+  if (network.graded[i] && features[i].values.size() != 2 && pulls[i] > 0.8 * all)
+    network.conditions[i].threshold = features[i].mean - net / (weights[i] * features[i].factor);
+  return network;
+}
+
 Index draw_position(const std::vector<Index>& counts, Random& random) {
   Index draw = random.below(std::accumulate(counts.begin(), counts.end(), Index{0}));
   Index position = 0;
@@ -81,9 +101,10 @@ double draw_number(const Field& field, Random& random) {
 
 }  // namespace
 
-ShortRules shorten(const WeightedRules& network, const Tensor& rows) {
+ShortRules shorten(const WeightedRules& weighted, const Tensor& rows) {
   const Index count = std::min(rows.shape()[0], most_rows);
   if (count == 0) fail("there are no rows to measure the rules on");
+  const WeightedRules network = with_best_cut(weighted);
   const Value x = Graph().input("x", rows.shape().with(0, batch));
   const std::vector<Tensor> results =
       compile({x}, {truth_of(network.conditions, network.schema, x), stack(network.nets(x), 1),

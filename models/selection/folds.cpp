@@ -1,4 +1,5 @@
 #include <weft/graph/random.hpp>
+#include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/selection/folds.hpp>
 
@@ -19,24 +20,44 @@ std::vector<double> values_in(const Column& column, const std::vector<Index>& ro
   return {part.numbers().begin(), part.numbers().end()};
 }
 
-/// For each row, the number of its inputs among all different ones, in the order of their first
-/// rows. Two rows that 64 bits fail to tell apart would merely share a fold.
-std::vector<Index> groups_of(const Table& table, const Schema& schema,
-                             const std::vector<Index>& rows) {
+/// A hash of each row's inputs. Two rows that it fails to tell apart would merely share a fold.
+std::vector<std::uint64_t> hashes_of(const Table& table, const Schema& schema,
+                                     const std::vector<Index>& rows) {
   std::vector<std::uint64_t> hashes(rows.size());
-  auto field = schema.inputs.begin();
-  for (const Column& column : table.columns) {
-    if (field == schema.inputs.end() || column.name() != field->name) continue;
-    ++field;
+  const NameFinder finder(table.names());
+  for (const Field& field : schema.inputs) {
+    const Column& column = table.columns.at(finder.find(field.name).value_or(table.columns.size()));
     for (auto hash = hashes.begin(); const double x : values_in(column, rows)) {
       const double plain = std::isnan(x) ? INFINITY : x + 0.0;
       *hash = Random(*hash).split(std::bit_cast<std::uint64_t>(plain)).bits();
       ++hash;
     }
   }
+  return hashes;
+}
+
+/// Gives each of a very common row's copies a hash of its own, and says whether there was one. New
+/// rows will repeat it too, and to hold all its copies out at once would change what there is to
+/// learn.
+bool part_common_rows(std::vector<std::uint64_t>& hashes) {
+  std::unordered_map<std::uint64_t, Index> copies;
+  for (const std::uint64_t hash : hashes) ++copies[hash];
+  const Index rows = std::ssize(hashes);
+  const Index most = std::max(rows / 10, 3 * rows / std::ssize(copies));
+  bool found = false;
+  for (Index row = 0; row < rows; ++row) {
+    if (copies[hashes[row]] <= most) continue;
+    hashes[row] = row;
+    found = true;
+  }
+  return found;
+}
+
+/// Numbers the different hashes in the order in which they first come.
+std::vector<Index> groups_of(const std::vector<std::uint64_t>& hashes) {
   std::unordered_map<std::uint64_t, Index> known;
   std::vector<Index> groups;
-  groups.reserve(rows.size());
+  groups.reserve(hashes.size());
   for (const std::uint64_t hash : hashes)
     groups.push_back(known.try_emplace(hash, known.size()).first->second);
   return groups;
@@ -78,16 +99,14 @@ std::vector<Index> folds_for(const Table& table, const Schema& schema,
                              const std::vector<Index>& rows, Index folds, std::uint64_t seed,
                              Notices& notices) {
   const std::vector<double> targets = values_in(table[schema.targets[0].name], rows);
-  std::vector<Index> groups(rows.size());
-  if (2 * possible_rows(schema) <= static_cast<double>(rows.size())) {
-    // New rows will then repeat old ones too, and holding a whole kind of row out would be unfair.
-    std::iota(groups.begin(), groups.end(), 0);
+  std::vector<std::uint64_t> hashes = hashes_of(table, schema, rows);
+  const bool must_repeat =
+      possible_rows(schema) <= std::min(20.0, static_cast<double>(rows.size()) / 2);
+  if (must_repeat) std::iota(hashes.begin(), hashes.end(), 0);
+  if (must_repeat || part_common_rows(hashes))
     notices.emplace_back(
-        "the inputs have so few values that rows must repeat, so equal rows may be in different "
-        "folds");
-  } else {
-    groups = groups_of(table, schema, rows);
-  }
+        "some inputs are so common that new rows will repeat them, so they are in every fold");
+  std::vector<Index> groups = groups_of(hashes);
   std::vector<double> strata;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (groups[i] == std::ssize(strata)) strata.push_back(targets[i]);

@@ -35,9 +35,23 @@ int number_in(std::string_view digits) {
   return number;
 }
 
-/// "z", "utc", "+01:00" or "gmt-0500", as seconds ahead of UTC.
+/// "z", "utc", "est", "+01:00" or "gmt-0500", as seconds ahead of UTC.
 int take_zone(std::string_view& text) {
   take_prefix(text, " ");
+  constexpr std::array<std::pair<std::string_view, int>, 11> named{{{"cet", 1},
+                                                                    {"cest", 2},
+                                                                    {"bst", 1},
+                                                                    {"est", -5},
+                                                                    {"edt", -4},
+                                                                    {"cst", -6},
+                                                                    {"cdt", -5},
+                                                                    {"mst", -7},
+                                                                    {"mdt", -6},
+                                                                    {"pst", -8},
+                                                                    {"pdt", -7}}};
+  for (const auto& [name, hours] : named) {
+    if (take_prefix(text, name)) return 3600 * hours;
+  }
   if (!take_prefix(text, "utc") && !take_prefix(text, "gmt")) take_prefix(text, "z");
   if (!text.starts_with('+') && !text.starts_with('-')) return 0;
   const int sign = std::exchange(text, text.substr(1))[0] == '-' ? -1 : 1;
@@ -46,6 +60,21 @@ int take_zone(std::string_view& text) {
                                        ? take_while(text, is_digit)
                                        : digits.substr(std::min<std::size_t>(digits.size(), 2));
   return sign * (3600 * number_in(digits.substr(0, 2)) + 60 * std::max(number_in(minutes), 0));
+}
+
+/// Gives "t183000", "t18" and "6 pm" the colons that mark a time of day.
+void add_colons(std::string& text) {
+  if (text.find(':') != std::string::npos) return;
+  if (text.ends_with("am") || text.ends_with("pm")) {
+    text.insert(text.find_last_of("0123456789") + 1, ":00");
+    return;
+  }
+  const std::size_t mark = text.find('t', 8);
+  if (mark == std::string::npos || !is_digit(text[mark - 1])) return;
+  std::string_view rest = std::string_view(text).substr(mark + 1);
+  const std::size_t length = take_while(rest, is_digit).size();
+  if (length == 6) text.insert(mark + 5, ":");
+  if (length >= 2) text.insert(mark + 3, length == 2 ? ":00" : ":");
 }
 
 /// Cuts the time of day out of a text, and gives its seconds.
@@ -160,6 +189,7 @@ std::optional<chrono::sys_days> first_day_of(chrono::year year, const Spelling& 
 std::optional<Moment> parse_moment(std::string_view text, DateOrder order) {
   std::string plain(text);
   for (char& c : plain) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  add_colons(plain);
   const std::optional<double> seconds = take_clock(plain);
   std::optional<Spelling> spelling = spelling_of(plain);
   if (!seconds || !spelling) return std::nullopt;

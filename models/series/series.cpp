@@ -1,7 +1,6 @@
-#include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
+#include <weft/models/series/joined_times.hpp>
 #include <weft/models/series/series.hpp>
-#include <weft/models/series/time_columns.hpp>
 #include <weft/models/series/times.hpp>
 
 #include <algorithm>
@@ -58,6 +57,13 @@ std::vector<Index> rows_in_time_order(const TimeColumns& parts, bool allow_gaps)
   std::vector<Ordering> orders;
   for (const Timeline& timeline : read_times(column))
     orders.push_back(order_by(timeline, column, parts));
+  if (wraps_around(parts)) {
+    fail(
+        "column {} starts again in the middle of the rows, as the months of a financial year do; "
+        "if they are in "
+        "order, pass --time none",
+        in_quotes(parts.back().column->name()));
+  }
   if (std::ranges::count(orders, 0, &Ordering::gap) > 0)
     std::erase_if(orders, [](const Ordering& order) { return order.gap > 0; });
   const auto& [rows, gap] = *std::ranges::max_element(orders, {}, &Ordering::gap);
@@ -79,11 +85,8 @@ std::vector<Index> rows_in_time_order(const TimeColumns& parts, bool allow_gaps)
 
 TimeColumns time_columns(const Table& table, const Column* series, const std::string& names) {
   if (names.empty()) return find_time_columns(table, series);
-  TimeColumns columns;
-  if (names == "none" && table.find(names) == nullptr) return columns;
-  for (const std::string& name : NameFinder(table.names()).names_in({names}))
-    columns.push_back(&table[name]);
-  return columns;
+  return names == "none" && table.find(names) == nullptr ? TimeColumns()
+                                                         : named_time_columns(table, names);
 }
 
 /// "time" may be a measured one, such as that of a race. It then does not rise in even steps.
@@ -98,15 +101,22 @@ bool holds_measured_times(const Column& column) {
   return first_uneven_step(times, rows) > 0;
 }
 
-/// The last column, or if that holds times, the last one of other numbers.
+/// The last column, or if that holds times or nothing, the last one of other numbers.
 const Column& likely_series(const Table& table, const std::string& time) {
   const Column& last = table.columns.back();
   const TimeColumns times =
       time_columns(table, time.empty() && holds_measured_times(last) ? &last : nullptr, time);
-  const auto is_time = [&](const Column& column) { return std::ranges::count(times, &column) > 0; };
-  if (!is_time(last) && !tells_time(last)) return last;
+  const auto is_time = [&](const Column& column) {
+    return std::ranges::count(times, &column, &TimeColumn::column) > 0;
+  };
+  const auto is_empty = [](const Column& column) {
+    return column.kind() == Column::Kind::numbers &&
+           std::ranges::all_of(column.numbers(), [](double x) { return std::isnan(x); });
+  };
+  if (!is_time(last) && !tells_time(last) && !is_empty(last)) return last;
   for (auto column = table.columns.rbegin(); column != table.columns.rend(); ++column) {
-    if (column->kind() != Column::Kind::text && !is_time(*column) && !tells_time(*column))
+    if (column->kind() != Column::Kind::text && !is_time(*column) && !tells_time(*column) &&
+        !is_empty(*column))
       return *column;
   }
   return last;
@@ -121,9 +131,9 @@ Series read_series(const Table& table, const SeriesOptions& options) {
   Column column = values;
   Series series{.name = column.name(), .notices = table.notices};
   if (options.column.empty() && &values != &table.columns.back()) {
-    series.notices.push_back(
-        fmt::format("the last column holds times, so the series is {}; --column names another",
-                    in_quotes(series.name)));
+    series.notices.push_back(fmt::format(
+        "the last column holds times or nothing, so the series is {}; --column names another",
+        in_quotes(series.name)));
   }
   const std::span<const double> numbers = column.numbers();
   if (const auto gap = std::ranges::find_if(numbers, [](double x) { return !std::isfinite(x); });
@@ -138,8 +148,8 @@ Series read_series(const Table& table, const SeriesOptions& options) {
   if (const TimeColumns times = time_columns(table, &values, options.time); !times.empty()) {
     const std::vector<Index> rows = rows_in_time_order(times, options.allow_gaps);
     if (!std::ranges::is_sorted(rows))
-      series.notices.push_back(
-          fmt::format("the rows were put in the order of column {}", in_quotes(times[0]->name())));
+      series.notices.push_back(fmt::format("the rows were put in the order of column {}",
+                                           in_quotes(times[0].column->name())));
     column = column.select(rows);
   } else if (table.columns.size() > 1 && options.time.empty()) {
     series.notices.emplace_back(

@@ -1,4 +1,5 @@
 #include <weft/io/text/cells.hpp>
+#include <weft/io/text/names.hpp>
 #include <weft/io/text/words.hpp>
 #include <weft/models/series/moments.hpp>
 #include <weft/models/series/time_columns.hpp>
@@ -11,22 +12,7 @@
 namespace weft {
 namespace {
 
-/// What a column tells of the time. A `count` is any number that rises with it.
-enum class Role : std::uint8_t {
-  date,
-  year,
-  month,
-  week,
-  quarter,
-  period,
-  day,
-  clock,
-  hour,
-  minute,
-  second,
-  count,
-  none
-};
+using Role = TimeColumn::Role;
 
 constexpr std::array coarsest_first{Role::date,    Role::year,   Role::month,  Role::week,
                                     Role::quarter, Role::period, Role::day,    Role::clock,
@@ -37,26 +23,39 @@ bool is_part_of_year(Role role) {
 }
 
 Role role_by_name(const Column& column) {
-  static const std::map<std::string, Role> roles{
-      {"date", Role::date},       {"datetime", Role::date}, {"timestamp", Role::date},
-      {"year", Role::year},       {"yr", Role::year},       {"yyyy", Role::year},
-      {"month", Role::month},     {"mon", Role::month},     {"mo", Role::month},
-      {"mnth", Role::month},      {"week", Role::week},     {"wk", Role::week},
-      {"quarter", Role::quarter}, {"qtr", Role::quarter},   {"period", Role::period},
-      {"day", Role::day},         {"doy", Role::day},       {"hour", Role::hour},
-      {"hr", Role::hour},         {"minute", Role::minute}, {"second", Role::second},
-      {"t", Role::count},         {"time", Role::count}};
-  const auto found = roles.find(folded(column.name()));
-  return found == roles.end() ? Role::none : found->second;
+  static const std::vector<std::pair<Role, std::string_view>> names{
+      {Role::date, " date datetime timestamp timeperiod yearmonth yyyymm yyyymmdd "},
+      {Role::year, " year yr yy yyyy "},
+      {Role::month, " month mon mo mnth mm "},
+      {Role::week, " week wk "},
+      {Role::quarter, " quarter qtr "},
+      {Role::period, " period "},
+      {Role::day, " day dy dd doy dayofmonth dayofyear "},
+      {Role::hour, " hour hr hh hourending "},
+      {Role::minute, " minute "},
+      {Role::second, " second "},
+      {Role::count, " t time "}};
+  std::string name = loose_name(column.name());
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_'; });
+  for (const auto& [role, list] : names) {
+    if (list.find(" " + name + " ") != std::string_view::npos) return role;
+  }
+  return Role::none;
 }
 
-/// "18.00.00" as "18:00:00".
-std::string with_colons(std::string text) {
-  if (text.find(':') == std::string::npos) std::ranges::replace(text, '.', ':');
-  return text;
+Role role_of_numbers(const Column& column) {
+  const Role named = role_by_name(column);
+  const std::span<const double> numbers = column.numbers();
+  if (named == Role::date && std::ranges::max(numbers) <= 31) return Role::day;
+  const auto is_compact_date = [](double x) {
+    return x > 1800'00'00 && x < 2200'00'00 &&
+           parse_moment(fmt::format("{}", x), DateOrder::year_first);
+  };
+  return named == Role::none && std::ranges::all_of(numbers, is_compact_date) ? Role::date : named;
 }
 
 Role role_of(const Column& column) {
+  if (column.kind() == Column::Kind::numbers) return role_of_numbers(column);
   const Role named = role_by_name(column);
   if (column.kind() != Column::Kind::text || column.levels().empty()) return named;
   const std::string& first = column.levels()[0];
@@ -78,14 +77,26 @@ Role role_of(const Column& column) {
   return looks_like_date(first) ? Role::date : named;
 }
 
+/// In "YY MM DD hh mm", the second "mm" is minutes.
+TimeColumns with_roles(const std::vector<const Column*>& columns) {
+  TimeColumns all;
+  for (const Column* column : columns) {
+    const Role role = role_of(*column);
+    const bool follows_hours =
+        !all.empty() && all.back().role == Role::hour && column->name() == "mm";
+    all.push_back({column, follows_hours ? Role::minute : role});
+  }
+  return all;
+}
+
 /// The number of different times. A column that cannot be used is taken to tell all rows apart.
 Index count_times(const TimeColumns& columns) {
-  const Index rows = columns[0]->size();
-  if (columns.size() == 1 && columns[0]->kind() == Column::Kind::text)
-    return std::min(std::ssize(columns[0]->levels()), rows);
+  const Index rows = columns[0].column->size();
+  if (columns.size() == 1 && columns[0].column->kind() == Column::Kind::text)
+    return std::min(std::ssize(columns[0].column->levels()), rows);
   std::vector<std::pair<Index, double>> keys(rows);
   Index count = 0;
-  for (const Column* column : columns) {
+  for (const auto& [column, role] : columns) {
     const bool is_text = column->kind() == Column::Kind::text;
     if (!is_text && column->kind() != Column::Kind::numbers) return rows;
     for (Index row = 0; row < rows; ++row)
@@ -100,136 +111,76 @@ Index count_times(const TimeColumns& columns) {
   return count;
 }
 
-/// Each column counts within the one before it, as periods do within years.
-Column as_one_count(const TimeColumns& columns, const std::string& name) {
-  std::vector<double> times(columns[0]->size());
-  for (const Column* column : columns) {
-    const std::span<const double> numbers = column->numbers();
-    std::vector<double> values(numbers.begin(), numbers.end());
-    std::ranges::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
-    const double cycle =
-        values.back() - values[0] + (values.size() > 1 ? values[1] - values[0] : 1);
-    for (std::size_t row = 0; row < times.size(); ++row)
-      times[row] = times[row] * cycle + (numbers[row] - values[0]);
+/// Of several columns of dates, such as "updated" and "date", the one with most different ones.
+std::map<Role, TimeColumn> best_for_each_role(const Table& table, const Column* series) {
+  std::vector<const Column*> columns;
+  for (const Column& column : table.columns) {
+    if (&column != series) columns.push_back(&column);
   }
-  return Column::of_numbers(name, std::move(times));
-}
-
-/// A part of a time, as it must be spelled after the parts before it.
-std::string spelled_part(const Column& column, Role role, Role before, Index row) {
-  const std::string text = column.text(row);
-  if (column.kind() == Column::Kind::text)
-    return " " + (role == Role::clock ? with_colons(text) : text);
-  const double number = column.numbers()[row];
-  switch (role) {
-    case Role::year:
-      return fmt::format(
-          "{}", number >= 100 ? number : number + (number < first_short_year ? 2000 : 1900));
-    case Role::week: return " W" + text;
-    case Role::quarter: return " Q" + text;
-    case Role::day: return (before == Role::year ? " D" : " ") + text;
-    case Role::minute:
-    case Role::second: return ":" + text;
-    default: return " " + text;
+  const auto merit = [](const TimeColumn& dates) {
+    return std::pair(count_times({dates}), role_by_name(*dates.column) == Role::date);
+  };
+  std::map<Role, TimeColumn> best;
+  for (const TimeColumn& candidate : with_roles(columns)) {
+    const auto [entry, is_first] = best.emplace(candidate.role, candidate);
+    if (!is_first && candidate.role == Role::date && merit(candidate) > merit(entry->second))
+      entry->second = candidate;
   }
-}
-
-Column as_one_date(const TimeColumns& columns, const std::vector<Role>& roles,
-                   const std::string& name) {
-  const Column& last = *columns.back();
-  const bool ends_in_hours =
-      last.kind() == Column::Kind::numbers &&
-      (roles.back() == Role::hour || roles.back() == Role::count || roles.back() == Role::none);
-  // An hour such as 1830 holds its minutes.
-  const bool has_minutes = ends_in_hours && std::ranges::max(last.numbers()) >= 100;
-  std::vector<std::string> texts(last.size());
-  for (Index row = 0; row < last.size(); ++row) {
-    std::string& text = texts[row];
-    for (std::size_t i = 0; i + (has_minutes ? 1 : 0) < columns.size(); ++i)
-      text += spelled_part(*columns[i], roles[i], i > 0 ? roles[i - 1] : Role::none, row);
-    if (has_minutes) {
-      text += fmt::format(" {}:{}", std::floor(last.numbers()[row] / 100),
-                          std::fmod(last.numbers()[row], 100));
-    } else if (ends_in_hours) {
-      text += ":00";
-    }
-    text = std::string(trimmed(text));
-  }
-  return Column::of_text(name, texts);
+  return best;
 }
 
 }  // namespace
 
+std::string with_colons(std::string clock) {
+  if (clock.find(':') == std::string::npos) std::ranges::replace(clock, '.', ':');
+  return clock;
+}
+
 TimeColumns find_time_columns(const Table& table, const Column* series) {
-  std::map<Role, const Column*> candidates;
-  for (const Column& column : table.columns) {
-    if (&column != series) candidates.emplace(role_of(column), &column);
-  }
-  if (const auto count = candidates.find(Role::count); count != candidates.end() &&
-                                                       !candidates.contains(Role::date) &&
-                                                       count_times({count->second}) == table.rows())
-    return {count->second};
+  const std::map<Role, TimeColumn> candidates = best_for_each_role(table, series);
+  // Beside a year, "T" or "time" is more likely something that was measured.
+  const bool has_calendar = candidates.contains(Role::date) || candidates.contains(Role::year);
+  if (!has_calendar && candidates.contains(Role::count) &&
+      count_times({candidates.at(Role::count)}) == table.rows())
+    return {candidates.at(Role::count)};
   TimeColumns chosen;
   Index times = 0;
   Role last = Role::none;
   for (const Role role : coarsest_first) {
-    const auto candidate = candidates.find(role);
-    if (times == table.rows() || candidate == candidates.end() ||
+    if (times == table.rows() || !candidates.contains(role) ||
         (is_part_of_year(role) && is_part_of_year(last)))
       continue;
-    chosen.push_back(candidate->second);
+    chosen.push_back(candidates.at(role));
     const Index before = std::exchange(times, count_times(chosen));
     // A month that never changes still says whose days follow; beside a whole date it says nothing.
     const bool is_idle = times == before && (last == Role::date || role == Role::count);
     if (is_idle) chosen.pop_back();
     last = is_idle ? last : role;
   }
+  // A count that runs on through the years needs no help from them.
+  if (chosen.size() > 1 && last == Role::count && chosen[0].role == Role::year &&
+      count_times({chosen.back()}) == table.rows())
+    return {chosen.back()};
   return chosen;
+}
+
+TimeColumns named_time_columns(const Table& table, const std::string& names) {
+  std::vector<const Column*> columns;
+  for (const std::string& name : NameFinder(table.names()).names_in({names}))
+    columns.push_back(&table[name]);
+  TimeColumns named = with_roles(columns);
+  if (std::ranges::count(named, Role::none, &TimeColumn::role) == 0) {
+    std::ranges::stable_sort(named, {}, [](const TimeColumn& one) {
+      return std::ranges::find(coarsest_first, one.role);
+    });
+  }
+  return named;
 }
 
 bool tells_time(const Column& column) {
   const Role role = role_of(column);
   return role == Role::date || role == Role::year || role == Role::clock || role == Role::day ||
          (is_part_of_year(role) && role != Role::period);
-}
-
-Column joined_times(TimeColumns columns) {
-  for (const Column* column : columns) {
-    for (Index row = 0; row < column->size(); ++row) {
-      if (column->is_missing(row))
-        fail("row {} has no time in column {}; fill it in or delete the row", row + 1,
-             in_quotes(column->name()));
-    }
-  }
-  if (columns.size() == 1) return *columns[0];
-  const auto coarseness = [](const Column* column) {
-    return std::ranges::find(coarsest_first, role_of(*column));
-  };
-  if (std::ranges::none_of(columns, [&](const Column* column) {
-        return coarseness(column) == coarsest_first.end();
-      }))
-    std::ranges::stable_sort(columns, {}, coarseness);
-  std::vector<Role> roles;
-  std::vector<std::string> names;
-  for (const Column* column : columns) {
-    roles.push_back(role_of(*column));
-    names.push_back(column->name());
-  }
-  const bool are_numbers =
-      std::ranges::count(columns, Column::Kind::numbers, &Column::kind) == std::ssize(columns);
-  const bool have_calendar =
-      roles[0] == Role::date ||
-      (roles[0] == Role::year &&
-       (roles[1] == Role::day || (is_part_of_year(roles[1]) && roles[1] != Role::period)));
-  return are_numbers && !have_calendar ? as_one_count(columns, joined(names, ","))
-                                       : as_one_date(columns, roles, joined(names, ","));
-}
-
-std::string time_text(const TimeColumns& columns, Index row) {
-  std::vector<std::string> parts;
-  for (const Column* column : columns) parts.push_back(column->text(row));
-  return joined(parts, " ");
 }
 
 }  // namespace weft

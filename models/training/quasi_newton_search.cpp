@@ -17,6 +17,8 @@ constexpr int newton_steps = 4;
 /// Enough for the few outlying curvatures that uncentred inputs or a symmetric start give.
 constexpr Index most_conjugate_gradients = 12;
 constexpr int lowering_steps = 6;
+/// A step down a tail divides it by e, and e^-48 is lost in f32 and in f64.
+constexpr double tail_steps = 48;
 /// Scaled curvatures are about 1. Near a minimum that is not quite reached, slightly negative ones
 /// remain.
 constexpr double clear_curvature = 0.1;
@@ -161,6 +163,24 @@ double QuasiNewtonSearch::take_newton_steps(Bending& bending) {
   return total;
 }
 
+/// On an exponential tail, such as that of one far row's loss, each step gains next to nothing,
+/// while its curvature hides all other ways down. A long step along the last line then finds the
+/// slope gone, where on a parabola it would be steep.
+bool QuasiNewtonSearch::run_down_tail() {
+  const double slope = programs_.turn({scalar(1)})[0].item();
+  const auto go_far = [&](double distance) {
+    LinePoint point = go(tail_steps * distance);
+    if (distance > 0 && !(std::abs(*point.slope) < -slope / 4)) point.loss = INFINITY;
+    return point;
+  };
+  LineSearch search = search_;
+  search.most_trials = 1;
+  const std::optional<LinePoint> end =
+      search(go_far, {0, loss_ + search_.rounding * std::abs(loss_)});
+  if (end) loss_ = end->loss;
+  return end.has_value();
+}
+
 /// At a saddle the gradient is no guide, so the search for a way down starts from random signs.
 void QuasiNewtonSearch::leave_saddle(Bending& bending, Examination& found) {
   draw_signs(bending.programs.probe, bending.random);
@@ -203,6 +223,13 @@ Examination QuasiNewtonSearch::examine(double enough, const InterruptFlag* inter
         *programs_.curvature, {programs_.curvature->bend, data_, batch_size_, shard_}, interrupt});
   by_curvature([&] { balance_scales(*bending); });
   found.gain = look_ahead(interrupt);
+  by_curvature([&] {
+    if (!run_down_tail()) return;
+    balance_scales(*bending);
+    remembers_ = false;
+    look_ahead(interrupt);
+    found.gain = std::max(found.gain, start - loss_);
+  });
   by_curvature([&] { found.gain += take_newton_steps(*bending); });
   by_curvature([&] { leave_saddle(*bending, found); });
 

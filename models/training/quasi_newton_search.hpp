@@ -66,6 +66,8 @@ class QuasiNewtonSearch {
   void balance_scales(Bending& bending);
   /// Gives the last curvature that it met, which is the first that is not positive.
   double run_conjugate_gradients(Bending& bending, bool for_the_gradient);
+  /// Whether it did.
+  bool run_down_tail();
   void leave_saddle(Bending& bending, Examination& found);
   /// These give their gain.
   double look_ahead(const InterruptFlag* interrupt);

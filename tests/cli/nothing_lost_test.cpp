@@ -89,6 +89,7 @@ TEST_CASE_FIXTURE(Workplace, "an output goes through links, and is refused early
   check_fails("ln -s loop loop && " + train + "-o loop", 1, {"cannot write loop"});
   check_fails(train + "-o " + std::string(300, 'n'), 1, {"too long"});
   check_fails(train + "-o /dev/stdout", 2, {"standard output"});
+  check_fails(train + "-o /dev/fd/3 3<>d/new", 2, {"other bytes"});
   check_fails(train + "-o m > m", 2, {"standard output"});
   check_contains(output_of(train + "-o /dev/null >/dev/null && " + train +
                            "-o /dev/fd/3 3>&1 >/dev/null | cat > piped && weft inspect piped"),

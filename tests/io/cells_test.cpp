@@ -25,6 +25,8 @@ TEST_CASE("named marks and codes are missing, and a model keeps them") {
   const ReadOptions options{.missing = {"-200", "unknown"}};
   check_read("a;b;c\n-200,0;unknown;unknown\n1,5;x;unknown\n-200;y;4\n",
              "a|b|c|/|''||/1.5|'x'||/|'y'|4|/", options);
+  check_error([] { dump(table_from("a;y\n1,5;2\n-99,9;3\n", {.missing = {"-99", "9"}})); },
+              {"line 3", "with a point"});
   const Folder folder;
   Linear model;
   model.fit(table_from("x,y\n2,1.5\n-200,2.5\n6,3.5\n", options));
@@ -48,6 +50,12 @@ TEST_CASE("a comma or a point that could change a number is named") {
   check_read("p;y\n1.000,5;a\n2.125;b\n1,500;a\n", "p|y|/1000.5|'a'|/2125|'b'|/1.5|'a'|/");
   check_read("p,y\n932.5,a\n\"1,040\",b\n", "p|y|/932.5|'a'|/1040|'b'|/");
   check_read("p;q\n1,5;987\n3,25;1.375\n", "p|q|/1.5|987|/3.25|1375|/");
+}
+
+TEST_CASE("a few numbers and a common word are grades") {
+  std::string doors = "doors\n";
+  for (int i = 0; i < 5; ++i) doors += "2\n3\n4\n5more\n";
+  CHECK(table_from(doors)["doors"].levels().size() == 4);
 }
 
 TEST_CASE("numbers as accountants and Fortran write them") {

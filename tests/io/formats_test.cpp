@@ -28,6 +28,10 @@ TEST_CASE("a space may also be within a cell") {
   check_read("sold\n1 113\n1 116\n2 119\n", "sold|/1113|/1116|/2119|/");
   check_read("units sold\n987\n1 116\n", "units sold|/987|/1116|/");
   check_read("units sold\n1 113\n2 003\n3 119\n", "units sold|/1113|/2003|/3119|/");
+  check_read("yy mm v\n21 01 101\n21 02 102\n", "yy|mm|v|/21|1|101|/21|2|102|/");
+  check_refused("day units sold\n1 101\n2 102\n3 103\n4 104\n5 105\n", {"--separator"});
+  check_refused("5.1 3.5 New York\n4.9 3.0 Paris\n4.7 3.2 Rome\n4.6 3.1 Paris\n",
+                {"line 1", "4 cells"});
   const std::string either = "units sold\n2 113\n1 116\n2 119\n";
   check_refused(either, {"line 2", "\"2 113\"", "--separator"});
   check_read(either, "units sold|/2113|/1116|/2119|/", {.separator = no_separator});
@@ -71,6 +75,7 @@ TEST_CASE("R's row names") {
   check_read("\"a\",\"y\"\n\"17\",1,6\n\"5\",2,4\n", "rownames|a|y|/17|1|6|/5|2|4|/");
   check_read("\"x\"\n\"1\" 113\n\"2\" 116\n", "rownames|x|/1|113|/2|116|/");
   check_contains(notices_on("a;y\n1;5;p\n2;7;q\n"), {"one name short"});
+  check_read(" a y\n0 1.5 2\n3 2.5 4\n", "rownames|a|y|/0|1.5|2|/3|2.5|4|/");
   // Decimal commas, or a name that was forgotten.
   check_refused("x,y\n7,5,a\n3,25,b\n", {"line 2", "3 cells"});
   check_refused("a\tb\n0.3\t0.4\tyes\n0.1\t0.2\tno\n", {"line 2", "3 cells"});
@@ -88,6 +93,13 @@ TEST_CASE("comment lines") {
   check_contains(notices_on("a,b\n1,2\n#3,4\n#5,6\n7,8\n"), {"line 3", "comment", "1 more"});
   check_read("ink,n\n#ff0000,3\n# mixed, by eye\n#N/A,4\nred,5\n",
              "ink|n|/'#ff0000'|3|/''|4|/'red'|5|/");
+  check_read("# id,ink\nk1,blue\nk2,red\n", "id|ink|/'k1'|'blue'|/'k2'|'red'|/");
+  check_read("item,size\npen,L\n# 2 pencil,S\n# see, below\n",
+             "item|size|/'pen'|'L'|/'# 2 pencil'|'S'|/");
+  for (const char* file : {"a y\n--- ---\n1.5 2\n", "|a|y|\n|---|:--|\n|1.5|2|\n",
+                           "%made here\n%a y\n1.5 2\n", "# a, y\n1.5 2\n"})
+    check_read(file, "a|y|/1.5|2|/");
+  check_read("# made by hand\n1.5 2 0.25\n", "x1|x2|x3|/1.5|2|0.25|/");
   check_read("#,n\n#1,3\n#2,4\n", "#|n|/'#1'|3|/'#2'|4|/");
   check_read("# of rooms,price\n3,1.5\n4,2.5\n", "# of rooms|price|/3|1.5|/4|2.5|/");
   check_refused("a,b\n1,2\n#DIV/0!,3\n4,5\n", {"line 3", "#DIV/0!"});
@@ -103,11 +115,15 @@ TEST_CASE("a table without a header") {
   check_read("2020-01-01,112\n2020-01-02,118\n", "x1|x2|/'2020-01-01'|112|/'2020-01-02'|118|/");
   check_read("1.5,,,\n2.5,3,1,7\n4,5,2,9\n", "x1|x2|x3|x4|/1.5||||/2.5|3|1|7|/4|5|2|9|/");
   check_read("1.5,.,2\n2.5,3,1\n4,5,2\n", "x1|x2|x3|/1.5||2|/2.5|3|1|/4|5|2|/");
+  check_read(",,a\n4.7,3,a\n4.2,2,a\n", "x1|x2|x3|/||'a'|/4.7|3|'a'|/4.2|2|'a'|/");
+  check_read("0 1\n0.1 1.2\n0.2 1.5\n", "x1|x2|/0|1|/0.1|1.2|/0.2|1.5|/");
+  check_read(",\nM,1\n", "x1|x2|/''||/'M'|1|/",
+             {.categorical = {"x1"}, .numeric = {"x2"}, .keeps_empty_rows = true});
   check_contains(notices_on("0.5,7\n0.25,9\n"), {"line 1", "x1, x2", "--header"});
   for (const char* names :
        {"2019,2020,2021\n1,2,3\n4,5,6\n", "land,2019,2021\nZA,1.5,2\nNO,3,4\n",
-        "0,1,2\n7,5,3\n1,9,2\n", "2020\n3\n4\n", "400.5,401,401.5\n0.1,0.3,0.2\n0.4,0.1,0.3\n",
-        "731,12,5044\n0.1,0.3,0.2\n0.4,0.1,0.3\n",
+        "0,1,2\n7,5,3\n1,9,2\n", "2020\n3\n4\n", "gene,0.5,1,2\ng1,1.2,0.3,2.5\ng2,0.4,1.9,3.1\n",
+        "400.5,401,401.5\n0.1,0.3,0.2\n0.4,0.1,0.3\n", "731,12,5044\n0.1,0.3,0.2\n0.4,0.1,0.3\n",
         "0.5,0.25,0.7,oops\n0.1,0.3,0.2,1\n0.4,0.1,0.3,2\n"})
     check_refused(names, {"line 1", "--no-header", "--header"});
 }

@@ -40,6 +40,9 @@ TEST_CASE("a column that counts the rows is left out, in every fold") {
   check_contains(train("linear", {}, sorted).notices.at(0), {"\"X\"", "counts the rows", "--use"});
   CHECK(standing_of(sorted, {"linear"}).mean < 0.65);
   CHECK(standing_of(sorted, {"linear"}, {.use = {"x"}}).mean > 0.95);
+  std::vector<Index> most(97);
+  for (Index i = 0; i < 97; ++i) most[i] = i + i / 40;
+  CHECK(standing_of(sorted.select(most), {"linear"}).mean < 0.65);
   CHECK(standing_of({{counter, y}}, {"linear"}).mean > 0.95);
   CHECK(standing_of({{counting("year", 100, 1900), noise("a", 100, 1), y}}, {"linear"}).mean >
         0.95);
@@ -56,6 +59,10 @@ TEST_CASE("equal rows share a fold") {
   CHECK(standing_of(repeated, memory).mean ==
         doctest::Approx(standing_of(once, memory).mean).epsilon(0.1));
   CHECK(standing_of(repeated, memory).mean < 0.7);
+
+  // One row that is most of the table must stay in every fold.
+  std::ranges::fill(std::span(rows).subspan(60), 0);
+  CHECK(compare(once.select(rows), {}, {.candidates = {{"linear"}}}).baseline > 0.8);
 
   std::string gate = "a,b,y\n";
   for (int i = 0; i < 10; ++i) gate += "0,0,0\n0,1,1\n1,0,1\n1,1,0\n";
@@ -93,6 +100,13 @@ TEST_CASE("linear models reach their optimum on awkward columns") {
   CHECK(train("linear", {{"l2", "0"}},
               {{far, mapped("y", far, [](double x) { return x > 9; })}})["accuracy"] == 1);
 
+  const Column third = mapped("y", far, [](double x) { return x > 19 ? 2 : std::floor(x / 7); });
+  const Column nearer = mapped("x", far, [](double x) { return std::min(x, 1e8); });
+  CHECK(train("linear", {{"l2", "0"}}, {{nearer, noise("z", 21, 1), third}})["accuracy"] == 1);
+  const FitReport farther =
+      Model::make("linear", {{"l2", "0"}})->fit({{far, noise("z", 21, 1), third}});
+  CHECK((farther.train["accuracy"] == 1 || farther.summary.stop == Stop::stalled));
+
   Linear by_adam({.descent = {.optimizer = Optimizer::adam}});
   const FitReport report = by_adam.fit(cubic);
   CHECK(report.train["r2"] < 0.95);
@@ -126,6 +140,16 @@ TEST_CASE("a perceptron's rules break ties as it does, on rows like its own") {
   CHECK(rules.rules.at(0).conditions.size() == 2);
 }
 
+TEST_CASE("a rule cuts a skewed column where the model does") {
+  const Column skewed = mapped("s", noise("", 300, 1), [](double x) { return std::exp(3 * x); });
+  Linear model({.descent = {.optimizer = Optimizer::lbfgs, .l2 = 0}});
+  model.fit({{skewed, mapped("y", skewed, [](double x) { return x > 0.5; })}});
+  Notices notices;
+  CHECK(
+      shorten(extract_rules(model), encode(model.schema(), {{skewed}}, Targets::unused, notices).x)
+          .agreement == 1);
+}
+
 TEST_CASE("a Gaussian mixture does not collapse on a flag or on a count's zeros") {
   Table table = blobs(400, 2, 1);
   const auto bic = [&](const std::function<double(double)>& stepped, std::uint64_t seed) {
@@ -138,6 +162,7 @@ TEST_CASE("a Gaussian mixture does not collapse on a flag or on a count's zeros"
   const auto flag = [](double x) { return x > 0.5; };
   CHECK(bic(flag, 1) == doctest::Approx(bic(flag, 2)).epsilon(1e-3));
   bic([](double x) { return std::max(std::floor(30 * x), 0.0); }, 1);
+  bic([](double x) { return x > 0.2 ? NAN : x; }, 1);
 }
 
 TEST_CASE("resuming is refused where a constant column has begun to vary") {
@@ -148,6 +173,9 @@ TEST_CASE("resuming is refused where a constant column has begun to vary") {
   check_error([&] { model.resume(table_from("a,k,c,y\n1,0.1,u,2.5\n3,0.1,v,4.5\n")); },
               {"\"c\"", "was constant"});
   CHECK(model.resume(table_from("a,k,c,y\n1,0.1,u,2.5\n5,,u,4.5\n")).train.rows == 2);
+  model.fit(table_from("a,z,y\n1,,2.5\n3,,4.5\n"));
+  check_error([&] { model.resume(table_from("a,z,y\n1,7,2.5\n3,,4.5\n")); },
+              {"\"z\"", "was empty"});
 }
 
 }  // namespace
