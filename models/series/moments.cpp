@@ -65,8 +65,9 @@ int take_zone(std::string_view& text) {
 /// Gives "t183000", "t18" and "6 pm" the colons that mark a time of day.
 void add_colons(std::string& text) {
   if (text.find(':') != std::string::npos) return;
-  if (text.ends_with("am") || text.ends_with("pm")) {
-    text.insert(text.find_last_of("0123456789") + 1, ":00");
+  if (const std::size_t half = std::min(text.find("am"), text.find("pm"));
+      half != std::string::npos) {
+    text.insert(text.find_last_of("0123456789", half) + 1, ":00");
     return;
   }
   const std::size_t mark = text.find('t', 8);
