@@ -20,7 +20,7 @@ std::string as_file(std::string_view bytes) {
   return fmt::format("/proc/self/fd/{}", file);
 }
 
-/// The bytes tell CSV, ARFF, IDX and .npy apart, so only the corpus differs among them.
+/// The bytes tell the formats of tables apart, so only the corpus differs among them.
 void fuzz_table(std::string_view bytes) {
   const Table table = read_table(as_file(bytes));
   Notices notices;
@@ -61,6 +61,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     if (target == "rules") {
       fuzz_rules(bytes);
+    } else if (target == "series") {
+      read_series(read_table(as_file(bytes)));
     } else {
       (target == "model" ? fuzz_model : fuzz_table)(bytes);
     }
