@@ -69,7 +69,9 @@ std::optional<Number> parse_dressed(std::string_view text, char decimal_mark) {
   const bool bracketed = text.starts_with('(') && text.ends_with(')');
   if (bracketed) text = text.substr(1, text.size() - 2);
   std::string_view sign = bracketed ? "-" : take_front(text, signs);
-  if (sign.empty()) sign = take_back(text, {"-", "\u2212"});
+  // A plus after whole digits, as in "65+", means "or more".
+  const bool has_decimals = text.find(decimal_mark) != std::string_view::npos;
+  if (sign.empty()) sign = take_back(text, {"-", "\u2212", has_decimals ? "+" : "-"});
   std::string_view unit = take_front(text, currencies);
   if (unit.empty()) unit = take_back(text, currencies);
   if (unit.empty()) unit = take_back(text, {"%"});

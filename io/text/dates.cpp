@@ -56,8 +56,8 @@ class PatternReader {
         second_ > 59)
       return std::nullopt;
     const chrono::year_month_day date(chrono::sys_days(named) + chrono::days(day_of_year_ - 1));
-    const std::string day = fmt::format("{:04}-{:02}-{:02}", int{date.year()},
-                                        unsigned{date.month()}, unsigned{date.day()});
+    std::string day = fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+                                  unsigned{date.day()});
     if (!has_clock_) return day;
     return fmt::format("{} {:02}:{:02}:{:02}{}{}", day, is_afternoon_ ? hour_ % 12 + 12 : hour_,
                        minute_, second_,

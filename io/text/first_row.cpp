@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 namespace weft {
@@ -76,11 +77,12 @@ class Likeness {
 
  private:
   void add_text(std::string_view cell, std::size_t column) {
-    std::set<std::string_view> values;
-    for (const SampledRecord& row : rest_) values.insert(row.cell(column));
+    std::map<std::string_view, Index> values;
+    for (const SampledRecord& row : rest_) ++values[row.cell(column)];
     const bool recurs =
         values.contains(cell) || (looks_like_date(cell) && looks_like_date(rest_[0].cell(column)));
     ++texts_;
+    common_ += values.contains(cell) && values[cell] >= 4 ? 1 : 0;
     recurring_ += recurs ? 1 : 0;
     strangers_ += !recurs && 4 * values.size() <= rest_.size() ? 1 : 0;
   }
@@ -110,7 +112,7 @@ class Likeness {
     // A few rows cannot show that a name is a stranger among them.
     if (recurring_ == 0 || (2 * recurring_ <= texts_ && rest_.size() < 20))
       return FirstRow::presumably_names;
-    return repeats_a_cell_ ? FirstRow::data : FirstRow::either;
+    return repeats_a_cell_ || common_ == texts_ ? FirstRow::data : FirstRow::either;
   }
 
   /// As years, wavelengths, identifiers, or the 0, 1, 2 that pandas writes may be.
@@ -134,9 +136,11 @@ class Likeness {
   Index outliers_ = 0;
   Index over_fractions_ = 0;
   Index over_years_ = 0;
-  /// Above texts: all; those that come again; and those that do not, although the others do.
+  /// Above texts: all; those that come again; those that do so often; and those that do not,
+  /// although the others do.
   Index texts_ = 0;
   Index recurring_ = 0;
+  Index common_ = 0;
   Index strangers_ = 0;
   bool repeats_a_cell_ = false;
   /// The first number and those under it rise evenly; all are written like 1.0e+00, as no name is;

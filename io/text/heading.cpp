@@ -58,20 +58,20 @@ Records without_titles(const Sample& sample) {
 }
 
 /// Whether the first cells tell the rows apart as row names do: in quotes, as words, or as whole
-/// numbers that rise. Where they could be the halves of decimal commas, those must count.
+/// numbers. Where those could be the halves of decimal commas, they must count.
 bool start_with_names(Records rows, char separator) {
   std::set<std::string_view> names;
   bool are_texts = true;
-  bool rise = true;
+  bool are_numbers = true;
   std::optional<double> before;
   for (const SampledRecord& row : rows) {
     if (!names.insert(row.cell(0)).second) return false;
     are_texts = are_texts && (row.starts_with_quote || is_word(row.cell(0)));
     const double number = parse_number(row.cell(0)).value_or(Number{NAN}).value;
     const double step = number - std::exchange(before, number).value_or(std::min(number - 1, 0.0));
-    rise = rise && number == std::trunc(number) && (step == 1 || (step > 1 && separator != ','));
+    are_numbers = are_numbers && number == std::trunc(number) && (step == 1 || separator != ',');
   }
-  return are_texts || rise;
+  return are_texts || are_numbers;
 }
 
 /// Whether a comment's words are a sentence rather than names.
@@ -154,8 +154,7 @@ class HeadingSearch {
   /// NumPy writes its header as a comment.
   [[nodiscard]] bool remark_is_header(FirstRow next) const {
     const std::optional<SampledRecord>& remark = sample_.remark;
-    if (next == FirstRow::names || !remark || remark->cells.size() != sample_.width ||
-        sample_.body().data() != sample_.records.data())
+    if (next == FirstRow::names || !remark || sample_.body().data() != sample_.records.data())
       return false;
     const bool is_spaced = sample_.separator == ' ';
     if (next == FirstRow::presumably_names &&

@@ -68,17 +68,17 @@ bool Rows::has_width_of_a_row(std::size_t cells) const {
 /// Two stray quotes, such as a ditto and an inch mark, make one valid cell of all between them.
 void Rows::require_no_swallowed_rows(const std::vector<std::string>& lines) const {
   std::size_t rows = 0;
-  int numbers = 0;
+  const bool has_numbers =
+      std::ranges::count(layout_.columns, Holds::numbers, &ColumnPlan::holds) > 0;
   for (std::string line : lines) {
     std::erase(line, '"');
     const std::vector<std::string> cells = split(line, layout_.separator);
-    const auto [own_numbers, words] = numbers_and_words(cells, layout_);
-    rows += has_width_of_a_row(cells.size()) && words == 0 ? 1 : 0;
-    numbers += own_numbers;
+    const auto [numbers, words] = numbers_and_words(cells, layout_);
+    rows += has_width_of_a_row(cells.size()) && words == 0 && (numbers > 0 || !has_numbers) ? 1 : 0;
   }
   // Two lines of prose may each have one comma by chance.
   const bool is_chance =
-      layout_.separator == ',' && numbers == 0 && layout_.width == 2 && rows == 2;
+      layout_.separator == ',' && !has_numbers && layout_.width == 2 && rows == 2;
   if (layout_.width < 2 || rows < 2 || 4 * rows < 3 * lines.size() || is_chance) return;
   fail(
       "{}: a quote opens a cell that runs to line {}, but those lines look like rows of their own; "

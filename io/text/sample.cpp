@@ -66,7 +66,7 @@ Sample cut_sample(const FirstLines& lines, char separator, std::size_t skipped_l
   Sample sample{separator, static_cast<Index>(skipped_lines)};
   RecordParser parser(separator);
   std::map<std::size_t, Index> widths;
-  std::optional<std::size_t> remark;
+  std::vector<std::size_t> remarks;
   std::size_t start = skipped_lines;
   for (std::size_t i = start; i < lines.size(); ++i) {
     const bool underlines = !sample.records.empty() &&
@@ -74,7 +74,7 @@ Sample cut_sample(const FirstLines& lines, char separator, std::size_t skipped_l
                             std::ranges::none_of(sample.records.back().cells, is_number) &&
                             sample.width > 1 && is_rule(lines[i]);
     if (i == start && (underlines || is_remark(lines[i], separator))) {
-      if (sample.records.empty() && trimmed(lines[i]).size() > 1) remark = i;
+      if (sample.records.empty() && trimmed(lines[i]).size() > 1) remarks.push_back(i);
       ++start;
       continue;
     }
@@ -94,8 +94,18 @@ Sample cut_sample(const FirstLines& lines, char separator, std::size_t skipped_l
     }
     start = i + 1;
   }
-  if (remark)
-    sample.remark = cut_remark(lines[*remark], static_cast<Index>(*remark) + 1, separator);
+  // Of the last few that have the table's width, the one with fewest numbers.
+  const auto numbers_in = [](const SampledRecord& record) {
+    return std::ranges::count_if(record.cells, is_number);
+  };
+  for (const std::size_t i :
+       std::span(remarks).last(std::min<std::size_t>(remarks.size(), separator == ' ' ? 1 : 4))) {
+    std::optional<SampledRecord> remark =
+        cut_remark(lines[i], static_cast<Index>(i) + 1, separator);
+    if (remark && remark->cells.size() == sample.width &&
+        (!sample.remark || numbers_in(*remark) <= numbers_in(*sample.remark)))
+      sample.remark = std::move(remark);
+  }
   std::erase_if(sample.records, [&](const SampledRecord& record) {
     return record.cells[0].starts_with('#') && record.cells.size() != sample.width;
   });

@@ -43,7 +43,7 @@ struct Sample {
   char separator = ',';
   Index skipped_lines = 0;
   std::vector<SampledRecord> records{};
-  /// The last of the remarks above all records, which may be a header.
+  /// A remark just above all records that has their width, and so may be a header.
   std::optional<SampledRecord> remark{};
   /// The commonest number of cells.
   std::size_t width = 0;

@@ -71,9 +71,11 @@ bool is_crowded(std::string_view cell) {
 bool may_be_spaced(const Sample& punctuated) {
   if (punctuated.width < 2) return true;
   if (punctuated.separator == '\t' && regularity(punctuated, punctuated.body()) < 1) return true;
-  return share_of(punctuated.records, [](const SampledRecord& record) {
-           return std::ranges::any_of(record.cells, is_crowded);
-         }) > 0.5;
+  const auto has_crowded_cell = [](const SampledRecord& record) {
+    return std::ranges::any_of(record.cells, is_crowded);
+  };
+  const bool has_header = regularity(punctuated) == 1 && !has_crowded_cell(punctuated.records[0]);
+  return !has_header && share_of(punctuated.records, has_crowded_cell) > 0.5;
 }
 
 /// Whether spaces give full rows wherever the punctuation does, and leave none of it in a text.
@@ -113,7 +115,11 @@ bool parts_columns_of_numbers(const Sample& spaced, const Lines& lines) {
   const bool has_zeros = std::ranges::any_of(
       rows, [](const SampledRecord& row) { return row.cell(1).starts_with('0'); });
   const bool counts = rows.size() >= 5 && first_cells_rise(rows, 1);
-  if (has_name_for_each && !has_zeros && first_cells_rise(rows, INFINITY)) return true;
+  // Under "units sold", a first word of one digit that goes up and down is as likely the thousands.
+  const auto has_one_digit = [](const SampledRecord& row) { return row.cell(0).size() == 1; };
+  const bool may_be_thousands = spaced.width == 2 && std::ranges::all_of(rows, has_one_digit) &&
+                                !first_cells_rise(rows, INFINITY);
+  if (has_name_for_each && !has_zeros && !may_be_thousands) return true;
   if (!counts && (!has_name_for_each || has_zeros)) return false;
   fail(
       "{}: {} could be one number or {}; pass --separator space, or --separator none for one "

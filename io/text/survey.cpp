@@ -43,10 +43,22 @@ struct Survey {
     const bool are_grades = words.size() >= 5 * variety(words) &&
                             4 * words.size() >= numbers.size() && !words.empty() &&
                             variety(numbers) <= 10;
-    if (are_grades) return Holds::text;
+    if (are_grades || minuses_are_labels()) return Holds::text;
     const bool numeric = numbers.size() >= words.size() ||
                          variety(numbers) > std::max<std::size_t>(10, 3 * variety(words));
     return numeric ? Holds::numbers : Holds::text;
+  }
+
+  /// As in the marks 1, 1- and 2, or the ages "18-" and "19-64". A ledger's amounts are longer.
+  [[nodiscard]] bool minuses_are_labels() const {
+    const auto longest = [&](bool with_minus) {
+      std::size_t size = 0;
+      for (const std::string_view cell : numbers)
+        size = std::max(size, cell.ends_with('-') == with_minus ? cell.size() : 0);
+      return size;
+    };
+    const std::size_t minus = longest(true);
+    return words.empty() ? minus == 2 && longest(false) <= 1 : minus == 2 || minus == 3;
   }
 
   Texts numbers;
@@ -94,7 +106,9 @@ struct Evidence {
                               after[0] != '0';
       return are_unexpected && are_counts && wholes.size() >= with_comma.size();
     };
-    return !with_comma.empty() && std::ranges::all_of(with_comma, is_pair);
+    const auto is_half = [](std::string_view cell) { return cell.ends_with(",5"); };
+    return (are_unexpected || !std::ranges::all_of(with_comma, is_half)) && !with_comma.empty() &&
+           std::ranges::all_of(with_comma, is_pair);
   }
 
   /// How many numbers can be read with only this decimal mark.
@@ -123,8 +137,8 @@ struct Custom {
 /// A column's own numbers decide, or else those of the others, or else the separator.
 std::pair<char, Doubt> decimal_mark_of(const Evidence& own, const Custom& all) {
   if (own.commas > own.points) {
-    const bool is_trusted = all.has_sure_commas || (all.separator == ';' && !all.has_points);
-    if (!is_trusted && own.commas_may_list(all.expects_no_commas())) return {',', Doubt::list};
+    if (!all.has_sure_commas && own.commas_may_list(all.expects_no_commas()))
+      return {',', Doubt::list};
     return {',', own.doubt_about_groups()};
   }
   if (own.points > 0) return {'.', own.doubt_about_groups()};

@@ -21,7 +21,7 @@ struct ShortRules {
 
 /// For each unit, the M-of-N rule over its weightiest sources that agrees with it on most of the
 /// scaled `rows` (after Towell and Shavlik 1993).
-ShortRules shorten(const WeightedRules& network, const Tensor& rows);
+ShortRules shorten(const WeightedRules& weighted, const Tensor& rows);
 
 /// Scaled rows whose columns are drawn independently: categories and numbers of few values by their
 /// training counts, and other numbers from a normal distribution.

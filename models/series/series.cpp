@@ -89,7 +89,7 @@ TimeColumns time_columns(const Table& table, const Column* series, const std::st
                                                          : named_time_columns(table, names);
 }
 
-/// "time" may be a measured one, such as that of a race. It then does not rise in even steps.
+/// "time" may be a measured one, such as that of a race. Its values are then not evenly spaced.
 bool holds_measured_times(const Column& column) {
   const std::string name = folded(column.name());
   if (column.kind() != Column::Kind::numbers || (name != "time" && name != "t" && name != "period"))
@@ -97,7 +97,8 @@ bool holds_measured_times(const Column& column) {
   const std::vector<double> times(column.numbers().begin(), column.numbers().end());
   std::vector<Index> rows(times.size());
   std::iota(rows.begin(), rows.end(), 0);
-  if (times.front() > times.back()) std::ranges::reverse(rows);
+  if (std::ranges::any_of(times, [](double x) { return std::isnan(x); })) return true;
+  std::ranges::sort(rows, {}, [&](Index row) { return times[row]; });
   return first_uneven_step(times, rows) > 0;
 }
 

@@ -22,6 +22,10 @@ bool is_part_of_year(Role role) {
   return role == Role::month || role == Role::week || role == Role::quarter || role == Role::period;
 }
 
+bool is_part_of_day(Role role) {
+  return role == Role::hour || role == Role::minute || role == Role::second;
+}
+
 Role role_by_name(const Column& column) {
   static const std::vector<std::pair<Role, std::string_view>> names{
       {Role::date, " date datetime timestamp timeperiod yearmonth yyyymm yyyymmdd "},
@@ -157,6 +161,12 @@ TimeColumns find_time_columns(const Table& table, const Column* series) {
     if (is_idle) chosen.pop_back();
     last = is_idle ? last : role;
   }
+  // Without a day, hours tell the time only if they never repeat, and a clock only if it is so
+  // named.
+  if (!chosen.empty() &&
+      (chosen[0].role == Role::clock ? role_by_name(*chosen[0].column) == Role::none
+                                     : is_part_of_day(chosen[0].role) && times < table.rows()))
+    return {};
   // A count that runs on through the years needs no help from them.
   if (chosen.size() > 1 && last == Role::count && chosen[0].role == Role::year &&
       count_times({chosen.back()}) == table.rows())

@@ -133,8 +133,9 @@ std::string_view doubt_about(const std::vector<Moment>& moments, const Timeline&
   const auto [first, last] = std::ranges::minmax(timeline.calendars[1]);
   if (moments[0].year_digits == 2 && first < 12 * 1980 && last >= 12 * 2058)
     return "has two-digit years that do not show their century; write them with four digits";
-  if (moments[0].year_digits == 0 && !std::ranges::is_sorted(timeline.times))
-    return "has no year or no date, and does not run forwards; add them, or pass --time none";
+  if (moments[0].year_digits == 0 && !std::ranges::is_sorted(timeline.times) &&
+      !std::ranges::is_sorted(timeline.times, std::greater()))
+    return "has no year or no date, and is not in order; add them, or pass --time none";
   return "";
 }
 

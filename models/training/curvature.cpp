@@ -1,7 +1,13 @@
+#include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
+#include <weft/graph/transform.hpp>
 #include <weft/models/training/curvature.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/support.hpp>
+
+#include <algorithm>
+#include <unordered_map>
 
 namespace weft::detail {
 namespace {
@@ -11,6 +17,34 @@ constexpr Index most_weights_for_newton = 64;
 Value of_length_one(const Value& x) {
   const Value length = sqrt(dot(x, x));
   return x / where(length, length, 1);
+}
+
+/// The same values computed in f64, from casts of their leaves. A user's op may know only f32, so
+/// with one among them they stay as they are.
+std::vector<Value> in_double(std::vector<Value> values) {
+  Graph graph = values[0].graph();
+  const std::vector<Value> nodes = ancestors(graph, values);
+  const auto is_foreign = [](const Value& value) {
+    return value.node().op && dynamic_cast<const BuiltinOp*>(value.node().op.get()) == nullptr;
+  };
+  if (std::ranges::any_of(nodes, is_foreign)) return values;
+  std::unordered_map<NodeId, Value> images;
+  for (const Value& old : nodes) {
+    Node node = old.node();
+    node.origin = -1;
+    if (is_float(node.type.dtype)) node.type.dtype = DType::f64;
+    Inputs inputs;
+    for (const NodeId input : node.inputs) inputs.push_back(images.at(input));
+    if (node.op) {
+      images[old.id()] = graph.append(std::move(node), inputs);
+    } else if (node.literal) {
+      images[old.id()] = graph.constant(*node.literal, node.type.dtype);
+    } else {
+      images[old.id()] = old.dtype() == DType::f32 ? cast(old, DType::f64) : old;
+    }
+  }
+  for (Value& value : values) value = images.at(value.id());
+  return values;
 }
 
 /// The programs, each with variables of its own for what it remembers.
@@ -23,7 +57,7 @@ class CurvatureBuilder {
         hvp(space_.loss, space_.weights, unflatten(space_.scales * probe_, space_.weights)));
     const Value solution = vector("solution");
     const Value residual = vector("residual");
-    const Value size = space_.scratch("size", {});
+    const Value size = space_.scratch("size", {}, probe_.dtype());
     const Value target = where(number_, space_.scales * space_.gradient, probe_);
     const Value largest = max(abs(target));
     const Value first = target / where(largest, largest, 1);
@@ -47,7 +81,7 @@ class CurvatureBuilder {
 
  private:
   [[nodiscard]] Value vector(const std::string& role) const {
-    return space_.scratch(role, space_.gradient.shape());
+    return space_.scratch(role, space_.gradient.shape(), space_.gradient.dtype());
   }
 
   [[nodiscard]] Program fed(const Inputs& outputs, const Updates& updates) const {
@@ -117,12 +151,44 @@ class CurvatureBuilder {
   [[nodiscard]] std::optional<Curvature::Newton> newton() const {
     const Index count = probe_.shape()[0];
     if (count > most_weights_for_newton) return std::nullopt;
-    const Value hessian = space_.scratch("hessian", {count, count});
-    const Value damping = 4 * space_.epsilon * static_cast<double>(count) *
-                          identity_matrix(hessian.graph(), count, DType::f64);
-    const Value step = solve(cast(hessian, DType::f64) + damping,
-                             cast(space_.scales * space_.gradient, DType::f64));
-    return {{hessian, turn_along(cast_like(step, hessian))}};
+    const Value hessian = space_.scratch("hessian", {count, count}, DType::f64);
+    const Value sums = space_.scratch("sums", {2, count}, DType::f64);
+    return {{hessian, sums, bend_in_double(sums), newton_turn(hessian, unstack(sums, 0)[1])}};
+  }
+
+  [[nodiscard]] Program bend_in_double(const Value& sums) const {
+    std::vector<Value> weights = space_.weights;
+    weights.push_back(space_.loss);
+    weights = in_double(std::move(weights));
+    const Value loss = weights.back();
+    weights.pop_back();
+    const Value product =
+        flatten(hvp(loss, weights, unflatten(space_.scales * probe_, weights)), DType::f64);
+    const Value both = stack({product, flatten(grad(loss, weights), DType::f64)}, 0);
+    const Value factors = cast(space_.share, DType::f64) * cast(space_.scales, DType::f64);
+    return compile(space_.inputs, {}, {{sums, sums + factors * both}}, as_a_function);
+  }
+
+  /// Following a very low curvature takes huge weights. So that is done only for a real gain, of 1%
+  /// of the loss, and not where the curvature is so low that rounding the inputs could have made
+  /// it.
+  [[nodiscard]] Program newton_turn(const Value& hessian, const Value& gradient) const {
+    const Index count = gradient.shape()[0];
+    const auto step_damped_by = [&](double damping) {
+      return solve(hessian + damping * identity_matrix(hessian.graph(), count, DType::f64),
+                   gradient);
+    };
+    const double rounding = 4 * static_cast<double>(count);
+    const Value careful = step_damped_by(rounding * space_.epsilon);
+    const Value bold =
+        step_damped_by(std::max(rounding * 0x1p-52, space_.epsilon * space_.epsilon));
+    const Value gains = dot(gradient, bold - careful) / 2 > 0.01 * abs(cast_like(number_, bold));
+    const Value is_real =
+        dot(bold, matmul(hessian, bold)) > space_.epsilon * space_.epsilon * dot(bold, bold);
+    const Value step = where(gains && is_real, bold, careful);
+    const Value promise = dot(gradient, step);
+    const Value line = space_.scales * cast_like(where(promise > 0, -step, step), probe_);
+    return fed({-abs(promise)}, space_.start_line(line));
   }
 
   const SearchSpace& space_;

@@ -20,7 +20,7 @@ struct SearchSpace {
   Value learned_scales;
   double epsilon;
   /// Makes a working variable.
-  std::function<Value(const std::string& role, const Shape& shape)> scratch;
+  std::function<Value(const std::string& role, const Shape& shape, DType dtype)> scratch;
   /// The updates that start a line in a direction.
   std::function<Updates(const Value& direction)> start_line;
 };
@@ -56,11 +56,16 @@ struct Curvature {
   Program turn_aside;
 
   /// Scales cannot undo weights that only act together, as those of nearly collinear inputs do.
-  /// Newton's step can, and for few weights it comes from the whole of A.
+  /// Newton's step can, and for few weights it comes from the whole of A. Such inputs square their
+  /// condition number in A, so it is computed in double.
   struct Newton {
-    /// A variable, to be filled in with a `bent` for each unit vector.
+    /// Variables: A, to be filled in row by row; and [2, weights] for A times `probe` and D times
+    /// the gradient.
     Value hessian;
-    /// Starts a line in Newton's direction, and gives its slope.
+    Value sums;
+    /// Adds a minibatch's share to `sums`.
+    Program bend;
+    /// Is fed the loss. Starts a line in Newton's direction, and gives its slope.
     Program turn;
   };
   std::optional<Newton> newton;

@@ -3,9 +3,10 @@
 
 namespace weft {
 
-Value flatten(const std::vector<Value>& parts) {
+Value flatten(const std::vector<Value>& parts, std::optional<DType> dtype) {
   std::vector<Value> vectors = parts;
-  for (Value& part : vectors) part = cast(reshape(part, {-1}), part.graph().dtype());
+  for (Value& part : vectors)
+    part = cast(reshape(part, {-1}), dtype.value_or(part.graph().dtype()));
   return concatenate(vectors);
 }
 

@@ -2,12 +2,13 @@
 
 #include <weft/graph/value.hpp>
 
+#include <optional>
 #include <vector>
 
 namespace weft {
 
-/// The elements of all `parts` as one vector.
-Value flatten(const std::vector<Value>& parts);
+/// The elements of all `parts` as one vector, by default of the graph's type.
+Value flatten(const std::vector<Value>& parts, std::optional<DType> dtype = {});
 /// The reverse: cuts a vector into values with the types of `models`.
 std::vector<Value> unflatten(const Value& flat, const std::vector<Value>& models);
 /// The updates that set `variables` to the parts of a vector.

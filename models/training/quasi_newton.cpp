@@ -92,14 +92,14 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
   const auto kept = [&](const std::string& role, const Shape& shape) {
     return state.variable(role, Tensor::zeros(shape, here.dtype()), VariableRole::estimate);
   };
-  const auto scratch = [&](const std::string& role, const Shape& shape) {
-    return state.variable(role, Tensor::zeros(shape, here.dtype()), VariableRole::scratch);
+  const auto scratch = [&](const std::string& role, const Shape& shape, DType dtype) {
+    return state.variable(role, Tensor::zeros(shape, dtype), VariableRole::scratch);
   };
   const Value origin = kept("origin", here.shape());
   const Value origin_gradient = kept("origin_gradient", here.shape());
   const Value direction = kept("direction", here.shape());
   const Value learned_scales = kept("scales", here.shape());
-  const Value gradient = scratch("gradient", here.shape());
+  const Value gradient = scratch("gradient", here.shape(), here.dtype());
   const Value scales = where(learned_scales, learned_scales, flat_scales(weights, first_scales));
   const auto start_line = [&](const Value& line) {
     return Updates{{origin, here}, {origin_gradient, gradient}, {direction, line}};
@@ -121,7 +121,7 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
   }
   const Value downhill = -times_inverse_hessian(pairs, scales, gradient);
 
-  const Value rows = scratch("rows", {});
+  const Value rows = scratch("rows", {}, here.dtype());
   const bool has_rows =
       std::ranges::any_of(inputs, [](const Value& input) { return input.shape().batch_first(); });
   const Value share =

@@ -146,17 +146,19 @@ double QuasiNewtonSearch::take_newton_steps(Bending& bending) {
     run_conjugate_gradients(bending, true);
     return follow_line(bending.programs.turn_to_solution()[0].item()).value_or(0);
   }
-  const Tensor& hessian = bending.programs.newton->hessian.node().data;
-  const Index count = hessian.shape()[0];
-  for (Index row = 0; row < count; ++row) {
+  const Curvature::Newton& newton = *bending.programs.newton;
+  Batches batches(newton.bend, data_, batch_size_, shard_);
+  const Tensor& hessian = newton.hessian.node().data;
+  for (Index row = 0; row < hessian.shape()[0]; ++row) {
     if (is_raised(bending.interrupt)) return 0;
     fill_with(bending.programs.probe, [&, i = Index{0}]() mutable { return i++ == row ? 1 : 0; });
-    bending.bend();
-    hessian.rows(row, row + 1).assign(bending.programs.bent.node().data.reshaped({1, count}));
+    sum_over_rows(batches, newton.sums);
+    hessian.rows(row, row + 1).assign(newton.sums.node().data.rows(0, 1));
   }
   double total = 0;
   for (int i = 0; i < newton_steps; ++i) {
-    const std::optional<double> gain = follow_line(bending.programs.newton->turn()[0].item());
+    if (i > 0) sum_over_rows(batches, newton.sums);
+    const std::optional<double> gain = follow_line(newton.turn({scalar(loss_)})[0].item());
     if (!gain) break;
     total += *gain;
   }

@@ -42,7 +42,8 @@ TEST_CASE("a comma or a point that could change a number is named") {
   check_refused("p\ty\n1,2\ta\n1\tb\n2,3\ta\n2\tb\n1,3\ta\n3\tb\n1,2\ta\n", {"a list"});
   check_read("p,y\n\"1,5\",a\n\"2,25\",b\n3,a\n", "p|y|/1.5|'a'|/2.25|'b'|/3|'a'|/");
   check_read("p,q\n1,\"0,5\"\n\"1,2\",\"7,25\"\n2,3\n", "p|q|/1|0.5|/1.2|7.25|/2|3|/");
-  check_read("p;y\n1;a\n1,2;b\n2;a\n", "p|y|/1|'a'|/1.2|'b'|/2|'a'|/");
+  check_refused("p;y\n1;a\n1,2;b\n2;a\n", {"a list"});
+  check_read("p;y\n1;a\n1,5;b\n5;a\n", "p|y|/1|'a'|/1.5|'b'|/5|'a'|/");
 
   check_refused("p;y\n1,5;a\n2.125;b\n3,25;a\n", {"line 3", "2125 or 2.125"});
   check_refused("p;q\n1,5;2.125\n3,25;1.375\n", {"column \"q\"", "2125 or 2.125"});
@@ -61,6 +62,8 @@ TEST_CASE("a few numbers and a common word are grades") {
 TEST_CASE("numbers as accountants and Fortran write them") {
   check_read("x\n120.99-\n1.5D+01\n25d-1\n-.5d0\n", "x|/-120.99|/15|/2.5|/-0.5|/");
   check_read("x;y\n1.120,99-;5,00- \u20AC\n", "x|y|/-1120.99|-5|/");
+  check_read("x\n284.35-\n289.8+\n", "x|/-284.35|/289.8|/");
+  check_read("age,mark\n18-,1\n18-,1-\n65+,2\n", "age|mark|/'18-'|'1'|/'18-'|'1-'|/'65+'|'2'|/");
   check_read("seat,x\n12D3,-1-\n", "seat|x|/'12D3'|'-1-'|/");
 }
 

@@ -28,6 +28,9 @@ TEST_CASE("a space may also be within a cell") {
   check_read("sold\n1 113\n1 116\n2 119\n", "sold|/1113|/1116|/2119|/");
   check_read("units sold\n987\n1 116\n", "units sold|/987|/1116|/");
   check_read("units sold\n1 113\n2 003\n3 119\n", "units sold|/1113|/2003|/3119|/");
+  check_read("age weight\n25 143\n23 212\n", "age|weight|/25|143|/23|212|/");
+  check_read("658 485 634\n807 242 345\n", "x1|x2|x3|/658|485|634|/807|242|345|/");
+  check_read("day\tsize 2\n3 4\ta\n1 2\tb\n", "day|size 2|/'3 4'|'a'|/'1 2'|'b'|/");
   check_read("yy mm v\n21 01 101\n21 02 102\n", "yy|mm|v|/21|1|101|/21|2|102|/");
   check_refused("day units sold\n1 101\n2 102\n3 103\n4 104\n5 105\n", {"--separator"});
   check_refused("5.1 3.5 New York\n4.9 3.0 Paris\n4.7 3.2 Rome\n4.6 3.1 Paris\n",
@@ -75,6 +78,7 @@ TEST_CASE("R's row names") {
   check_read("\"a\",\"y\"\n\"17\",1,6\n\"5\",2,4\n", "rownames|a|y|/17|1|6|/5|2|4|/");
   check_read("\"x\"\n\"1\" 113\n\"2\" 116\n", "rownames|x|/1|113|/2|116|/");
   check_contains(notices_on("a;y\n1;5;p\n2;7;q\n"), {"one name short"});
+  check_read("a y\n5 1.5 2\n2 2.5 4\n", "rownames|a|y|/5|1.5|2|/2|2.5|4|/");
   check_read(" a y\n0 1.5 2\n3 2.5 4\n", "rownames|a|y|/0|1.5|2|/3|2.5|4|/");
   // Decimal commas, or a name that was forgotten.
   check_refused("x,y\n7,5,a\n3,25,b\n", {"line 2", "3 cells"});
@@ -99,6 +103,7 @@ TEST_CASE("comment lines") {
   for (const char* file : {"a y\n--- ---\n1.5 2\n", "|a|y|\n|---|:--|\n|1.5|2|\n",
                            "%made here\n%a y\n1.5 2\n", "# a, y\n1.5 2\n"})
     check_read(file, "a|y|/1.5|2|/");
+  check_read("# of rooms,y\n# note\n1.5,2\n", "# of rooms|y|/1.5|2|/");
   check_read("# made by hand\n1.5 2 0.25\n", "x1|x2|x3|/1.5|2|0.25|/");
   check_read("#,n\n#1,3\n#2,4\n", "#|n|/'#1'|3|/'#2'|4|/");
   check_read("# of rooms,price\n3,1.5\n4,2.5\n", "# of rooms|price|/3|1.5|/4|2.5|/");

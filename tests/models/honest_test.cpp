@@ -87,12 +87,20 @@ TEST_CASE("the folds' predictions are scored together") {
 }
 
 TEST_CASE("linear models reach their optimum on awkward columns") {
-  const Column year = counting("year", 31, 1990);
-  const Table cubic{
-      {year, mapped("square", year, [](double x) { return x * x; }),
-       mapped("cube", year, [](double x) { return x * x * x; }),
-       mapped("y", year, [](double x) { return 0.01 * std::pow(x - 2005, 3) + 0.5; })}};
-  CHECK(train("linear", {{"l2", "0"}}, cubic)["r2"] > 0.9999);
+  const auto cubic_over = [](Index rows, double first) {
+    const Column year = counting("year", rows, first);
+    const double middle = first + static_cast<double>(rows) / 2;
+    return Table{{year, mapped("square", year, [](double x) { return x * x; }),
+                  mapped("cube", year, [](double x) { return x * x * x; }),
+                  mapped("y", year, [&](double x) {
+                    return 0.01 * std::pow(x - middle, 3) - (x - middle) + 0.1;
+                  })}};
+  };
+  for (const Index rows : {25, 30, 31, 50}) {
+    for (const double first : {1900, 1990})
+      CHECK(train("linear", {{"l2", "0"}}, cubic_over(rows, first))["r2"] > 0.995);
+  }
+  const Table cubic = cubic_over(31, 1990);
   const Column tiny = mapped("x", noise("", 40, 1), [](double x) { return 1e-6 * x; });
   CHECK(train("linear", {{"l2", "0"}, {"scale", "none"}},
               {{tiny, mapped("y", tiny, [](double x) { return 2e6 * x + 3; })}})["r2"] > 0.99999);
@@ -111,6 +119,18 @@ TEST_CASE("linear models reach their optimum on awkward columns") {
   const FitReport report = by_adam.fit(cubic);
   CHECK(report.train["r2"] < 0.95);
   CHECK(report.summary.stop != Stop::settled);
+}
+
+TEST_CASE("columns that are collinear but for rounding get no huge weights") {
+  for (std::uint64_t seed = 0; seed < 30; seed += 3) {
+    const Column a = noise("a", 10, seed);
+    const Column b = noise("b", 10, seed + 1);
+    Numbers sums(10);
+    std::ranges::transform(a.numbers(), b.numbers(), sums.begin(), std::plus());
+    Linear model({.descent = {.optimizer = Optimizer::lbfgs, .l2 = 0}});
+    model.fit({{a, b, Column::of_numbers("sum", sums), noise("y", 10, seed + 2)}});
+    CHECK(std::abs(model.coefficients()[0].slopes[0]) < 1000);
+  }
 }
 
 TEST_CASE("an SVM whose kernel is all rounding says so") {

@@ -100,6 +100,7 @@ TEST_CASE("times in several columns, or in the last") {
     INFO(std::string(text));
     CHECK(values_in(text) == Numbers{1, 2, 3});
   }
+  CHECK(values_in("hour,lap,v\n23,4:39,1\n0,2:30,2\n23,9:19,3\n") == Numbers{1, 2, 3});
   CHECK(values_in("run,lap,v\n2,1,3\n1,1,1\n1,2,2\n", {.time = "run,lap"}) == Numbers{1, 2, 3});
   check_error([] { values_in("year,month,v\n2020,9,1\n2020,10,2\n2020,11,3\n2021,1,4\n"); },
               {"gap", "\"2020 11\""});
