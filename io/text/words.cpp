@@ -55,7 +55,8 @@ std::string normalized(std::string_view text) {
 }
 
 std::string folded(std::string_view text) {
-  return composed(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+  return composed(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_COMPAT |
+                            UTF8PROC_IGNORE);
 }
 
 bool equal_but_for_case(std::string_view a, std::string_view b) { return folded(a) == folded(b); }

@@ -15,7 +15,7 @@ std::string with_plain_spaces(std::string_view text);
 std::string_view trimmed(std::string_view text);
 /// In Unicode's composed form (NFC), so that texts which look the same are the same.
 std::string normalized(std::string_view text);
-/// The same without case.
+/// The same without case, invisible characters, or variants such as full-width letters.
 std::string folded(std::string_view text);
 bool equal_but_for_case(std::string_view a, std::string_view b);
 /// The trimmed parts between separators; none if the text is empty.
