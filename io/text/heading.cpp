@@ -78,9 +78,11 @@ bool start_with_names(Records rows, char separator) {
 bool is_sentence(const SampledRecord& remark) {
   const std::set<std::string_view> small_words{"and", "are", "at", "by",  "for", "from", "in",
                                                "is",  "of",  "on", "the", "to",  "with"};
-  return std::ranges::any_of(remark.cells, [&](const std::string& word) {
-    return small_words.contains(word) || word.ends_with(':') || is_number(word);
-  });
+  const std::string all = joined(remark.cells, " ");
+  return !all.starts_with("# of ") &&
+         std::ranges::any_of(split(all, ' '), [&](const std::string& word) {
+           return small_words.contains(word) || word.ends_with(':') || is_number(word);
+         });
 }
 
 class HeadingSearch {
@@ -160,9 +162,10 @@ class HeadingSearch {
     if (next == FirstRow::presumably_names &&
         (is_spaced || sample_.width == 1 || remark->reads_like_prose))
       return false;
+    if ((is_spaced || remark->reads_like_prose) && is_sentence(*remark)) return false;
     const std::set<std::string_view> names(remark->cells.begin(), remark->cells.end());
     return names.size() == sample_.width &&
-           (is_spaced ? !is_sentence(*remark) : is_word(trimmed(remark->cell(0).substr(1))));
+           (is_spaced || is_word(trimmed(remark->cell(0).substr(1))));
   }
 
   /// The line of the sampled record before this one, or 0.

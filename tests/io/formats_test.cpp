@@ -104,6 +104,7 @@ TEST_CASE("comment lines") {
                            "%made here\n%a y\n1.5 2\n", "# a, y\n1.5 2\n"})
     check_read(file, "a|y|/1.5|2|/");
   check_read("# of rooms,y\n# note\n1.5,2\n", "# of rooms|y|/1.5|2|/");
+  check_read("# measured in May, by hand\n1.5,0.25\n", "x1|x2|/1.5|0.25|/");
   check_read("# made by hand\n1.5 2 0.25\n", "x1|x2|x3|/1.5|2|0.25|/");
   check_read("#,n\n#1,3\n#2,4\n", "#|n|/'#1'|3|/'#2'|4|/");
   check_read("# of rooms,price\n3,1.5\n4,2.5\n", "# of rooms|price|/3|1.5|/4|2.5|/");
