@@ -25,8 +25,8 @@ void end_by(int signal) {
 void on_signal(int signal) {
   const Clock::time_point now = Clock::now();
   const bool is_twin = interrupted && now - latest_time.load() < std::chrono::seconds(1);
-  if (!is_twin && (holders == 0 || (interrupted && !has_work_to_keep))) return end_by(signal);
   if (is_twin) return;
+  if (holders == 0 || (interrupted && !has_work_to_keep)) return end_by(signal);
   latest_signal = signal;
   latest_time = now;
   interrupted = true;

@@ -7,7 +7,7 @@
 
 namespace weft::cli {
 
-/// While one lives, Ctrl-C, SIGTERM and SIGHUP only raise a flag, however often they come. Signals
+/// While one lives, Ctrl-C, SIGTERM and SIGHUP only raise a flag. Signals
 /// often come in pairs, so for a second after the last one, others are ignored too.
 class HeldSignals {
  public:

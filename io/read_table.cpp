@@ -16,9 +16,10 @@ namespace {
 
 /// For formats whose numbers are not read cell by cell.
 Table without_codes(Table table, const ReadOptions& options) {
+  if (options.missing.empty()) return table;
   const MissingMarks marks(options);
   for (Column& column : table.columns) {
-    if (options.missing.empty() || column.kind() != Column::Kind::numbers) continue;
+    if (column.kind() != Column::Kind::numbers) continue;
     std::vector<double> numbers(column.numbers().begin(), column.numbers().end());
     std::ranges::replace_if(numbers, [&](double x) { return marks.is_code(x); }, std::nan(""));
     column = Column::of_numbers(column.name(), std::move(numbers));

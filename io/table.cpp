@@ -41,6 +41,11 @@ std::vector<T> pick(const std::vector<T>& all, std::span<const Index> rows) {
   return picked;
 }
 
+[[noreturn]] void refuse_absent(const Table& table, std::string_view name) {
+  fail("{} has no column {}; it has {}", table.source, in_quotes(name),
+       list_in_quotes(table.names(), 12));
+}
+
 }  // namespace
 
 Notices first_few(Notices notices) {
@@ -115,6 +120,11 @@ bool Column::is_missing(Index row) const {
   return kind_ == Kind::text ? codes()[row] < 0 : std::isnan(numbers()[row]);
 }
 
+bool Column::is_blank() const {
+  return kind_ == Kind::numbers &&
+         std::ranges::all_of(numbers(), [](double x) { return std::isnan(x); });
+}
+
 std::string Column::text(Index row) const {
   if (is_missing(row)) return "";
   return kind_ == Kind::text ? levels()[codes()[row]] : spelled(numbers()[row]);
@@ -160,11 +170,12 @@ const Column* Table::find(std::string_view name) const {
 
 const Column& Table::operator[](std::string_view name) const {
   if (const Column* column = find(name)) return *column;
-  refuse_absent(name);
+  refuse_absent(*this, name);
 }
 
-void Table::refuse_absent(std::string_view name) const {
-  fail("{} has no column {}; it has {}", source, in_quotes(name), list_in_quotes(names(), 12));
+std::size_t Table::position_of(std::string_view name, const NameFinder& finder) const {
+  if (const std::optional<std::size_t> position = finder.find(name)) return *position;
+  refuse_absent(*this, name);
 }
 
 Table Table::select(std::span<const Index> rows) const {

@@ -10,6 +10,8 @@
 
 namespace weft {
 
+class NameFinder;
+
 /// Things that a user should know of, but that are not errors.
 using Notices = std::vector<std::string>;
 
@@ -48,6 +50,8 @@ class Column {
   [[nodiscard]] const std::vector<std::string>& levels() const;
 
   [[nodiscard]] bool is_missing(Index row) const;
+  /// Whether it holds numbers, but every one is missing.
+  [[nodiscard]] bool is_blank() const;
   /// One value, with a number in its shortest exact form.
   [[nodiscard]] std::string text(Index row) const;
   /// The column with its numbers as text.
@@ -85,7 +89,8 @@ struct Table {
   [[nodiscard]] const Column* find(std::string_view name) const;
   /// The same, but throws if there is none.
   [[nodiscard]] const Column& operator[](std::string_view name) const;
-  [[noreturn]] void refuse_absent(std::string_view name) const;
+  /// Where that column is, by a finder of `names()`, which is quicker for many searches.
+  [[nodiscard]] std::size_t position_of(std::string_view name, const NameFinder& finder) const;
   [[nodiscard]] Table select(std::span<const Index> rows) const;
 };
 

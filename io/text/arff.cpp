@@ -1,5 +1,6 @@
 #include <weft/io/text/arff.hpp>
 #include <weft/io/text/dates.hpp>
+#include <weft/io/text/scan.hpp>
 #include <weft/io/text/table_builder.hpp>
 #include <weft/io/text/words.hpp>
 
@@ -22,11 +23,7 @@ class Tokens {
     return rest_.empty() || rest_[0] == '%';
   }
 
-  bool take(char brace) {
-    if (at_end() || rest_[0] != brace) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
+  bool take(char brace) { return !at_end() && take_prefix(rest_, {&brace, 1}); }
 
   std::string word(std::string_view wanted) {
     if (at_end() || rest_[0] == '{' || rest_[0] == '}')

@@ -1,4 +1,5 @@
 #include <weft/io/text/cells.hpp>
+#include <weft/io/text/scan.hpp>
 #include <weft/io/text/words.hpp>
 
 #include <algorithm>
@@ -11,14 +12,10 @@ namespace {
 
 using Choices = std::initializer_list<std::string_view>;
 
-constexpr std::string_view digits = "0123456789";
-
 /// Removes whichever token starts the text, and returns it.
 std::string_view take_front(std::string_view& text, Choices tokens) {
   for (const std::string_view token : tokens) {
-    if (!text.starts_with(token)) continue;
-    text.remove_prefix(token.size());
-    return token;
+    if (take_prefix(text, token)) return token;
   }
   return {};
 }
@@ -32,12 +29,6 @@ std::string_view take_back(std::string_view& text, Choices tokens) {
   return {};
 }
 
-std::string_view take_all_of(std::string_view& text, std::string_view characters) {
-  const std::string_view run = text.substr(0, text.find_first_not_of(characters));
-  text.remove_prefix(run.size());
-  return run;
-}
-
 std::optional<double> parse_plain(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -48,14 +39,14 @@ std::optional<double> parse_plain(std::string_view text) {
 /// Takes the digits before the decimal mark. Groups have three, or after commas two, in the Indian
 /// manner.
 std::optional<std::string> take_whole_part(std::string_view& text, char decimal_mark) {
-  std::string whole(take_all_of(text, digits));
+  std::string whole(take_while(text, is_digit));
   const bool can_group = !whole.empty() && whole.size() <= 3 && whole[0] != '0';
   std::size_t group = 3;
   while (can_group) {
     const std::string_view mark =
         take_front(text, {decimal_mark == '.' ? "," : ".", " ", "'", "\u2019", "\u00A0", "\u202F"});
     if (mark.empty()) break;
-    const std::string_view more = take_all_of(text, digits);
+    const std::string_view more = take_while(text, is_digit);
     group = more.size();
     if (group != 3 && (group != 2 || mark != ",")) return std::nullopt;
     whole += more;
@@ -82,7 +73,7 @@ std::optional<Number> parse_dressed(std::string_view text, char decimal_mark) {
   std::optional<std::string> plain = take_whole_part(text, decimal_mark);
   if (!plain) return std::nullopt;
   const bool has_mark = !take_front(text, {{&decimal_mark, 1}}).empty();
-  if (has_mark) plain->append(".").append(take_all_of(text, digits));
+  if (has_mark) plain->append(".").append(take_while(text, is_digit));
   if (!text.empty()) {
     // Fortran writes 1.5D+01, but 12D3 is more likely a code.
     const bool may_be_fortran = has_mark || text.find_first_of("+-") == 1;
@@ -139,20 +130,20 @@ bool is_word(std::string_view cell) {
 
 bool is_long_integer(std::string_view cell) {
   take_front(cell, {"-", "+"});
-  if (cell.size() < 16 || cell.find_first_not_of(digits) != std::string_view::npos) return false;
+  if (cell.size() < 16 || !std::ranges::all_of(cell, is_digit)) return false;
   const std::optional<double> value = parse_plain(cell);
   // Zeros at the end show a quantity that was rounded already.
   return !value || (*value >= 0x1p53 && cell.find_last_not_of('0') >= 15);
 }
 
 bool looks_like_date(std::string_view cell) {
-  const std::size_t first = take_all_of(cell, digits).size();
+  const std::size_t first = take_while(cell, is_digit).size();
   const std::string_view separator = take_front(cell, {"-", "/", "."});
   if (first == 0 || first > 4 || separator.empty()) return false;
   const std::size_t month = std::min(cell.find(separator), cell.size());
   if (month == cell.size()) return first == 4 && month == 2 && separator == "-" && cell <= "12";
   cell.remove_prefix(month + 1);
-  const std::size_t last = take_all_of(cell, digits).size();
+  const std::size_t last = take_while(cell, is_digit).size();
   return month >= 1 && month <= 3 &&
          (first == 4 ? last == 1 || last == 2 : first <= 2 && (last == 2 || last == 4));
 }

@@ -1,4 +1,5 @@
 #include <weft/io/text/dates.hpp>
+#include <weft/io/text/scan.hpp>
 
 #include <fmt/format.h>
 
@@ -43,7 +44,7 @@ class PatternReader {
       if (letter == '\'' && !is_apostrophe) {
         is_quoted = !is_quoted;
       } else if (is_field ? !take_field(letter, count, !pattern.empty() && is_letter(pattern[0]))
-                          : !take(letter)) {
+                          : !take_prefix(rest_, {&letter, 1})) {
         return false;
       }
     }
@@ -65,25 +66,13 @@ class PatternReader {
   }
 
  private:
-  bool take(char c) {
-    if (!rest_.starts_with(c)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  std::string_view take_letters() {
-    const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, is_letter));
-    rest_.remove_prefix(word.size());
-    return word;
-  }
-
   bool take_word_field(char letter) {
     if (letter == 'z' || letter == 'Z' || letter == 'X') {
       zone_ = rest_.substr(0, rest_.find(' '));
       rest_.remove_prefix(zone_.size());
       return !zone_.empty();
     }
-    const std::string_view word = take_letters();
+    const std::string_view word = take_while(rest_, is_letter);
     if (letter == 'E') return is_weekday_name(word);
     if (letter == 'a')
       return (is_afternoon_ = word == "PM" || word == "pm") || word == "AM" || word == "am";

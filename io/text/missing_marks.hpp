@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// Which cells are missing values, by custom and by the options `missing` and `literal`.
+/// What the options `missing` and `literal` say of cells.
 class MissingMarks {
  public:
   explicit MissingMarks(const ReadOptions& options);

@@ -1,5 +1,6 @@
 #include <weft/io/limits.hpp>
 #include <weft/io/text/records.hpp>
+#include <weft/io/text/scan.hpp>
 #include <weft/io/text/words.hpp>
 
 #include <csv.h>
@@ -12,17 +13,11 @@ namespace {
 
 bool is_space(char c) { return c == ' ' || c == '\t'; }
 
-void skip_spaces(std::string_view& text) {
-  text.remove_prefix(std::ranges::find_if_not(text, is_space) - text.begin());
-}
-
 }  // namespace
 
 std::string_view take_word(std::string_view& text) {
-  skip_spaces(text);
-  const std::string_view word(text.begin(), std::ranges::find_if(text, is_space));
-  text.remove_prefix(word.size());
-  return word;
+  take_while(text, is_space);
+  return take_while(text, [](char c) { return !is_space(c); });
 }
 
 RecordParser::RecordParser(char separator)
@@ -52,8 +47,8 @@ bool RecordParser::parse(std::string_view text) {
 
 /// Within quotes, R writes a quote as \" and others as "". A comment may follow the cells.
 bool RecordParser::cut_at_spaces(std::string_view line) {
-  for (skip_spaces(line); !line.empty() && std::ssize(ends_) <= limits::columns;
-       skip_spaces(line)) {
+  for (take_while(line, is_space); !line.empty() && std::ssize(ends_) <= limits::columns;
+       take_while(line, is_space)) {
     if (!ends_.empty() && line.starts_with("# ") && trimmed(line) != "#") break;
     if (line[0] != '"') {
       used_ += take_word(line).copy(text_.data() + used_, std::string_view::npos);

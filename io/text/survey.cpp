@@ -79,7 +79,7 @@ struct Evidence {
       const std::optional<Number> by_comma = parse_number(cell, ',');
       if (by_point && by_comma) continue;
       large += std::abs((by_point ? *by_point : *by_comma).value) >= 100 ? 1 : 0;
-      ++(by_point ? points : commas);
+      points += by_point ? 1 : 0;
       shows_grouping = shows_grouping || has(cell, by_point ? ',' : '.');
       if (!by_point) with_comma.push_back(cell);
     }
@@ -87,7 +87,7 @@ struct Evidence {
 
   /// Among 932.5 and its like, 1,040 is no 1.04.
   [[nodiscard]] Doubt doubt_about_groups() const {
-    return shows_grouping || 2 * large > points + commas ? Doubt::none : Doubt::grouping;
+    return shows_grouping || 2 * large > points + commas() ? Doubt::none : Doubt::grouping;
   }
 
   [[nodiscard]] bool has_hundreds() const {
@@ -112,8 +112,8 @@ struct Evidence {
   }
 
   /// How many numbers can be read with only this decimal mark.
+  [[nodiscard]] Index commas() const { return std::ssize(with_comma); }
   Index points = 0;
-  Index commas = 0;
   /// How many of those are 100 or more.
   Index large = 0;
   /// Whether one of those has thousands grouped by the other mark.
@@ -136,7 +136,7 @@ struct Custom {
 
 /// A column's own numbers decide, or else those of the others, or else the separator.
 std::pair<char, Doubt> decimal_mark_of(const Evidence& own, const Custom& all) {
-  if (own.commas > own.points) {
+  if (own.commas() > own.points) {
     if (!all.has_sure_commas && own.commas_may_list(all.expects_no_commas()))
       return {',', Doubt::list};
     return {',', own.doubt_about_groups()};
@@ -168,11 +168,11 @@ std::vector<ColumnPlan> plan_columns(Records rows, std::size_t width, char separ
     plans[i].holds = survey.holds();
     if (plans[i].holds == Holds::numbers) evidence[i] = Evidence(survey.numbers);
     all.has_points = all.has_points || evidence[i].points > 0;
-    all.has_commas = all.has_commas || evidence[i].commas > 0;
+    all.has_commas = all.has_commas || evidence[i].commas() > 0;
     all.shows_grouping = all.shows_grouping || evidence[i].shows_grouping;
   }
   all.has_sure_commas = std::ranges::any_of(evidence, [&](const Evidence& own) {
-    return own.commas > own.points && !own.commas_may_list(all.expects_no_commas());
+    return own.commas() > own.points && !own.commas_may_list(all.expects_no_commas());
   });
   for (std::size_t i = 0; i < width; ++i) {
     std::tie(plans[i].decimal_mark, plans[i].doubt) =

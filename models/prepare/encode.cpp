@@ -63,9 +63,7 @@ class Encoder {
 
  private:
   Column& column_for(const Field& field) {
-    const std::optional<std::size_t> position = finder_.find(field.name);
-    if (!position) table_.refuse_absent(field.name);
-    return table_.columns[*position];
+    return table_.columns[table_.position_of(field.name, finder_)];
   }
 
   /// Points out a column that cannot mean what it meant in training.
@@ -197,11 +195,6 @@ Tensor encode_targets(const Schema& schema, Encoder& encoder, Targets use) {
   return y;
 }
 
-bool has_values(const Column& column) {
-  return column.kind() != Column::Kind::numbers ||
-         !std::ranges::all_of(column.numbers(), [](double x) { return std::isnan(x); });
-}
-
 bool varies_from(const Field& field, const Column& column) {
   if (field.is_categorical()) {
     const Column text = column.as_text();
@@ -252,7 +245,7 @@ void require_constants_to_hold(const Schema& schema, const Table& table) {
   };
   for (const std::string& name : schema.empty_columns) {
     const std::optional<std::size_t> position = finder.find(name);
-    if (position && has_values(whole_column(table.columns[*position], table.shard)))
+    if (position && !whole_column(table.columns[*position], table.shard).is_blank())
       refuse(name, "empty");
   }
   for (const auto* fields : {&schema.inputs, &schema.targets}) {

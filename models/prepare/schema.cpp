@@ -30,10 +30,8 @@ class Inference {
     const NameFinder finder(table.names());
     const auto columns_in = [&](const std::vector<std::string>& lists) {
       std::vector<const Column*> columns;
-      for (const std::string& name : finder.names_in(lists)) {
-        const std::optional<std::size_t> position = finder.find(name);
-        columns.push_back(position ? &table.columns[*position] : &table[name]);
-      }
+      for (const std::string& name : finder.names_in(lists))
+        columns.push_back(&table.columns[table.position_of(name, finder)]);
       return columns;
     };
     for (const Column* column : columns_in(options.ignore)) skipped_.insert(column->name());
@@ -170,8 +168,7 @@ class Inference {
     if (column.kind() != Column::Kind::text && !named) {
       Field field = numeric_field(column, used_, options_.scale);
       if (std::isnan(field.mean)) {
-        if (std::ranges::all_of(column.numbers(), [](double x) { return std::isnan(x); }))
-          empty_.push_back(column.name());
+        if (column.is_blank()) empty_.push_back(column.name());
         return leave_out("it is empty");
       }
       if (wanted_.contains(column.name())) return field;

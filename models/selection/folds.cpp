@@ -26,7 +26,7 @@ std::vector<std::uint64_t> hashes_of(const Table& table, const Schema& schema,
   std::vector<std::uint64_t> hashes(rows.size());
   const NameFinder finder(table.names());
   for (const Field& field : schema.inputs) {
-    const Column& column = table.columns.at(finder.find(field.name).value_or(table.columns.size()));
+    const Column& column = table.columns[table.position_of(field.name, finder)];
     for (auto hash = hashes.begin(); const double x : values_in(column, rows)) {
       const double plain = std::isnan(x) ? INFINITY : x + 0.0;
       *hash = Random(*hash).split(std::bit_cast<std::uint64_t>(plain)).bits();

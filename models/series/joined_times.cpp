@@ -11,10 +11,6 @@ namespace {
 
 bool holds_numbers(const TimeColumn& part) { return part.column->kind() == Column::Kind::numbers; }
 
-double full_year(double year) {
-  return year >= 100 ? year : year + (year < first_short_year ? 2000 : 1900);
-}
-
 /// Each column counts within the one before it, as periods do within years.
 Column as_one_count(const TimeColumns& columns, const std::string& name) {
   std::vector<double> times(columns[0].column->size());

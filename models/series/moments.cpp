@@ -1,4 +1,5 @@
 #include <weft/io/text/dates.hpp>
+#include <weft/io/text/scan.hpp>
 #include <weft/models/series/moments.hpp>
 
 #include <algorithm>
@@ -13,20 +14,7 @@ namespace {
 
 namespace chrono = std::chrono;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_small_letter(char c) { return c >= 'a' && c <= 'z'; }
-
-std::string_view take_while(std::string_view& text, bool (*test)(char)) {
-  const std::string_view run(text.begin(), std::ranges::find_if_not(text, test));
-  text.remove_prefix(run.size());
-  return run;
-}
-
-bool take_prefix(std::string_view& text, std::string_view prefix) {
-  const bool is_there = text.starts_with(prefix);
-  if (is_there) text.remove_prefix(prefix.size());
-  return is_there;
-}
 
 /// Some digits; -1 for none, or for more than any part of a time has.
 int number_in(std::string_view digits) {
@@ -202,7 +190,7 @@ std::optional<Moment> parse_moment(std::string_view text, DateOrder order) {
     if (!digits) return std::nullopt;
     moment.year_digits = static_cast<int>(digits->size());
     year = number_in(*digits);
-    if (digits->size() == 2) year += year < first_short_year ? 2000 : 1900;
+    if (digits->size() == 2) year = full_year(year);
   } else if (!spelling->month && text.find(':') == std::string_view::npos) {
     return std::nullopt;
   }

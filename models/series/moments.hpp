@@ -9,8 +9,11 @@ namespace weft {
 /// How to take a date such as 01/02/03, which does not show its order.
 enum class DateOrder : std::uint8_t { day_first, month_first, year_first };
 
-/// Two-digit years from this one on are of the 1900s, as POSIX has it.
-inline constexpr int first_short_year = 69;
+/// Gives a two-digit year its century: 69 is 1969 and 68 is 2068, as POSIX has it.
+template <class Number>
+Number full_year(Number year) {
+  return year >= 100 ? year : year + (year < 69 ? 2000 : 1900);
+}
 
 struct Moment {
   /// Since 1970-01-01, and since that day's midnight in UTC.

@@ -60,18 +60,15 @@ std::vector<Index> rows_in_time_order(const TimeColumns& parts, bool allow_gaps)
   if (wraps_around(parts)) {
     fail(
         "column {} starts again in the middle of the rows, as the months of a financial year do; "
-        "if they are in "
-        "order, pass --time none",
+        "if they are in order, pass --time none",
         in_quotes(parts.back().column->name()));
   }
   if (std::ranges::count(orders, 0, &Ordering::gap) > 0)
     std::erase_if(orders, [](const Ordering& order) { return order.gap > 0; });
   const auto& [rows, gap] = *std::ranges::max_element(orders, {}, &Ordering::gap);
   if (std::ranges::count(orders, rows, &Ordering::rows) < std::ssize(orders)) {
-    fail(
-        "the dates in column {} could have the day or the month first; write them as "
-        "2024-03-31",
-        in_quotes(column.name()));
+    fail("the dates in column {} could have the day or the month first; write them as 2024-03-31",
+         in_quotes(column.name()));
   }
   if (gap > 0 && !allow_gaps) {
     fail(
@@ -107,18 +104,13 @@ const Column& likely_series(const Table& table, const std::string& time) {
   const Column& last = table.columns.back();
   const TimeColumns times =
       time_columns(table, time.empty() && holds_measured_times(last) ? &last : nullptr, time);
-  const auto is_time = [&](const Column& column) {
-    return std::ranges::count(times, &column, &TimeColumn::column) > 0;
+  const auto may_be_series = [&](const Column& column) {
+    return std::ranges::count(times, &column, &TimeColumn::column) == 0 && !tells_time(column) &&
+           !column.is_blank();
   };
-  const auto is_empty = [](const Column& column) {
-    return column.kind() == Column::Kind::numbers &&
-           std::ranges::all_of(column.numbers(), [](double x) { return std::isnan(x); });
-  };
-  if (!is_time(last) && !tells_time(last) && !is_empty(last)) return last;
+  if (may_be_series(last)) return last;
   for (auto column = table.columns.rbegin(); column != table.columns.rend(); ++column) {
-    if (column->kind() != Column::Kind::text && !is_time(*column) && !tells_time(*column) &&
-        !is_empty(*column))
-      return *column;
+    if (column->kind() != Column::Kind::text && may_be_series(*column)) return *column;
   }
   return last;
 }
