@@ -8,9 +8,11 @@
 
 namespace weft {
 
+/// An Eigen matrix that is laid out as a tensor is.
 template <class T>
 using RowMatrix =
     Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+/// Eigen's view of memory that it does not own. It is read-only for a const T.
 template <class T>
 using MatrixView =
     Eigen::Map<std::conditional_t<std::is_const_v<T>, const RowMatrix<T>, RowMatrix<T>>>;
@@ -22,11 +24,13 @@ MatrixView<T> as_matrix(const View<T>& view) {
   return {view.elements.data(), shape.rank() == 0 ? 1 : shape[0], shape.axes(1).size()};
 }
 
+/// The same for a tensor's own elements.
 template <Element T>
 MatrixView<T> as_matrix(Tensor& tensor) {
   return as_matrix(View<T>{tensor.elements<T>(), tensor.shape()});
 }
 
+/// The same, read-only.
 template <Element T>
 MatrixView<const T> as_matrix(const Tensor& tensor) {
   return as_matrix(View<const T>{tensor.elements<T>(), tensor.shape()});

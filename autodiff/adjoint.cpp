@@ -1,7 +1,9 @@
 #include <weft/autodiff/adjoint.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/support.hpp>
+#include <weft/ops/variants.hpp>
 
 namespace weft::detail {
 namespace {

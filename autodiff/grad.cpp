@@ -41,6 +41,7 @@ std::vector<Adjoint> sweep(const Value& y, const std::vector<Value>& xs, const A
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     const auto own = adjoints.find(node->id());
     if (own == adjoints.end() || !node->node().op || own->second.total().value.empty()) continue;
+    const CallSite site(node->node().place);
     const Adjoint& whole = own->second.total();
     const std::optional<Restatement> better = node->node().op->restate(*node);
     if (better && adjoints.contains(better->source.id()) &&
@@ -88,7 +89,7 @@ void require_differentiable(const Graph& graph, const Value& value) {
 
 }  // namespace
 
-std::vector<Value> vjp(const Value& y, const std::vector<Value>& xs, const Value& adjoint) {
+std::vector<Value> vjp(const Traced& y, const std::vector<Value>& xs, const Value& adjoint) {
   const Graph graph = y.graph();
   require_differentiable(graph, y);
   graph.require_own(adjoint, "vjp");
@@ -101,7 +102,7 @@ std::vector<Value> vjp(const Value& y, const std::vector<Value>& xs, const Value
   return as_own_nodes(sweep(y, xs, {adjoint}), graph, first_new);
 }
 
-std::vector<Value> grad(const Value& y, const std::vector<Value>& xs) {
+std::vector<Value> grad(const Traced& y, const std::vector<Value>& xs) {
   if (y.shape().has_batch() || y.shape().size() != 1) {
     fail("grad: {} is not a scalar; take its sum or mean, or use jacobian", y);
   }
@@ -112,10 +113,10 @@ std::vector<Value> grad(const Value& y, const std::vector<Value>& xs) {
   return gradients;
 }
 
-std::vector<Value> grad(const Value& y, std::initializer_list<Value> xs) {
+std::vector<Value> grad(const Traced& y, std::initializer_list<Value> xs) {
   return grad(y, std::vector<Value>(xs));
 }
 
-Value grad(const Value& y, const Value& x) { return grad(y, {x})[0]; }
+Value grad(const Traced& y, const Value& x) { return grad(y, {x})[0]; }
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
+#include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -47,27 +48,27 @@ Index sweeps_over(const Value& x) {
 }  // namespace
 
 /// A vector-Jacobian product is linear in its vector, and its derivative by that is the transpose.
-Value jvp(const Value& y, const std::vector<Value>& xs, const std::vector<Value>& tangents) {
+Value jvp(const Traced& y, const std::vector<Value>& xs, const std::vector<Value>& tangents) {
   require_pairs("jvp", xs, tangents);
   const Value vector = zeros_like(y);
   return summed_vjp(vjp(y, xs, vector), {vector}, tangents)[0];
 }
 
-Value jvp(const Value& y, const Value& x, const Value& tangent) {
+Value jvp(const Traced& y, const Value& x, const Value& tangent) {
   return jvp(y, std::vector{x}, std::vector{tangent});
 }
 
-std::vector<Value> hvp(const Value& y, const std::vector<Value>& xs,
+std::vector<Value> hvp(const Traced& y, const std::vector<Value>& xs,
                        const std::vector<Value>& vectors) {
   require_pairs("hvp", xs, vectors);
   return xs.empty() ? xs : summed_vjp(grad(y, xs), xs, vectors);
 }
 
-Value hvp(const Value& y, const Value& x, const Value& vector) {
+Value hvp(const Traced& y, const Value& x, const Value& vector) {
   return hvp(y, std::vector{x}, std::vector{vector})[0];
 }
 
-Value jacobian(const Value& y, const Value& x) {
+Value jacobian(const Traced& y, const Value& x) {
   const Index sweeps = std::min(sweeps_over(y), sweeps_over(x));
   if (sweeps > max_sweeps) {
     fail("jacobian: {} or {} must have a fixed size of at most {}; use vjp or jvp", y, x,
@@ -84,6 +85,6 @@ Value jacobian(const Value& y, const Value& x) {
   return reshape(stack(parts, by_rows ? 0 : -1), shape);
 }
 
-Value hessian(const Value& y, const Value& x) { return jacobian(grad(y, x), x); }
+Value hessian(const Traced& y, const Value& x) { return jacobian(grad(y, x), x); }
 
 }  // namespace weft

@@ -1,6 +1,8 @@
 // Weft's side of the benchmarks: weft_bench THREADS INSTRUCTION_SET JOB [ARGUMENT...].
 // bench/run drives it.
 
+#include <weft/ops/kernels/instruction_set.hpp>
+
 #include <nlohmann/json.hpp>
 
 #include "bench.hpp"

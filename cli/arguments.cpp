@@ -1,66 +1,14 @@
 #include "arguments.hpp"
 
-#include <weft/io/text/words.hpp>
-#include <weft/models/catalog.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/selection/catalog.hpp>
 
 #include <CLI/CLI.hpp>
 
+#include "learner_flags.hpp"
+
 namespace weft::cli {
 namespace {
-
-struct SettingHelp {
-  const char* group;
-  const char* name;
-  const char* value;
-  const char* help;
-};
-
-/// The models themselves know which of these they use, and check the values.
-constexpr std::array setting_helps{
-    SettingHelp{"Training", "seed", "N", "Sets the first weights and the order of rows (0)"},
-    SettingHelp{"Training", "epochs", "N",
-                "Run exactly this many; without it, training stops by itself"},
-    SettingHelp{"Training", "batch", "N", "Rows in a step; 0 is all of them"},
-    SettingHelp{"Training", "rate", "X", "The learning rate"},
-    SettingHelp{"Training", "l2", "X",
-                "Adds X/2 |w|^2 to the summed loss; 0 turns every penalty off"},
-    SettingHelp{"Training", "scale", "HOW", "standard (the default), range or none"},
-    SettingHelp{"mlp", "hidden", "N,N", "The sizes of the hidden layers (128,128), or none"},
-    SettingHelp{"mlp", "activation", "NAME", "relu (the default), tanh or sigmoid"},
-    SettingHelp{"mlp and linear", "optimizer", "NAME",
-                "sgd, momentum, adam (for mlp) or lbfgs (for linear)"},
-    SettingHelp{"mlp", "loss", "NAME", "cross-entropy or squared"},
-    SettingHelp{"mlp and linear", "schedule", "NAME", "cosine (the default) or constant"},
-    SettingHelp{"mlp and linear", "goal", "X", "Stop once the mean loss is this or less"},
-    SettingHelp{"Training", "init", "NAME",
-                "glorot or small (mlp), kmeans++ or random (kmeans, gmm), pca or random (som), "
-                "rules or random (rules)"},
-    SettingHelp{"Training", "fit", "HOW",
-                "em, em-step, ascent or lbfgs (moe); batch or online (som)"},
-    SettingHelp{"moe, gmm and kmeans", "experts", "N,N",
-                "How many experts (4); 2,3 is a hierarchy"},
-    SettingHelp{"moe, gmm and kmeans", "clusters", "N", "How many clusters (8)"},
-    SettingHelp{"moe, gmm and kmeans", "covariance", "NAME", "full or diagonal"},
-    SettingHelp{"moe, gmm and kmeans", "restarts", "N",
-                "Train this many times and keep the best (4)"},
-    SettingHelp{"som", "grid", "RxC", "Rows and columns (10x10)"},
-    SettingHelp{"som", "lattice", "NAME", "square (the default) or hex"},
-    SettingHelp{"som", "neighborhood", "NAME",
-                "gaussian (the default), bubble, mexican-hat or winner"},
-    SettingHelp{"som", "radius", "X", "The neighbourhood's first radius"},
-    SettingHelp{"lvq", "prototypes", "N", "For each class (4)"},
-    SettingHelp{"lvq", "rule", "NAME", "lvq1, olvq1, lvq2.1, lvq3, glvq or gmlvq (the default)"},
-    SettingHelp{"svm", "kernel", "NAME", "linear, poly or rbf (the default)"},
-    SettingHelp{"svm", "cost", "C", "The bound on a multiplier (1)"},
-    SettingHelp{"svm", "gamma", "G", "For poly and rbf (1 / (features x variance))"},
-    SettingHelp{"svm", "degree", "K", "For poly (3)"},
-    SettingHelp{"svm", "offset", "C", "For poly (0)"},
-    SettingHelp{"svm", "class-weights", "LIST",
-                "balanced, or factors on the cost such as bad=5,good=1"},
-    SettingHelp{"svm", "iterations", "N", "The most for each pair of classes"},
-    SettingHelp{"svm", "cache", "MB", "For kernel rows (200)"},
-    SettingHelp{"rosenblatt", "units", "N", "Fixed random units (20000)"},
-};
 
 /// Only the table can tell whether a comma is within a column's name, so these lists stay uncut.
 CLI::Option* add_names(CLI::App& command, const std::string& name, std::vector<std::string>& lists,
@@ -81,14 +29,14 @@ std::vector<std::string> cut_at_commas(const std::vector<std::string>& lists) {
 /// CLI11 would read 012 as octal, so numbers are read as the models' settings are.
 template <class Member, class T>
 CLI::Option* add_number(CLI::App& command, const std::string& name, Member& member,
-                        const Syntax<T>& syntax, const std::string& help) {
+                        const detail::Syntax<T>& syntax, const std::string& help) {
   const auto store = [name, &member, syntax](const std::string& text) {
     T number{};
     Setting(name, number, syntax).set(text);
     member = static_cast<Member>(number);
   };
   return command.add_option_function<std::string>("--" + name, store, help)
-      ->option_text(std::integral<T> ? "N" : "X");
+      ->option_text(syntax.placeholder);
 }
 
 void add_data(CLI::App& command, Arguments& to) {
@@ -125,7 +73,7 @@ void add_data(CLI::App& command, Arguments& to) {
   const auto set_separator = [&](const std::string& text) {
     Index position = 0;
     Setting("separator", position,
-            position_among({"comma", "semicolon", "tab", "bar", "space", "none"}))
+            detail::position_among({"comma", "semicolon", "tab", "bar", "space", "none"}))
         .set(text);
     read.separator = std::array{',', ';', '\t', '|', ' ', no_separator}.at(position);
   };
@@ -171,10 +119,10 @@ void add_columns(CLI::App& command, Arguments& to) {
 
 void add_settings(CLI::App& command, Arguments& to) {
   command.add_option("--model", to.kind, joined(model_kinds(), ", "))->option_text("KIND");
-  for (const auto& [group, name, value, help] : setting_helps) {
+  for (const auto& [name, placeholder, help, group] : learner_flags()) {
     const auto store = [&to, key = name](const std::string& text) { to.settings[key] = text; };
-    command.add_option_function<std::string>(std::string("--") + name, store, help)
-        ->option_text(value)
+    command.add_option_function<std::string>("--" + name, store, help)
+        ->option_text(placeholder)
         ->group(group);
   }
 }
@@ -281,7 +229,7 @@ void add_commands(CLI::App& app, Arguments& to) {
                   "IF-THEN rules that set a network's units and first weights")
       ->option_text("FILE")
       ->excludes("--resume")
-      ->group("mlp");
+      ->group("rules");
   train.add_option("--start", to.start, "Start from the units of a trained som")
       ->option_text("MODEL")
       ->excludes("--resume")

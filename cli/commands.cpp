@@ -1,7 +1,7 @@
 #include "commands.hpp"
 
-#include <weft/io/text/words.hpp>
-#include <weft/io/write_table.hpp>
+#include <weft/io/tables/write_table.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/report/pages.hpp>
 #include <weft/models/rules/extract.hpp>
 

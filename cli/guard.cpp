@@ -1,4 +1,5 @@
 #include <weft/graph/run/parallel.hpp>
+#include <weft/io/text/option_names.hpp>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -93,6 +94,7 @@ void check_paths(const Arguments& arguments) {
 int guarded_main(int count, char** words, const std::function<void(const Arguments&)>& run,
                  bool first) {
   reserve_standard_streams();
+  name_options_as_flags();
   // Let writes fail with an error, so that it is reported and temporary files are removed.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   const auto complain = [&](const char* message, int status) {

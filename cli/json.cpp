@@ -1,3 +1,5 @@
+#include <weft/models/report/summaries.hpp>
+
 #include <nlohmann/json.hpp>
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "launcher.hpp"
 
-#include <weft/models/settings.hpp>
+#include <weft/models/interface/settings.hpp>
 
 #include <cstdlib>
 

@@ -1,6 +1,7 @@
 #include "terminal.hpp"
 
 #include <weft/io/output_file.hpp>
+#include <weft/io/words.hpp>
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/io/table.hpp>
+#include <weft/io/tables/table.hpp>
 #include <weft/models/training/stopwatch.hpp>
 #include <weft/models/training/summary.hpp>
 

@@ -1,5 +1,6 @@
 #include <weft/io/text/grid.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/report/summaries.hpp>
 
 #include "printing.hpp"
 

@@ -1,7 +1,8 @@
 #include <weft/io/text/names.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/prototypes/lvq.hpp>
 #include <weft/models/report/pages.hpp>
-#include <weft/models/rules/rule_file.hpp>
+#include <weft/models/rules/rule_network.hpp>
 
 #include <algorithm>
 #include <numeric>

@@ -13,6 +13,11 @@ function(weft_settings target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${folder}")
   endforeach()
 
+  # These come after a parent project's flags, and undo them. NaN marks a missing value, and a fused
+  # kernel must round as its parts do, so only the multiply-adds that we write may be fused.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)
+  target_link_options(${target} PRIVATE -fno-fast-math)
+
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor
     -Wfloat-conversion $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
   # GCC 12 sees overlapping copies in plain uses of std::string (its bug 105329).
@@ -23,6 +28,14 @@ function(weft_settings target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
   endif()
+endfunction()
+
+# Unoptimised kernels are some 70 times slower. So a parent project's build type, or the lack of
+# one, does not reach the libraries: only WEFT_DEBUG does, or a Debug build of Weft alone.
+function(weft_optimise target)
+  set(is_debug $<OR:$<BOOL:${WEFT_DEBUG}>,$<AND:$<BOOL:${PROJECT_IS_TOP_LEVEL}>,$<CONFIG:Debug>>>)
+  target_compile_options(${target} PRIVATE $<$<NOT:${is_debug}>:-O3>)
+  target_compile_definitions(${target} PRIVATE $<$<NOT:${is_debug}>:NDEBUG>)
 endfunction()
 
 # A program of our own that uses the library.

@@ -1,6 +1,7 @@
 // A network's knowledge is spread over its weights, so damage lowers its accuracy only gradually.
 // Run it from the project's root.
 
+#include <weft/graph/substitute.hpp>
 #include <weft/weft.hpp>
 
 int main() {

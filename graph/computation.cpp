@@ -1,4 +1,5 @@
 #include <weft/graph/computation.hpp>
+#include <weft/graph/preconditions.hpp>
 #include <weft/graph/transform.hpp>
 
 #include <algorithm>
@@ -21,14 +22,15 @@ void check_updates(const Graph& graph, const Updates& updates) {
     graph.require_own(variable, "compile");
     graph.require_own(next, "compile");
     if (!variable.node().is_variable()) {
-      fail("compile: {} is not a variable, so it cannot be updated", variable);
+      fail_at(variable, "compile: {} is not a variable, so it cannot be updated", variable);
     }
     if (next.type() != variable.type()) {
-      fail("compile: variable {} holds {}, but its update {} is {}", variable.label(),
-           variable.type(), next.label(), next.type());
+      fail_at(next, "compile: variable {} holds {}, but its update {} is {}", variable.label(),
+              variable.type(), next.label(), next.type());
     }
     if (!updated.insert(variable.id()).second) {
-      fail("compile: variable {} has two updates; combine them into one", variable.label());
+      fail_at(next, "compile: variable {} has two updates; combine them into one",
+              variable.label());
     }
   }
 }
@@ -39,17 +41,19 @@ void check_inputs(const Computation& computation) {
   for (const Value& input : computation.inputs) {
     computation.graph.require_own(input, "compile");
     if (input.node().kind != Node::Kind::input) {
-      fail("compile: {} is not an input; only values from Graph::input can be fed", input);
+      fail_at(input, "compile: {} is not an input; only values from Graph::input can be fed",
+              input);
     }
-    if (!listed.insert(input.id()).second) fail("compile: input {} is listed twice", input);
+    if (!listed.insert(input.id()).second)
+      fail_at(input, "compile: input {} is listed twice", input);
     has_rows = has_rows || input.shape().batch_first();
   }
   for (const Value& value : ancestors(computation.graph, computation.results())) {
     if (value.node().kind == Node::Kind::input && !listed.contains(value.id())) {
-      fail("compile: input {} is needed but not fed; add it to the inputs", value);
+      fail_at(value, "compile: input {} is needed but not fed; add it to the inputs", value);
     }
     if (!has_rows && value.shape().has_batch()) {
-      fail("compile: {} needs a number of rows, but no input has a batch axis", value);
+      fail_at(value, "compile: {} needs a number of rows, but no input has a batch axis", value);
     }
   }
 }
@@ -100,8 +104,9 @@ Computation with_standing_updates(Computation computation, Updates waiting) {
 
 Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& feeds) {
   if (feeds.size() < inputs.size()) {
-    fail("input {} was not fed: the program takes {} tensors, but was given {}",
-         inputs[feeds.size()], inputs.size(), feeds.size());
+    fail_at(inputs[feeds.size()],
+            "input {} was not fed: the program takes {} tensors, but was given {}",
+            inputs[feeds.size()], inputs.size(), feeds.size());
   }
   if (feeds.size() > inputs.size()) {
     fail("the program takes {} tensors, but was given {}", inputs.size(), feeds.size());
@@ -112,17 +117,17 @@ Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& f
     const Value& input = inputs[i];
     const Tensor& feed = feeds[i];
     if (feed.dtype() != input.dtype()) {
-      fail("input {} takes {}, but was fed {}; cast the tensor", input.label(), input.dtype(),
-           feed.dtype());
+      fail_at(input, "input {} takes {}, but was fed {}; cast the tensor", input.label(),
+              input.dtype(), feed.dtype());
     }
     const Index fed_rows = feed.shape().rank() > 0 ? feed.shape()[0] : 0;
     if (feed.shape() != input.shape().with_batch(fed_rows)) {
-      fail("input {} was fed a tensor of shape {}", input, feed.shape());
+      fail_at(input, "input {} was fed a tensor of shape {}", input, feed.shape());
     }
     if (!input.shape().batch_first()) continue;
     if (counted != nullptr && fed_rows != rows) {
-      fail("input {} was fed {} rows, but {} was fed {}", input.label(), fed_rows, counted->label(),
-           rows);
+      fail_at(input, "input {} was fed {} rows, but {} was fed {}", input.label(), fed_rows,
+              counted->label(), rows);
     }
     counted = &input;
     rows = fed_rows;

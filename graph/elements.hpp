@@ -11,6 +11,7 @@ namespace weft {
 template <class T>
 class Elements : public std::span<T> {
  public:
+  /// `owner` holds the memory of `elements`.
   Elements(std::span<T> elements, std::shared_ptr<const void> owner)
       : std::span<T>(elements), owner_(std::move(owner)) {}
 
@@ -26,5 +27,7 @@ class Elements : public std::span<T> {
 
 }  // namespace weft
 
+/// \cond
 template <class T>
 inline constexpr bool std::ranges::enable_borrowed_range<weft::Elements<T>> = true;
+/// \endcond

@@ -3,21 +3,24 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
-#include <utility>
 
 namespace weft {
 
 /// The one exception that Weft throws. Its message names the cause and, if there is one, the
-/// remedy.
+/// remedy. If it is about a node, it ends with the file and line that made the node.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
+namespace detail {
+[[noreturn]] void throw_error(fmt::string_view message, fmt::format_args args);
+}
+
 /// Throws an Error with a formatted message.
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
-  throw Error(fmt::format(message, std::forward<Args>(args)...));
+  detail::throw_error(message, fmt::make_format_args(args...));
 }
 
 }  // namespace weft

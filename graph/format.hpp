@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace weft {
+namespace weft::detail {
 
 /// The base of a `fmt::formatter` for a type that has a `to_string` function.
 struct ToStringFormatter {
@@ -17,4 +17,4 @@ struct ToStringFormatter {
   }
 };
 
-}  // namespace weft
+}  // namespace weft::detail

@@ -21,7 +21,7 @@ void require_valid_size(const Shape& shape) { static_cast<void>(shape.with_batch
 
 void require_variable(const Value& value, std::string_view user) {
   if (!value.node().is_variable()) {
-    fail("{}: {} is not a variable; compile a program to compute it", user, value);
+    fail_at(value, "{}: {} is not a variable; compile a program to compute it", user, value);
   }
 }
 
@@ -37,11 +37,11 @@ DType Graph::dtype() const { return state_->dtype; }
 
 Random Graph::random(std::string_view purpose) const { return Random(state_->seed).split(purpose); }
 
-Value Graph::input(std::string name, const Shape& shape) {
+Value Graph::input(std::string name, const Shape& shape, const CallSite& /*site*/) {
   return input(std::move(name), shape, dtype());
 }
 
-Value Graph::input(std::string name, const Shape& shape, DType dtype) {
+Value Graph::input(std::string name, const Shape& shape, DType dtype, const CallSite& /*site*/) {
   if (shape.axes(1).has_batch()) {
     fail("input {}: only the first axis of {} may be batch", name, shape);
   }
@@ -49,11 +49,13 @@ Value Graph::input(std::string name, const Shape& shape, DType dtype) {
   return append({.kind = Node::Kind::input, .type = {shape, dtype}, .name = std::move(name)});
 }
 
-Value Graph::constant(const Tensor& value) {
+Value Graph::constant(const Tensor& value, const CallSite& /*site*/) {
   return append({.kind = Node::Kind::constant, .type = value.type(), .data = value.clone()});
 }
 
-Value Graph::constant(double value, DType dtype) {
+Value Graph::constant(double value, const CallSite& /*site*/) { return constant(value, dtype()); }
+
+Value Graph::constant(double value, DType dtype, const CallSite& /*site*/) {
   if (!is_float(dtype) && value != std::trunc(value)) {
     fail("{} is not a whole number, as i32 needs; cast the other operand to a float", value);
   }
@@ -63,7 +65,7 @@ Value Graph::constant(double value, DType dtype) {
                  .literal = value});
 }
 
-Value Graph::parameter(std::string name, const Tensor& initial) {
+Value Graph::parameter(std::string name, const Tensor& initial, const CallSite& /*site*/) {
   if (!is_float(initial.dtype())) {
     fail("parameter {}: i32 cannot be trained; give floats, or use Graph::state", name);
   }
@@ -71,7 +73,8 @@ Value Graph::parameter(std::string name, const Tensor& initial) {
       {.kind = Node::Kind::parameter, .name = std::move(name), .data = initial.clone()});
 }
 
-Value Graph::parameter(std::string name, const Shape& shape, const Initializer& initializer) {
+Value Graph::parameter(std::string name, const Shape& shape, const Initializer& initializer,
+                       const CallSite& /*site*/) {
   Random stream = random(name);
   Tensor initial = on_behalf_of("parameter " + name, [&] {
     if (!initializer) fail("the initializer is empty");
@@ -82,12 +85,9 @@ Value Graph::parameter(std::string name, const Shape& shape, const Initializer& 
 }
 
 Value Graph::state(std::string name, const Tensor& initial, VariableRole role,
-                   std::shared_ptr<OptimizerRecord> optimizer) {
-  return add_variable({.kind = Node::Kind::state,
-                       .role = role,
-                       .name = std::move(name),
-                       .data = initial.clone(),
-                       .optimizer = std::move(optimizer)});
+                   const CallSite& /*site*/) {
+  return add_variable(
+      {.kind = Node::Kind::state, .role = role, .name = std::move(name), .data = initial.clone()});
 }
 
 Value Graph::add_variable(Node node) {
@@ -135,7 +135,8 @@ void Graph::write(const Value& variable, const Tensor& value) {
   require_own(variable, "write");
   require_variable(variable, "write");
   if (value.type() != variable.type()) {
-    fail("write: {} holds {}, but was given {}", variable.label(), variable.type(), value.type());
+    fail_at(variable, "write: {} holds {}, but was given {}", variable.label(), variable.type(),
+            value.type());
   }
   state_->nodes[variable.id()].data.assign(value);
 }
@@ -179,29 +180,8 @@ std::string Graph::unused_name(const std::string& stem) const {
   return name;
 }
 
-std::string Graph::automatic_part(std::string_view name) const {
-  while (!name.empty() && !state_->automatic_names.contains(name)) {
-    const std::size_t dot = name.rfind('.');
-    name = name.substr(0, dot == std::string_view::npos ? 0 : dot);
-  }
-  return std::string(name);
-}
-
-const std::vector<std::shared_ptr<OptimizerRecord>>& Graph::optimizers() const {
-  return state_->optimizers;
-}
-
-void Graph::add_optimizer(std::shared_ptr<OptimizerRecord> optimizer) {
-  state_->optimizers.push_back(std::move(optimizer));
-}
-
-void Graph::note_saved(const std::string& checksum) const { state_->saved_files.insert(checksum); }
-
-bool Graph::has_saved(const std::string& checksum) const {
-  return state_->saved_files.contains(checksum);
-}
-
-Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs) {
+Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs,
+                   const CallSite& /*site*/) {
   const std::string name = op->name();
   for (const Value& input : inputs) require_own(input, name);
   const Type type = on_behalf_of(name, [&] {
@@ -217,6 +197,7 @@ Value Graph::append(Node node, const std::vector<Value>& inputs) {
   node.inputs.resize(inputs.size());
   std::ranges::transform(inputs, node.inputs.begin(), &Value::id);
   if (node.origin < 0) node.origin = id;
+  if (node.place.line() == 0) node.place = CallSite::current();
   if (node.is_variable()) state_->variables.emplace(node.name, id);
   if (!state_->first_draw && node.op && node.op->traits().random) state_->first_draw = id;
   state_->nodes.push_back(std::move(node));
@@ -224,8 +205,6 @@ Value Graph::append(Node node, const std::vector<Value>& inputs) {
 }
 
 NodeId Graph::size() const { return static_cast<NodeId>(state_->nodes.size()); }
-
-NodeId Graph::first_draw() const { return state_->first_draw.value_or(size()); }
 
 Value Graph::operator[](NodeId id) const {
   if (id < 0 || id >= size()) fail("the graph has no node {}", id);

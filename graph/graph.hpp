@@ -21,6 +21,7 @@ class Graph {
   /// `seed` determines the initial parameters and every random op.
   explicit Graph(DType dtype, std::uint64_t seed = 0);
 
+  /// Whether both refer to the same nodes.
   bool operator==(const Graph&) const = default;
 
   /// The float type of inputs, parameters and comparisons.
@@ -29,74 +30,80 @@ class Graph {
   [[nodiscard]] Random random(std::string_view purpose) const;
 
   /// A placeholder that each run is fed. Only its first axis may be `batch`.
-  Value input(std::string name, const Shape& shape);
-  Value input(std::string name, const Shape& shape, DType dtype);
+  Value input(std::string name, const Shape& shape, const CallSite& site = WEFT_HERE);
+  /// The same with an element type other than the graph's.
+  Value input(std::string name, const Shape& shape, DType dtype, const CallSite& site = WEFT_HERE);
 
-  Value constant(const Tensor& value);
-  Value constant(double value) { return constant(value, dtype()); }
-  Value constant(double value, DType dtype);
+  /// A copy of a tensor, which never changes.
+  Value constant(const Tensor& value, const CallSite& site = WEFT_HERE);
+  /// A scalar of the graph's float type.
+  Value constant(double value, const CallSite& site = WEFT_HERE);
+  /// A scalar of another type.
+  Value constant(double value, DType dtype, const CallSite& site = WEFT_HERE);
 
   /// A variable that optimisers train. Its name must be new to the graph.
-  Value parameter(std::string name, const Tensor& initial);
-  Value parameter(std::string name, const Shape& shape, const Initializer& initializer);
+  Value parameter(std::string name, const Tensor& initial, const CallSite& site = WEFT_HERE);
+  /// The same, with a first value that depends on the graph's seed and the name alone.
+  Value parameter(std::string name, const Shape& shape, const Initializer& initializer,
+                  const CallSite& site = WEFT_HERE);
   /// A variable that optimisers leave alone: a running mean, a frozen weight. The memory of your
   /// own optimiser takes the role `VariableRole::optimizer`.
   Value state(std::string name, const Tensor& initial, VariableRole role = VariableRole::model,
-              std::shared_ptr<OptimizerRecord> optimizer = nullptr);
+              const CallSite& site = WEFT_HERE);
 
   /// 1 in a program that trains and 0 in one that predicts; see CompileOptions::training.
   Value training();
   /// Adds an update to every program that has updates and reads the variable.
   void update_when_read(const Update& update);
+  /// Those that `update_when_read` has added.
   [[nodiscard]] Updates standing_updates() const;
 
   /// From now on, `batch` in this graph's programs stands for the rows of all ranks together. Each
   /// rank feeds its own, and every sum, mean or extreme over them is combined.
   void distribute(std::shared_ptr<const Ranks> ranks);
+  /// Null unless the graph is distributed.
   [[nodiscard]] std::shared_ptr<const Ranks> ranks() const;
 
   /// A copy of a variable's current value.
   [[nodiscard]] Tensor read(const Value& variable) const;
+  /// Overwrites a variable with a tensor of its type. Programs see the new value.
   void write(const Value& variable, const Tensor& value);
 
   /// The variable of this name. Throws if there is none.
   [[nodiscard]] Value variable(const std::string& name) const;
+  /// Whether there is a variable of this name.
   [[nodiscard]] bool has_variable(const std::string& name) const;
-  /// All but those for scratch.
+  /// The parameters and the state, in the order of their creation, without working memory.
   [[nodiscard]] std::vector<Value> variables() const;
+  /// The variables that optimisers train.
   [[nodiscard]] std::vector<Value> parameters() const;
   /// `stem` if no variable has that name, or else the first free one of `stem_2`, `stem_3`, ...
   /// A layer's name is taken once it has a variable `stem.something`.
   [[nodiscard]] std::string unused_name(const std::string& stem) const;
-  /// The start of a variable's name that came from `unused_name`, or nothing if the user chose it.
-  [[nodiscard]] std::string automatic_part(std::string_view name) const;
-
-  [[nodiscard]] const std::vector<std::shared_ptr<OptimizerRecord>>& optimizers() const;
-  void add_optimizer(std::shared_ptr<OptimizerRecord> optimizer);
-
-  /// A graph knows its own files by their checksums. In those it is certain which layer is which.
-  void note_saved(const std::string& checksum) const;
-  [[nodiscard]] bool has_saved(const std::string& checksum) const;
 
   /// Adds a node whose type the op infers.
-  Value apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs);
-  /// Adds `node` as it is, but with these inputs. For transforms that already know the type.
-  Value append(Node node, const std::vector<Value>& inputs = {});
+  Value apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs,
+              const CallSite& site = WEFT_HERE);
 
+  /// The number of nodes.
   [[nodiscard]] NodeId size() const;
-  /// The first random op, or `size()` if there is none.
-  [[nodiscard]] NodeId first_draw() const;
+  /// The node of this number. Throws if there is none.
   [[nodiscard]] Value operator[](NodeId id) const;
 
   /// Throws unless `value` belongs to this graph. `user` starts the message.
   void require_own(const Value& value, std::string_view user) const;
 
+  /// \private Adds `node` as it is, but with these inputs. For transforms that know its type.
+  Value append(detail::Node node, const std::vector<Value>& inputs = {});
+  /// \private
+  [[nodiscard]] detail::GraphState& internals() const { return *state_; }
+
  private:
   friend class Value;
-  explicit Graph(std::shared_ptr<GraphState> state) : state_(std::move(state)) {}
-  Value add_variable(Node node);
+  explicit Graph(std::shared_ptr<detail::GraphState> state) : state_(std::move(state)) {}
+  Value add_variable(detail::Node node);
 
-  std::shared_ptr<GraphState> state_;
+  std::shared_ptr<detail::GraphState> state_;
 };
 
 }  // namespace weft

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <weft/graph/ranks.hpp>
-#include <weft/graph/value.hpp>
+#include <weft/graph/node.hpp>
 
 #include <deque>
 #include <map>
 #include <set>
 #include <utility>
 
-namespace weft {
+namespace weft::detail {
 
 /// What a Graph and its Values share. It refers to nodes by id, so it never owns itself.
 struct GraphState {
@@ -21,10 +20,16 @@ struct GraphState {
   /// What `unused_name` has given out.
   std::set<std::string, std::less<>> automatic_names;
   std::vector<std::pair<NodeId, NodeId>> standing_updates;
+  /// The first random op.
   std::optional<NodeId> first_draw;
-  /// The checksums of the files that this graph has saved.
+  /// The checksums of the files that this graph has saved. In those it is certain which layer is
+  /// which.
   std::set<std::string> saved_files;
   std::vector<std::shared_ptr<OptimizerRecord>> optimizers;
 };
 
-}  // namespace weft
+}  // namespace weft::detail
+
+namespace weft {
+using detail::GraphState;
+}

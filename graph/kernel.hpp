@@ -9,8 +9,8 @@ namespace weft {
 
 /// The exact types that a kernel is made for. When an op is split they are those of one tile.
 struct Signature {
-  std::vector<Type> inputs;
-  Type output;
+  std::vector<Type> inputs;  ///< In the op's order.
+  Type output;               ///< Never of no elements.
   /// The size that `batch` stands for in this run.
   Index batch_rows = 0;
 
@@ -28,10 +28,12 @@ struct Operands {
   /// alone, and hold nothing when it starts.
   std::byte* scratch = nullptr;
 
+  /// The output's first element.
   template <class T>
   [[nodiscard]] T* output() const {
     return static_cast<T*>(pointers[0]);
   }
+  /// An input's first element.
   template <class T>
   [[nodiscard]] const T* input(std::size_t index) const {
     return static_cast<const T*>(pointers[index + 1]);
@@ -40,8 +42,5 @@ struct Operands {
 
 /// Writes every element of the output. Several threads may call one kernel at once.
 using Kernel = std::function<void(Operands)>;
-
-/// The kernel of an op whose output has the bytes of its first input.
-Kernel copy_kernel(const Signature& signature);
 
 }  // namespace weft

@@ -1,3 +1,4 @@
+#include <weft/graph/node.hpp>
 #include <weft/graph/op.hpp>
 
 #include <algorithm>
@@ -86,7 +87,7 @@ Kernel copy_kernel(const Signature& signature) {
   };
 }
 
-Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs) {
+Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs, const CallSite& /*site*/) {
   if (inputs.empty()) fail("{}: there are no inputs", op->name());
   if (inputs[0].empty())
     fail("{}: a Value is empty; assign it a node of the graph first", op->name());

@@ -9,13 +9,15 @@
 
 namespace weft {
 
+/// The nodes that an op is applied to.
 using Inputs = std::vector<Value>;
 
 /// A setting that, with the inputs and the output type, determines an op's result.
 struct Attribute {
-  std::string name;
-  double value = 0;
+  std::string name;  ///< Unique within the op.
+  double value = 0;  ///< Any number.
 };
+/// All of an op's settings.
 using Attributes = std::vector<Attribute>;
 
 /// What an op promises the compiler. The defaults promise nothing.
@@ -36,19 +38,22 @@ struct Traits {
 
 /// How an op's work can be cut into tiles along the first axis.
 struct Split {
+  /// How tiles make up the whole.
   enum class Kind : std::uint8_t {
     opaque,       ///< It cannot.
     rows,         ///< A tile of the output needs only the same rows of the cut inputs.
     sum_of_rows,  ///< The output is the sum of the op's results on tiles of the cut inputs.
   };
 
-  Kind kind = Kind::opaque;
+  Kind kind = Kind::opaque;  ///< The default keeps the op whole.
   /// The inputs that are cut. Every tile sees the others whole.
   std::vector<std::size_t> cut{};
   /// Tiles with fewer rows than this waste work.
   Index preferred_rows = 1;
 
+  /// A split of Kind::rows that cuts these inputs.
   static Split rows(std::vector<std::size_t> cut) { return {Kind::rows, std::move(cut)}; }
+  /// A split of Kind::sum_of_rows that cuts these inputs.
   static Split sum_of_rows(std::vector<std::size_t> cut) {
     return {Kind::sum_of_rows, std::move(cut)};
   }
@@ -56,8 +61,8 @@ struct Split {
 
 /// What a gradient rule is given.
 struct Backward {
-  const Inputs& inputs;
-  const Value& output;
+  const Inputs& inputs;  ///< Those of the node.
+  const Value& output;   ///< The node itself.
   /// The derivative of the objective by the output.
   const Value& adjoint;
   /// The input whose derivative is wanted.
@@ -71,26 +76,26 @@ struct Backward {
 struct Restatement {
   /// A new node.
   Value value;
-  /// The one node that both are computed from, and the nodes between that and the restated one.
-  Value source;
-  std::vector<Value> bypassed;
+  Value source;                 ///< The one node that both are computed from.
+  std::vector<Value> bypassed;  ///< The nodes between `source` and the restated one.
 };
 
 /// A node about to be copied by the compiler, when every size is known.
 struct Site {
-  Graph& graph;
-  const Inputs& inputs;
-  const Type& type;
-  Index batch_rows;
+  Graph& graph;          ///< Where the copy goes.
+  const Inputs& inputs;  ///< The copies of the node's inputs.
+  const Type& type;      ///< What a replacement must have.
+  Index batch_rows;      ///< The size that `batch` stands for.
   /// For each input, whether nothing else reads it.
   const std::vector<bool>& sole_reader;
 };
 
 /// A node of a distributed graph, computed so far on one rank's rows.
 struct OnRanks {
-  const Inputs& inputs;
-  const Value& local;
-  int rank;
+  const Inputs& inputs;  ///< Those of the node.
+  const Value& local;    ///< The result on this rank's rows.
+  int rank;              ///< This rank's number.
+  /// Builds the sum or the extreme of a node over all ranks.
   std::function<Value(Combine, const Value&)> combine;
 };
 
@@ -100,6 +105,7 @@ class Op {
  public:
   virtual ~Op() = default;
 
+  /// What messages and pictures call it.
   [[nodiscard]] virtual std::string name() const = 0;
   /// The type of the output. Throws an Error if the inputs do not suit the op.
   [[nodiscard]] virtual Type infer(const Inputs& inputs) const = 0;
@@ -124,6 +130,7 @@ class Op {
   /// Whether two ops of this class with equal attributes are certain to be equal. Nothing can check
   /// that, so by default nodes are merged only if they share one op.
   [[nodiscard]] virtual bool attributes_are_complete() const { return false; }
+  /// What it promises the compiler. `check_op` tests each promise.
   [[nodiscard]] virtual Traits traits() const { return {}; }
   /// The default cuts an elementwise op by rows and leaves any other whole.
   [[nodiscard]] virtual Split split(const Signature& signature) const;
@@ -150,14 +157,13 @@ class Op {
 };
 
 /// Adds `op` to the graph of its inputs.
-Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs);
+Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs,
+               const CallSite& site = WEFT_HERE);
 
+/// The same for an op that no other node shares.
 template <std::derived_from<Op> T>
-Value apply_op(T op, const Inputs& inputs) {
-  return apply_op(std::make_shared<const T>(std::move(op)), inputs);
+Value apply_op(T op, const Inputs& inputs, const CallSite& site = WEFT_HERE) {
+  return apply_op(std::make_shared<const T>(std::move(op)), inputs, site);
 }
-
-/// The signature of a whole node when `batch` stands for `rows`.
-Signature signature_of(const Value& value, Index rows);
 
 }  // namespace weft

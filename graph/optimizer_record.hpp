@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace weft {
+namespace weft::detail {
 
 /// Whose state some variables are. It tells optimisers apart by what they are, so that sharing and
 /// loading state does not depend on the order in which they were made.
@@ -27,4 +27,4 @@ struct OptimizerRecord {
   bool resumes = false;
 };
 
-}  // namespace weft
+}  // namespace weft::detail

@@ -1,3 +1,4 @@
+#include <weft/graph/preconditions.hpp>
 #include <weft/graph/profile.hpp>
 #include <weft/graph/run/parallel.hpp>
 #include <weft/graph/run/workspace.hpp>
@@ -26,7 +27,7 @@ std::string describe(const Value& node) {
 Profile profile(const Program& program, const std::vector<Tensor>& feeds, int steps) {
   if (steps < 1) fail("profile: it takes at least one step, not {}", steps);
   const Computation copy = rewrite(program.executable(), with_own_storage);
-  const auto plan = std::make_shared<Plan>(
+  const auto plan = std::make_shared<compiler::Plan>(
       compiler::make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
   std::map<NodeId, NodeTime> times;
   for (compiler::BoundKernel& bound : plan->kernels) {
@@ -42,7 +43,7 @@ Profile profile(const Program& program, const std::vector<Tensor>& feeds, int st
 
   std::vector<Tensor> outputs;
   for (const Type& type : plan->outputs) outputs.push_back(Tensor::uninitialized(type));
-  compiler::Workspace workspace(plan);
+  detail::Workspace workspace(plan);
   workspace.attach(feeds, outputs);
   with_threads(1, [&] {
     workspace.run(0);  // Warms the caches.

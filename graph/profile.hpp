@@ -7,12 +7,14 @@
 
 namespace weft {
 
+/// A line of a Profile.
 struct NodeTime {
   /// The label and shape of a node of the plan, which may be several fused ones.
   std::string node;
-  double seconds = 0;
+  double seconds = 0;  ///< In one step.
 };
 
+/// Where the time of a step goes. Print it for a table.
 struct Profile {
   /// The slowest first.
   std::vector<NodeTime> nodes;
@@ -27,4 +29,4 @@ std::string to_string(const Profile& profile);
 }  // namespace weft
 
 template <>
-struct fmt::formatter<weft::Profile> : weft::ToStringFormatter {};
+struct fmt::formatter<weft::Profile> : weft::detail::ToStringFormatter {};

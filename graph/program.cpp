@@ -1,4 +1,5 @@
 #include <weft/graph/compile/passes.hpp>
+#include <weft/graph/preconditions.hpp>
 #include <weft/graph/program.hpp>
 #include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/plan_cache.hpp>
@@ -28,8 +29,8 @@ Computation executable_form(const Computation& computation, const CompileOptions
 
 }  // namespace
 
-Runner::Runner(std::unique_ptr<compiler::Workspace> workspace,
-               std::shared_ptr<compiler::Calls> calls, std::vector<Tensor> feeds)
+Runner::Runner(std::unique_ptr<detail::Workspace> workspace, std::shared_ptr<detail::Calls> calls,
+               std::vector<Tensor> feeds)
     : workspace_(std::move(workspace)), calls_(std::move(calls)), feeds_(std::move(feeds)) {
   for (const Type& type : workspace_->plan().outputs)
     outputs_.push_back(Tensor::uninitialized(type));
@@ -46,9 +47,8 @@ Index Runner::bytes() const { return workspace_->bytes(); }
 
 Program::Program(const Computation& computation, const CompileOptions& options)
     : computation_(checked_copy(computation, options)),
-      plans_(
-          std::make_shared<compiler::PlanCache>(executable_form(computation_, options), options)),
-      calls_(std::make_shared<compiler::Calls>(executable())) {}
+      plans_(std::make_shared<detail::PlanCache>(executable_form(computation_, options), options)),
+      calls_(std::make_shared<detail::Calls>(executable())) {}
 
 std::vector<Tensor> Program::operator()(const std::vector<Tensor>& feeds) const {
   Runner runner = bind(feeds);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/computation.hpp>
+#include <weft/graph/plan.hpp>
 
 #include <memory>
 #include <optional>
@@ -8,23 +9,23 @@
 
 namespace weft {
 
-namespace compiler {
-struct Plan;
+namespace detail {
 class Calls;
 class PlanCache;
 class Workspace;
-}  // namespace compiler
-using compiler::Plan;
+}  // namespace detail
 
+/// How `compile` makes a program.
 struct CompileOptions {
   /// The value of `Graph::training()`. By default a program trains if it updates a parameter.
   std::optional<bool> training{};
   /// Throws at the first node that holds a NaN, and names it. It runs unfused, on one thread.
   bool stop_at_nan = false;
-  /// Turn these off to see what a pass does, or to rule it out.
+  /// Whether to fold constants and merge equal nodes. Turn a pass off to see what it does, or to
+  /// rule it out.
   bool simplify = true;
-  bool fuse = true;
-  bool tile = true;
+  bool fuse = true;  ///< Whether one kernel may do the work of several nodes.
+  bool tile = true;  ///< Whether rows are cut into tiles, for caches and threads.
   /// Random ops give the same numbers at every call.
   bool repeatable = false;
   /// Without the graph's standing updates, step counters and so schedules stay where they are.
@@ -35,7 +36,9 @@ struct CompileOptions {
 /// One thread uses a Runner at a time.
 class Runner {
  public:
+  /// It moves, but is not copied.
   Runner(Runner&&) noexcept;
+  /// Takes over another's memory.
   Runner& operator=(Runner&&) noexcept;
   ~Runner();
 
@@ -48,11 +51,11 @@ class Runner {
 
  private:
   friend class Program;
-  Runner(std::unique_ptr<compiler::Workspace> workspace, std::shared_ptr<compiler::Calls> calls,
+  Runner(std::unique_ptr<detail::Workspace> workspace, std::shared_ptr<detail::Calls> calls,
          std::vector<Tensor> feeds);
 
-  std::unique_ptr<compiler::Workspace> workspace_;
-  std::shared_ptr<compiler::Calls> calls_;
+  std::unique_ptr<detail::Workspace> workspace_;
+  std::shared_ptr<detail::Calls> calls_;
   std::vector<Tensor> feeds_;
   std::vector<Tensor> outputs_;
 };
@@ -76,26 +79,32 @@ class Program {
 
   /// The program's own copy of the nodes that it needs. It shares the original's variables.
   [[nodiscard]] const Computation& computation() const;
-  /// The same as it is planned: with calls counted, and results over rows combined over ranks.
-  [[nodiscard]] const Computation& executable() const;
+  /// Those that it was compiled with.
   [[nodiscard]] const CompileOptions& options() const;
   /// Null unless its graph was distributed.
   [[nodiscard]] std::shared_ptr<const Ranks> ranks() const;
+  /// How it runs on this number of rows. The plan is made if need be.
   [[nodiscard]] std::shared_ptr<const Plan> plan(Index rows) const;
+
+  /// \private The computation as it is planned: with calls counted, and results over rows combined
+  /// over ranks.
+  [[nodiscard]] const Computation& executable() const;
 
  private:
   friend std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds);
 
   Computation computation_;
-  std::shared_ptr<compiler::PlanCache> plans_;
-  std::shared_ptr<compiler::Calls> calls_;
+  std::shared_ptr<detail::PlanCache> plans_;
+  std::shared_ptr<detail::Calls> calls_;
 };
 
-/// For programs that must all see one and the same function, as those of a line search do.
-inline constexpr CompileOptions as_a_function{
-    .training = false, .repeatable = true, .standing_updates = false};
-
+/// A program that is fed `inputs`, gives `outputs` and makes `updates`. Throws if they do not fit
+/// together.
 Program compile(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
                 const Updates& updates = {}, const CompileOptions& options = {});
+
+/// Does what `program(feeds)` does, node by node on one thread, with no pass and no plan. It is the
+/// oracle that the compiler is tested against.
+std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds = {});
 
 }  // namespace weft

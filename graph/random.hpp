@@ -12,23 +12,29 @@ namespace weft {
 /// seed and n, so streams are cheap to split and do not depend on the standard library.
 class Random {
  public:
+  /// Equal seeds give equal streams, on any platform.
   explicit Random(std::uint64_t seed = 0) : state_(mix(seed + increment)) {}
 
   /// An independent stream, the same for the same key.
   [[nodiscard]] Random split(std::uint64_t key) const { return Random(state_ ^ mix(key + 1)); }
+  /// The same for a key of text.
   [[nodiscard]] Random split(std::string_view key) const;
 
+  /// 64 random bits.
   std::uint64_t bits() { return mix(state_ += increment); }
+  /// Passes over `count` calls of `bits`, at once.
   void skip(std::uint64_t count) { state_ += count * increment; }
 
   /// Uniform on [0, 1).
   double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
+  /// Uniform on [low, high).
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
   /// Standard normal.
   double normal();
   /// Uniform on 0, 1, ..., count - 1.
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
 
+  /// Puts the items in a random order.
   void shuffle(std::span<std::int32_t> items);
 
  private:

@@ -8,7 +8,12 @@
 
 namespace weft {
 
-enum class Combine : std::uint8_t { sum, max, min };
+/// How the results of ranks become one.
+enum class Combine : std::uint8_t {
+  sum,  ///< Added up.
+  max,  ///< The largest.
+  min,  ///< The smallest.
+};
 
 /// Processes that work on different rows of one table. Every rank must make the same calls in the
 /// same order. <weft/mpi/world.hpp> implements this with MPI.
@@ -16,7 +21,9 @@ class Ranks {
  public:
   virtual ~Ranks() = default;
 
+  /// This process's number, from 0.
   [[nodiscard]] virtual int rank() const = 0;
+  /// The number of processes.
   [[nodiscard]] virtual int count() const = 0;
   /// Combines the ranks' elements in place, in the order of the ranks, so that all get the same
   /// bits.
@@ -27,6 +34,7 @@ class Ranks {
   /// Throws on every rank unless all give the same `lines`, and shows the first that differs.
   void require_same(std::string_view subject, const std::string& lines) const;
 
+  /// Replaces each number by its sum over all ranks.
   template <Element T>
   void add_up(std::vector<T>& numbers) const {
     combine(Combine::sum, numbers.data(), std::ssize(numbers), dtype_of<T>);
@@ -35,10 +43,10 @@ class Ranks {
 
 /// Which rows of a whole this rank has. Without ranks it has them all, and the rest is unused.
 struct Shard {
-  std::shared_ptr<const Ranks> ranks{};
+  std::shared_ptr<const Ranks> ranks{};  ///< Null if all rows are here.
   /// The position of each local row in the whole.
   std::vector<std::int32_t> numbers{};
-  Index total = 0;
+  Index total = 0;  ///< The number of rows in the whole.
 
   /// Rows dealt out in turn, starting with rank 0.
   static Shard dealt(std::shared_ptr<const Ranks> ranks, Index total);

@@ -11,8 +11,8 @@ constexpr Index max_elements = Index{1} << 44;
 
 }  // namespace
 
-Shape::Shape(std::initializer_list<Dimension> sizes) {
-  for (const Dimension dimension : sizes) push_back(dimension.size);
+Shape::Shape(std::initializer_list<detail::Dimension> sizes) {
+  for (const detail::Dimension dimension : sizes) push_back(dimension.size);
 }
 
 int Shape::resolve(Axis axis) const {
@@ -71,11 +71,14 @@ bool broadcasts_to(const Shape& from, const Shape& to) {
                     [](Index size, Index wanted) { return size == wanted || size == 1; });
 }
 
-std::string size_to_string(Index size) { return size == batch ? "batch" : std::to_string(size); }
+std::string detail::size_to_string(Index size) {
+  return size == batch ? "batch" : std::to_string(size);
+}
 
 std::string to_string(const Shape& shape) {
   std::string sizes;
-  for (const Index size : shape) sizes += (sizes.empty() ? "" : ", ") + size_to_string(size);
+  for (const Index size : shape)
+    sizes += (sizes.empty() ? "" : ", ") + detail::size_to_string(size);
   return "[" + sizes + "]";
 }
 

@@ -17,8 +17,11 @@ class Tensor {
   /// A tensor of shape [0].
   Tensor() = default;
 
+  /// A tensor whose elements are yet to be written.
   static Tensor uninitialized(const Type& type);
+  /// A tensor of zeros.
   static Tensor zeros(const Shape& shape, DType dtype = DType::f32);
+  /// A tensor with one number in every element.
   static Tensor full(const Shape& shape, double value, DType dtype = DType::f32);
 
   /// Copies `elements`, whose C++ type sets the dtype.
@@ -26,6 +29,7 @@ class Tensor {
   static Tensor from(const std::vector<T>& elements, const Shape& shape) {
     return copy_of(elements.data(), elements.size(), {shape, dtype_of<T>});
   }
+  /// The same for a list in braces.
   template <Element T>
   static Tensor from(std::initializer_list<T> elements, const Shape& shape) {
     return copy_of(elements.begin(), elements.size(), {shape, dtype_of<T>});
@@ -37,10 +41,15 @@ class Tensor {
     return {{shape, dtype_of<T>}, {std::shared_ptr<void>(), elements}};
   }
 
+  /// Its shape and its element type.
   [[nodiscard]] const Type& type() const { return type_; }
+  /// The sizes of its axes.
   [[nodiscard]] const Shape& shape() const& { return type_.shape; }
+  /// A copy, which outlasts a temporary tensor.
   [[nodiscard]] Shape shape() const&& { return type_.shape; }
+  /// Its element type.
   [[nodiscard]] DType dtype() const { return type_.dtype; }
+  /// The number of elements.
   [[nodiscard]] Index size() const { return size_; }
 
   /// The elements in place. Throws unless T is the tensor's element type.
@@ -49,6 +58,7 @@ class Tensor {
     require(dtype_of<T>);
     return {{static_cast<T*>(data()), static_cast<std::size_t>(size_)}, data_};
   }
+  /// The same, read-only.
   template <Element T>
   [[nodiscard]] Elements<const T> elements() const& {
     require(dtype_of<T>);
@@ -57,6 +67,7 @@ class Tensor {
   /// A span of a temporary would dangle. Name the tensor, or use `to_vector`.
   template <Element T>
   void elements() const&& = delete;
+  /// The first element, untyped.
   [[nodiscard]] void* data() const { return data_.get(); }
 
   /// A copy of the elements, converted as by `cast`.
@@ -72,6 +83,7 @@ class Tensor {
   /// The element at a position in row-major order.
   [[nodiscard]] double at(Index position) const;
 
+  /// A copy with elements of its own.
   [[nodiscard]] Tensor clone() const { return cast(dtype()); }
   /// A converted copy. Floats become integers by truncation; one that does not fit is an error.
   [[nodiscard]] Tensor cast(DType dtype) const;
@@ -106,4 +118,4 @@ std::string to_string(const Tensor& tensor);
 }  // namespace weft
 
 template <>
-struct fmt::formatter<weft::Tensor> : weft::ToStringFormatter {};
+struct fmt::formatter<weft::Tensor> : weft::detail::ToStringFormatter {};

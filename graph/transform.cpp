@@ -2,43 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace weft {
-namespace {
-
-using Images = std::unordered_map<NodeId, Value>;
-
-bool is_random(const Value& value) { return value.node().op && value.node().op->traits().random; }
-
-/// The random ops tied to no node that those of `values` which change are computed from, other than
-/// by way of a replaced node. `nodes` are the values' ancestors.
-std::unordered_set<NodeId> free_draws(const std::vector<Value>& values,
-                                      const std::vector<Value>& nodes, const Images& replaced) {
-  std::unordered_set<NodeId> changed;
-  for (const Value& node : nodes) {
-    const auto image = replaced.find(node.id());
-    const auto has_changed = [&](NodeId input) { return changed.contains(input); };
-    if (image == replaced.end() ? std::ranges::any_of(node.node().inputs, has_changed)
-                                : !image->second.is(node))
-      changed.insert(node.id());
-  }
-  std::unordered_set<NodeId> read;
-  for (const Value& value : values) {
-    if (changed.contains(value.id())) read.insert(value.id());
-  }
-  std::unordered_set<NodeId> draws;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (!read.contains(node->id()) || replaced.contains(node->id())) continue;
-    const std::vector<NodeId>& inputs = node->node().inputs;
-    read.insert(inputs.begin(), inputs.end());
-    if (is_random(*node) && inputs.size() == 1) draws.insert(node->id());
-  }
-  return draws;
-}
-
-}  // namespace
 
 std::vector<Value> ancestors(const Graph& graph, const std::vector<Value>& roots, NodeId first) {
   // A bit for each node from `first` on, so that a sweep passes 64 unwanted ones at a time.
@@ -85,6 +50,7 @@ Computation rewrite(const Computation& computation, const RewriteRule& rule) {
   for (const Value& old : ancestors(computation.graph, roots)) {
     inputs.clear();
     for (const NodeId id : old.node().inputs) inputs.push_back(images[id]);
+    const CallSite site(old.node().place);
     images[old.id()] = rule(old, inputs, result.graph);
   }
   for (const Value& input : computation.inputs) result.inputs.push_back(images[input.id()]);
@@ -93,52 +59,6 @@ Computation rewrite(const Computation& computation, const RewriteRule& rule) {
     result.updates.push_back({images[variable.id()], images[next.id()]});
   }
   return result;
-}
-
-std::vector<Value> substitute_all(const std::vector<Value>& values,
-                                  const std::vector<Substitution>& substitutions, Draws draws) {
-  if (values.empty()) return {};
-  Graph graph = values[0].graph();
-  for (const Value& value : values) graph.require_own(value, "substitute");
-  Images images;
-  NodeId first = graph.size();
-  for (const auto& [old, replacement] : substitutions) {
-    graph.require_own(old, "substitute");
-    graph.require_own(replacement, "substitute");
-    if (old.type() != replacement.type()) {
-      fail("substitute: {} is {}, but its replacement {} is {}", old.label(), old.type(),
-           replacement.label(), replacement.type());
-    }
-    if (!images.emplace(old.id(), replacement).second) {
-      fail("substitute: {} is replaced twice", old.label());
-    }
-    first = std::min(first, old.id());
-  }
-  const auto images_of = [&](std::vector<Value> olds) {
-    for (Value& old : olds) {
-      if (const auto found = images.find(old.id()); found != images.end()) old = found->second;
-    }
-    return olds;
-  };
-  const NodeId first_draw = draws == Draws::own ? graph.first_draw() : graph.size();
-  const std::vector<Value> nodes = ancestors(graph, values, std::min(first, first_draw));
-  const auto redrawn =
-      first_draw < graph.size() ? free_draws(values, nodes, images) : std::unordered_set<NodeId>();
-  for (const Value& old : nodes) {
-    if (images.contains(old.id())) continue;
-    const Inputs inputs = images_of(old.inputs());
-    if (same_nodes(inputs, old.inputs()) && !redrawn.contains(old.id())) continue;
-    Node copy = old.node();
-    copy.origin = -1;
-    images.emplace(old.id(), draws == Draws::own && is_random(old)
-                                 ? copy.op->redraw(old, inputs)
-                                 : graph.append(std::move(copy), inputs));
-  }
-  return images_of(values);
-}
-
-Value substitute(const Value& value, const std::vector<Substitution>& substitutions, Draws draws) {
-  return substitute_all({value}, substitutions, draws)[0];
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/computation.hpp>
+#include <weft/graph/node.hpp>
 
 #include <functional>
 #include <vector>
@@ -21,24 +22,5 @@ Value copy_node(const Value& old, const Inputs& inputs, Graph& target);
 /// Rebuilds a computation in a new graph, node by node, leaving out the nodes that it does not
 /// need. The new graph has the same ranks.
 Computation rewrite(const Computation& computation, const RewriteRule& rule = copy_node);
-
-struct Substitution {
-  Value old;
-  Value replacement;
-};
-
-/// Whether a copy draws random numbers of its own.
-enum class Draws : std::uint8_t { own, shared };
-
-/// `value` computed from other nodes: a copy, in the same graph, of all that depends on them.
-/// A replacement has the type of the node that it replaces.
-///
-/// The copy has its own `random_uniform` and `random_normal`, and a `dropout` that is copied has
-/// its own mask. To share a draw, list it as its own replacement, or pass `Draws::shared` for all.
-Value substitute(const Value& value, const std::vector<Substitution>& substitutions,
-                 Draws draws = Draws::own);
-std::vector<Value> substitute_all(const std::vector<Value>& values,
-                                  const std::vector<Substitution>& substitutions,
-                                  Draws draws = Draws::own);
 
 }  // namespace weft

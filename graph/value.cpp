@@ -12,6 +12,15 @@ GraphState& Value::state() const {
 
 const Node& Value::node() const { return state().nodes[id_]; }
 
+const Type& Value::type() const { return node().type; }
+
+const Op* Value::op() const { return node().op.get(); }
+
+Value Value::input(std::size_t index) const {
+  if (index >= node().inputs.size()) fail("{} has no input {}", *this, index);
+  return {state_, node().inputs[index]};
+}
+
 Graph Value::graph() const { return Graph({state_, &state()}); }
 
 std::vector<Value> Value::inputs() const {

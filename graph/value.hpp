@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/call_site.hpp>
 #include <weft/graph/tensor.hpp>
 
 #include <memory>
@@ -11,9 +12,13 @@ namespace weft {
 
 class Graph;
 class Op;
-struct GraphState;
-struct OptimizerRecord;
 
+namespace detail {
+struct GraphState;
+struct Node;
+}  // namespace detail
+
+/// A node's position in its graph.
 using NodeId = std::int32_t;
 
 /// What a variable is for, which decides what a file of variables does with it.
@@ -25,36 +30,6 @@ enum class VariableRole : std::uint8_t {
   scratch,     ///< Working memory, which is never saved.
 };
 
-/// One entry of a graph: a leaf, or an op applied to earlier nodes.
-struct Node {
-  enum class Kind : std::uint8_t {
-    op,
-    input,
-    constant,
-    parameter,  ///< A variable that optimisers train.
-    state,      ///< Any other variable.
-    training,   ///< The flag that `compile` fixes at 0 or 1.
-    call,       ///< In a plan, what stands for a draw count that the program does not update.
-  };
-
-  Kind kind = Kind::op;
-  VariableRole role = VariableRole::model;
-  Type type{};
-  std::string name{};
-  std::shared_ptr<const Op> op{};
-  std::vector<NodeId> inputs{};
-  /// The elements of a constant or a variable, shared by every copy of the node.
-  Tensor data{};
-  /// The optimiser whose state this is, if any.
-  std::shared_ptr<OptimizerRecord> optimizer{};
-  /// A scalar constant before rounding, so that checks in double see the number that was meant.
-  std::optional<double> literal{};
-  /// The node's id in the graph that the user built, for messages.
-  NodeId origin = -1;
-
-  [[nodiscard]] bool is_variable() const { return kind == Kind::parameter || kind == Kind::state; }
-};
-
 /// A handle to a node. It keeps its graph alive. A default-constructed Value is empty.
 ///
 /// Its elements do not exist until a program runs, so it never converts to bool: `==`, `<`, `&&`
@@ -63,15 +38,20 @@ class Value {
  public:
   Value() = default;
 
+  /// Whether it refers to no node. Most other members then throw.
   [[nodiscard]] bool empty() const { return state_ == nullptr; }
   /// Whether both are the same node, or both are empty.
   [[nodiscard]] bool is(const Value& other) const {
     return state_ == other.state_ && id_ == other.id_;
   }
 
-  [[nodiscard]] const Type& type() const { return node().type; }
+  /// Its shape and its element type.
+  [[nodiscard]] const Type& type() const;
+  /// The sizes of its axes.
   [[nodiscard]] const Shape& shape() const { return type().shape; }
+  /// Its element type.
   [[nodiscard]] DType dtype() const { return type().dtype; }
+  /// The number of its axes.
   [[nodiscard]] int rank() const { return shape().rank(); }
 
   /// The node's name or, if it has none, its op and number: "matmul#12".
@@ -79,41 +59,63 @@ class Value {
   /// Names an op's result for messages and pictures, and returns it.
   Value named(std::string name) const;  // NOLINT(modernize-use-nodiscard): also a statement.
 
+  /// The graph that it belongs to.
   [[nodiscard]] Graph graph() const;
+  /// Its position in that graph.
   [[nodiscard]] NodeId id() const { return id_; }
-  [[nodiscard]] const Node& node() const;
-  [[nodiscard]] Value input(std::size_t index) const { return {state_, node().inputs.at(index)}; }
+  /// One of the nodes that its op is applied to.
+  [[nodiscard]] Value input(std::size_t index) const;
+  /// All of those; none for an input, a constant or a variable.
   [[nodiscard]] std::vector<Value> inputs() const;
 
+  /// The op that computes it, or null for an input, a constant or a variable.
+  [[nodiscard]] const Op* op() const;
   /// The node's op if it is a T, or else null.
   template <class T>
   [[nodiscard]] const T* op_as() const {
-    return dynamic_cast<const T*>(node().op.get());
+    return dynamic_cast<const T*>(op());
   }
+
+  /// \private
+  [[nodiscard]] const detail::Node& node() const;
 
  private:
   friend class Graph;
   friend struct NodeOrder;
-  Value(std::shared_ptr<GraphState> state, NodeId id) : state_(std::move(state)), id_(id) {}
-  [[nodiscard]] GraphState& state() const;
+  Value(std::shared_ptr<detail::GraphState> state, NodeId id) : state_(std::move(state)), id_(id) {}
+  [[nodiscard]] detail::GraphState& state() const;
 
-  std::shared_ptr<GraphState> state_;
+  std::shared_ptr<detail::GraphState> state_;
   NodeId id_ = -1;
 };
 
-// For containers and algorithms: `std::map<Value, T, NodeOrder>`, and
-// `std::unordered_set<Value, NodeHash, SameNode>`.
+/// A Value as an op receives it, together with the line of the call. Any Value converts to one, so
+/// read `const Traced&` as `const Value&`.
+class Traced : public Value {
+ public:
+  /// Nodes and errors belong to `place` until the end of the calling statement.
+  Traced(Value value, std::source_location place = WEFT_HERE)
+      : Value(std::move(value)), site_(place) {}
 
+ private:
+  CallSite site_;
+};
+
+/// Equality for containers, as in `std::unordered_set<Value, NodeHash, SameNode>`.
 struct SameNode {
+  /// Whether both are the same node.
   bool operator()(const Value& a, const Value& b) const { return a.is(b); }
 };
-/// Within a graph, the order of creation.
+/// An order for containers, as in `std::map<Value, T, NodeOrder>`.
 struct NodeOrder {
+  /// Within a graph, whether `a` was made before `b`.
   bool operator()(const Value& a, const Value& b) const {
     return a.state_ == b.state_ ? a.id_ < b.id_ : a.state_ < b.state_;
   }
 };
+/// A hash for containers, to go with SameNode.
 struct NodeHash {
+  /// It depends on the node's position alone.
   std::size_t operator()(const Value& value) const { return static_cast<std::size_t>(value.id()); }
 };
 
@@ -122,13 +124,15 @@ bool same_nodes(const std::vector<Value>& a, const std::vector<Value>& b);
 
 /// A variable and its next value.
 struct Update {
-  Value variable;
-  Value next;
+  Value variable;  ///< A parameter or other state.
+  Value next;      ///< A node of the same type.
 };
+/// A learning rule: all its updates read the old variables, and take effect together.
 using Updates = std::vector<Update>;
 
 /// Both lists as one.
 Updates operator+(Updates first, const Updates& second);
+/// Appends `second` to `first`.
 Updates& operator+=(Updates& first, const Updates& second);
 
 /// The label and the shape: "x [batch, 19]".
@@ -137,4 +141,6 @@ std::string to_string(const Value& value);
 }  // namespace weft
 
 template <>
-struct fmt::formatter<weft::Value> : weft::ToStringFormatter {};
+struct fmt::formatter<weft::Value> : weft::detail::ToStringFormatter {};
+template <>
+struct fmt::formatter<weft::Traced> : weft::detail::ToStringFormatter {};

@@ -1,7 +1,8 @@
+#include <weft/io/array_reader.hpp>
 #include <weft/io/arrays.hpp>
 #include <weft/io/limits.hpp>
 #include <weft/io/output_file.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <bit>

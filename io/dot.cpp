@@ -1,3 +1,4 @@
+#include <weft/graph/compile/plan.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/io/dot.hpp>
 
@@ -59,7 +60,8 @@ std::string to_dot(const std::vector<Value>& values, const std::vector<Value>& g
   return text + "}\n";
 }
 
-std::string to_dot(const Plan& plan) {
+std::string to_dot(const Plan& given) {
+  const compiler::Plan& plan = compiler::inside(given);
   std::string text(opening);
   std::set<NodeId> drawn;
   std::vector<Value> computed;

@@ -1,6 +1,7 @@
+#include <weft/graph/graph_state.hpp>
 #include <weft/graph/op.hpp>
 #include <weft/io/graph_hashes.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <set>
@@ -67,9 +68,19 @@ std::string without_numbers(const std::string& name) {
   return joined(words, ".");
 }
 
+std::string automatic_part(const Value& variable) {
+  const auto& automatic = variable.graph().internals().automatic_names;
+  std::string_view name = variable.node().name;
+  while (!name.empty() && !automatic.contains(name)) {
+    const std::size_t dot = name.rfind('.');
+    name = name.substr(0, dot == std::string_view::npos ? 0 : dot);
+  }
+  return std::string(name);
+}
+
 std::string layer_of(const Value& variable) {
   const std::string& name = variable.node().name;
-  const std::string automatic = variable.graph().automatic_part(name);
+  const std::string automatic = automatic_part(variable);
   return automatic.empty() ? name.substr(0, name.find('.')) : automatic;
 }
 

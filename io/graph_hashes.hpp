@@ -11,6 +11,9 @@ using Hash = std::uint64_t;
 /// "gru_2.dense_3.weight" becomes "gru.dense.weight".
 std::string without_numbers(const std::string& name);
 
+/// The start of a variable's name that came from `unused_name`, or nothing if the user chose it.
+std::string automatic_part(const Value& variable);
+
 /// The layer that a variable belongs to: what `unused_name` gave it, or else its name's first part.
 std::string layer_of(const Value& variable);
 

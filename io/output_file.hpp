@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/error.hpp>
+#include <weft/io/write_file.hpp>
 
 #include <cstdio>
 #include <filesystem>
@@ -48,7 +49,5 @@ class OutputFile {
   std::FILE* file_ = nullptr;
   bool may_replace_ = true;
 };
-
-void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace weft

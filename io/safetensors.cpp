@@ -1,8 +1,9 @@
+#include <weft/io/checksum.hpp>
 #include <weft/io/input_file.hpp>
+#include <weft/io/json_checks.hpp>
 #include <weft/io/output_file.hpp>
 #include <weft/io/safetensors.hpp>
-#include <weft/io/text/json_checks.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <zlib.h>
 #include <nlohmann/json.hpp>

@@ -7,18 +7,14 @@
 
 namespace weft {
 
+/// Tensors by their names.
 using Tensors = std::map<std::string, Tensor>;
 
 /// The contents of a safetensors file.
 struct TensorFile {
-  Tensors tensors{};
-  std::map<std::string, std::string> metadata{};
+  Tensors tensors{};                              ///< Each of f32, f64 or i32.
+  std::map<std::string, std::string> metadata{};  ///< Any texts.
 };
-
-inline constexpr const char* checksum_key = "weft.crc32";
-
-/// It covers what the file means rather than how it is laid out, so other tools may rewrite it.
-std::string checksum_of(const TensorFile& contents);
 
 /// Writes the file whole or not at all, with a checksum in its metadata. Equal contents give equal
 /// bytes. It returns the checksum.

@@ -1,5 +1,6 @@
+#include <weft/graph/graph_state.hpp>
+#include <weft/io/json_checks.hpp>
 #include <weft/io/saved_optimizers.hpp>
-#include <weft/io/text/json_checks.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -37,7 +38,7 @@ constexpr std::array<Likeness, 5> likenesses{
 
 void describe_optimizers(const Graph& graph, TensorFile& file) {
   nlohmann::json list = nlohmann::json::array();
-  for (const auto& one : graph.optimizers()) {
+  for (const auto& one : graph.internals().optimizers) {
     list.push_back({{"name", one->name},
                     {"is_named", one->is_named},
                     {"kind", one->kind},
@@ -66,7 +67,7 @@ void SavedOptimizers::match_described(const Graph& graph, std::vector<OptimizerR
       std::vector<OptimizerRecord> saved;
     };
     std::map<std::pair<std::string, std::string>, Sides> classes;
-    for (const auto& one : graph.optimizers()) {
+    for (const auto& one : graph.internals().optimizers) {
       if (!matches_.contains(one.get()))
         classes[{one->kind, likeness(*one)}].here.push_back(one.get());
     }
@@ -86,7 +87,7 @@ void SavedOptimizers::match_described(const Graph& graph, std::vector<OptimizerR
 
 /// A file that does not describe its optimisers has only their names and rates to go by.
 void SavedOptimizers::match_by_rate(const Graph& graph, const Tensors& tensors) {
-  for (const auto& one : graph.optimizers()) {
+  for (const auto& one : graph.internals().optimizers) {
     const auto has_its_rate = [&](const std::string& name) {
       const auto rate = tensors.find(name + ".rate");
       return rate != tensors.end() &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/graph.hpp>
+#include <weft/graph/node.hpp>
 #include <weft/graph/optimizer_record.hpp>
 #include <weft/io/safetensors.hpp>
 

@@ -1,3 +1,4 @@
+#include <weft/graph/graph_state.hpp>
 #include <weft/graph/optimizer_record.hpp>
 #include <weft/io/saved_optimizers.hpp>
 #include <weft/io/variables.hpp>
@@ -30,10 +31,10 @@ void write_all(Graph& graph, const Sources& sources, const Tensors& tensors) {
     const VariableRole role = variable.node().role;
     if (found == tensors.end() && role != VariableRole::estimate &&
         role != VariableRole::draw_count)
-      fail("there is no tensor for the variable {}", variable.label());
+      fail_at(variable, "there is no tensor for the variable {}", variable.label());
     if (found == tensors.end() || found->second.type() == variable.type()) continue;
-    fail("the variable {} holds {}, but its tensor is {}", variable.label(), variable.type(),
-         found->second.type());
+    fail_at(variable, "the variable {} holds {}, but its tensor is {}", variable.label(),
+            variable.type(), found->second.type());
   }
   for (const auto& [variable, name] : sources) {
     if (tensors.contains(name)) graph.write(variable, tensors.at(name));
@@ -68,7 +69,7 @@ void save_variables(const Graph& graph, const std::string& path) {
   TensorFile file{read_variables(graph)};
   detail::describe_layers(graph, model_variables(graph), file);
   detail::describe_optimizers(graph, file);
-  graph.note_saved(write_safetensors(path, file));
+  graph.internals().saved_files.insert(write_safetensors(path, file));
 }
 
 void load_variables(Graph graph, const std::string& path) {
@@ -82,7 +83,7 @@ void load_variables(Graph graph, const std::string& path) {
     }
     write_all(graph, sources, file.tensors);
   });
-  for (const auto& optimizer : graph.optimizers()) optimizer->resumes = true;
+  for (const auto& optimizer : graph.internals().optimizers) optimizer->resumes = true;
 }
 
 void load_parameters(Graph graph, const std::string& path) {
@@ -93,7 +94,8 @@ void load_parameters(Graph graph, const std::string& path) {
 void load_parameters(Graph graph, const std::string& path, const std::vector<Value>& variables) {
   for (const Value& variable : variables) {
     graph.require_own(variable, "load_parameters");
-    if (!variable.node().is_variable()) fail("load_parameters: {} is not a variable", variable);
+    if (!variable.node().is_variable())
+      fail_at(variable, "load_parameters: {} is not a variable", variable);
   }
   load_from(path, [&](const TensorFile& file) {
     detail::require_known_layers(graph, variables, file);

@@ -14,13 +14,12 @@ void write_variables(Graph graph, const Tensors& tensors);
 /// Saves all variables, and what is needed to tell whose they are.
 void save_variables(const Graph& graph, const std::string& path);
 
-// Each of these sets all that it should, or throws and sets nothing. An unnamed layer is loaded
-// only if it is certain which layer of the file it is.
-
-/// For resuming: the model, and each optimiser's state. The program's settings hold: a rate is
-/// loaded only if the program states the same one that the saved program did.
+/// For resuming: loads the model, and each optimiser's state. A rate is loaded only if the program
+/// states the same one that the saved program did. An unnamed layer is loaded only if it is certain
+/// which layer of the file it is. If it throws, it has set nothing.
 void load_variables(Graph graph, const std::string& path);
-/// For fine-tuning and predicting: weights and layers' statistics, and nothing of an optimiser.
+/// The same for fine-tuning and predicting: weights and layers' statistics, and nothing of an
+/// optimiser.
 void load_parameters(Graph graph, const std::string& path);
 /// The same for some variables only, such as those below a new head.
 void load_parameters(Graph graph, const std::string& path, const std::vector<Value>& variables);

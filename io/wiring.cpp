@@ -1,5 +1,7 @@
+#include <weft/graph/graph_state.hpp>
+#include <weft/io/checksum.hpp>
 #include <weft/io/graph_hashes.hpp>
-#include <weft/io/text/json_checks.hpp>
+#include <weft/io/json_checks.hpp>
 #include <weft/io/wiring.hpp>
 
 #include <nlohmann/json.hpp>
@@ -88,7 +90,7 @@ class Identification {
     for (const Value& variable : variables) {
       const auto tensor = tensors.find(variable.label());
       const bool fits = tensor != tensors.end() && tensor->second.type() == variable.type();
-      if (graph.automatic_part(variable.label()).empty()) {
+      if (automatic_part(variable).empty()) {
         claimed_.insert(variable.label());
       } else if (fits) {  // One that does not is refused for that.
         open_[layer_of(variable)].push_back(variable);
@@ -183,7 +185,8 @@ void describe_layers(const Graph& graph, const std::vector<Value>& variables, Te
 void require_known_layers(const Graph& graph, const std::vector<Value>& variables,
                           const TensorFile& file) {
   const auto checksum = file.metadata.find(checksum_key);
-  if (checksum != file.metadata.end() && graph.has_saved(checksum->second)) return;
+  if (checksum != file.metadata.end() && graph.internals().saved_files.contains(checksum->second))
+    return;
   if (const auto older = file.metadata.find(wiring_key); older != file.metadata.end())
     return require_no_change_of_places(graph, older->second);
   Wiring saved;

@@ -16,6 +16,7 @@ class MpiWorld {
   MpiWorld(const MpiWorld&) = delete;
   MpiWorld& operator=(const MpiWorld&) = delete;
 
+  /// For `Graph::distribute` and `ReadOptions::ranks`.
   [[nodiscard]] const std::shared_ptr<const Ranks>& ranks() const { return ranks_; }
 
  private:

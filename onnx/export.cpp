@@ -1,9 +1,11 @@
 #include <weft/graph/compile/passes.hpp>
+#include <weft/graph/preconditions.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/onnx/export.hpp>
 #include <weft/onnx/translate.hpp>
 #include <weft/ops/formula.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/patterns.hpp>
 
 #include <nlohmann/json.hpp>
 

@@ -2,7 +2,7 @@
 
 // The optional component weft::onnx. Both functions give the bytes of an ONNX file, in opset 17.
 
-#include <weft/models/model.hpp>
+#include <weft/models/interface/model.hpp>
 
 namespace weft {
 

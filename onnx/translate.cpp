@@ -31,7 +31,7 @@ class Translation {
         if (Name name = (this->*family)(); !name.empty()) return name;
       }
     }
-    fail("to_onnx: the op {} (node {}) cannot be exported", op_, node_.label());
+    fail_at(node_, "to_onnx: the op {} (node {}) cannot be exported", op_, node_.label());
   }
 
  private:

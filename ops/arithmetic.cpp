@@ -24,19 +24,19 @@ Value operator/(const Operand& a, const Operand& b) {
   });
 }
 
-Value operator-(const Value& x) {
+Value operator-(const Traced& x) {
   return formula("negate", {x}, [](const Backward& at) { return -at.adjoint; });
 }
 
-Value square(const Value& x) {
+Value square(const Traced& x) {
   return formula("square", {x}, [](const Backward& at) { return 2 * at.adjoint * at.inputs[0]; });
 }
 
-Value abs(const Value& x) {
+Value abs(const Traced& x) {
   return formula("abs", {x}, [](const Backward& at) { return at.adjoint * sign(at.inputs[0]); });
 }
 
-Value sign(const Value& x) {
+Value sign(const Traced& x) {
   return formula("sign", {x}, [](const Backward&) { return Value(); });
 }
 

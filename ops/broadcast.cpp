@@ -3,6 +3,7 @@
 #include <weft/ops/identity.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/variants.hpp>
 
 namespace weft {
 namespace {
@@ -59,18 +60,18 @@ Shape broadcast_shape(const Inputs& values) {
         fail(
             "cannot broadcast {} with {}: counted from the end, sizes must be equal or 1, but {} "
             "meets {}",
-            value, other, size_to_string(size), size_to_string(other_size));
+            value, other, detail::size_to_string(size), detail::size_to_string(other_size));
       }
     }
   }
   return shape;
 }
 
-Value broadcast_to(const Value& x, const Shape& shape) {
+Value broadcast_to(const Traced& x, const Shape& shape) {
   return x.shape() == shape ? identity(x) : apply_op(BroadcastTo(shape), {x});
 }
 
-Value sum_to(const Value& x, const Shape& shape) {
+Value sum_to(const Traced& x, const Shape& shape) {
   if (!broadcasts_to(shape, x.shape())) fail("sum_to: {} is not a broadcast of {}", x, shape);
   const auto is_stretched = [&](int axis) {
     const int from_end = axis - x.rank();
@@ -87,8 +88,12 @@ Value sum_to(const Value& x, const Shape& shape) {
   return total.is(x) || total.shape() != shape ? reshape(total, shape) : total;
 }
 
-Value full_like(const Value& x, double number) {
+Value full_like(const Traced& x, double number) {
   return broadcast_to(x.graph().constant(number, x.dtype()), x.shape());
 }
+
+Value zeros_like(const Traced& x) { return full_like(x, 0); }
+
+Value ones_like(const Traced& x) { return full_like(x, 1); }
 
 }  // namespace weft

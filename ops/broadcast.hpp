@@ -7,12 +7,16 @@ namespace weft {
 /// The shape that NumPy's rules stretch all of `values` to. Throws if there is none.
 Shape broadcast_shape(const Inputs& values);
 
-Value broadcast_to(const Value& x, const Shape& shape);
+/// Stretches `x` to `shape` by NumPy's rules.
+Value broadcast_to(const Traced& x, const Shape& shape);
 /// The reverse: sums `x` over the axes along which `shape` would be stretched.
-Value sum_to(const Value& x, const Shape& shape);
+Value sum_to(const Traced& x, const Shape& shape);
 
-Value full_like(const Value& x, double number);
-inline Value zeros_like(const Value& x) { return full_like(x, 0); }
-inline Value ones_like(const Value& x) { return full_like(x, 1); }
+/// One number, in the shape and the type of `x`.
+Value full_like(const Traced& x, double number);
+/// Zeros in the shape and the type of `x`.
+Value zeros_like(const Traced& x);
+/// Ones in the shape and the type of `x`.
+Value ones_like(const Traced& x);
 
 }  // namespace weft

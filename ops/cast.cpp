@@ -2,6 +2,7 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/identity.hpp>
 #include <weft/ops/support.hpp>
+#include <weft/ops/variants.hpp>
 
 namespace weft {
 namespace {
@@ -34,12 +35,14 @@ struct Cast final : BuiltinOp {
 
 }  // namespace
 
-Value cast(const Value& x, DType dtype) {
+Value cast(const Traced& x, DType dtype) {
   return x.dtype() == dtype ? identity(x) : apply_op(Cast(dtype, !is_float(dtype)), {x});
 }
 
 Value unchecked_cast(const Value& x, DType dtype) {
   return x.dtype() == dtype ? identity(x) : apply_op(Cast(dtype, false), {x});
 }
+
+Value cast_like(const Traced& x, const Traced& model) { return cast(x, model.dtype()); }
 
 }  // namespace weft

@@ -5,10 +5,8 @@
 namespace weft {
 
 /// Floats become integers by truncation; one that does not fit is an error when the program runs.
-Value cast(const Value& x, DType dtype);
-inline Value cast_like(const Value& x, const Value& model) { return cast(x, model.dtype()); }
-
-/// For elements that are known to fit. It cannot throw, which leaves the compiler more freedom.
-Value unchecked_cast(const Value& x, DType dtype);
+Value cast(const Traced& x, DType dtype);
+/// `x` in the element type of `model`.
+Value cast_like(const Traced& x, const Traced& model);
 
 }  // namespace weft

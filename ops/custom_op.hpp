@@ -9,10 +9,12 @@ namespace weft {
 /// The elements of one operand, dense and row-major. When an op is split, they are those of a tile.
 template <class T>
 struct View {
-  std::span<T> elements;
-  const Shape& shape;
+  std::span<T> elements;  ///< All of them.
+  const Shape& shape;     ///< With no `batch` in it.
 
+  /// The element at a position in row-major order, unchecked.
   T& operator[](Index position) const { return elements[static_cast<std::size_t>(position)]; }
+  /// The number of elements.
   [[nodiscard]] Index size() const { return std::ssize(elements); }
 };
 
@@ -20,15 +22,17 @@ struct View {
 template <class T>
 class Arguments {
  public:
+  /// CustomOp makes one for each call.
   Arguments(const Signature& signature, Operands operands)
       : signature_(&signature), operands_(operands) {}
 
-  /// Give the element type only if it is not T: `at.template input<std::int32_t>(1)`.
+  /// An input. Give its element type only if that is not T: `at.template input<std::int32_t>(1)`.
   template <Element As = T>
   [[nodiscard]] View<const As> input(std::size_t index) const {
     if (index >= signature_->inputs.size()) fail("the op has no input {}", index);
     return view(operands_.input<As>(index), signature_->inputs[index]);
   }
+  /// The output, all of which must be written.
   template <Element As = T>
   [[nodiscard]] View<As> output() const {
     return view(operands_.output<As>(), signature_->output);

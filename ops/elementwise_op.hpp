@@ -84,11 +84,12 @@ SlopeRule slope_rule(const Slope& slope, std::index_sequence<i...> /*inputs*/) {
 /// inputs a std::array of them. It must not capture a Value, or the graph would own itself.
 template <class Function, class Slope>
 auto elementwise_op(std::string name, Function function, Slope slope) {
-  return [name = std::move(name), function, slope](const std::same_as<Value> auto&... inputs) {
-    constexpr std::make_index_sequence<sizeof...(inputs)> each;
+  return [name = std::move(name), function, slope](const Traced& first,
+                                                   const std::derived_from<Value> auto&... others) {
+    constexpr std::make_index_sequence<1 + sizeof...(others)> each;
     return detail::apply_elementwise(name, detail::element_loop<float>(function, each),
                                      detail::element_loop<double>(function, each),
-                                     detail::slope_rule(slope, each), {inputs...});
+                                     detail::slope_rule(slope, each), {first, others...});
   };
 }
 

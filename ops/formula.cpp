@@ -148,6 +148,7 @@ Inputs to_inputs(std::string_view op, const std::vector<Operand>& operands) {
 }
 
 Value formula(std::string_view name, const std::vector<Operand>& operands, GradientRule rule) {
+  const CallSite site(operands[0].place);
   const std::vector<std::string> blanks(operands.size(), "_");
   return apply_op(Formula(call_text(name, blanks), rule), to_inputs(name, operands));
 }

@@ -44,27 +44,28 @@ Value pow_gradient(const Backward& at) {
 
 }  // namespace
 
-Value exp(const Value& x) {
+Value exp(const Traced& x) {
   return formula("exp", {x}, [](const Backward& at) { return at.adjoint * at.output; });
 }
 
-Value expm1(const Value& x) {
+Value expm1(const Traced& x) {
   return formula("expm1", {x}, [](const Backward& at) { return at.adjoint * exp(at.inputs[0]); });
 }
 
-Value log(const Value& x) {
+Value log(const Traced& x) {
   return formula("log", {x}, [](const Backward& at) { return at.adjoint / at.inputs[0]; });
 }
 
-Value log1p(const Value& x) {
+Value log1p(const Traced& x) {
   return formula("log1p", {x}, [](const Backward& at) { return at.adjoint / (1 + at.inputs[0]); });
 }
 
-Value sqrt(const Value& x) {
+Value sqrt(const Traced& x) {
   return formula("sqrt", {x}, [](const Backward& at) { return 0.5 * at.adjoint / at.output; });
 }
 
 Value pow(const Operand& base, const Operand& exponent) {
+  const CallSite site(base.place);
   // The general kernel is some fifty times slower than a multiplication.
   if (const Value& x = base.value; !x.empty() && is_float(x.dtype())) {
     if (exponent.number == 1.0) return identity(x);
@@ -75,15 +76,15 @@ Value pow(const Operand& base, const Operand& exponent) {
   return formula("pow", {base, exponent}, exponent.number ? fixed_pow_gradient : pow_gradient);
 }
 
-Value floor(const Value& x) {
+Value floor(const Traced& x) {
   return formula("floor", {x}, [](const Backward&) { return Value(); });
 }
 
-Value sin(const Value& x) {
+Value sin(const Traced& x) {
   return formula("sin", {x}, [](const Backward& at) { return at.adjoint * cos(at.inputs[0]); });
 }
 
-Value cos(const Value& x) {
+Value cos(const Traced& x) {
   return formula("cos", {x}, [](const Backward& at) { return -at.adjoint * sin(at.inputs[0]); });
 }
 

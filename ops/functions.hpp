@@ -4,16 +4,29 @@
 
 namespace weft {
 
-Value exp(const Value& x);
-Value expm1(const Value& x);
-Value log(const Value& x);
-Value log1p(const Value& x);
-Value sqrt(const Value& x);
+/// e^x.
+Value exp(const Traced& x);
+/// e^x - 1, precise near 0.
+Value expm1(const Traced& x);
+/// The natural logarithm. Of a sigmoid, a softmax or a sum of exponentials, it is taken without
+/// forming that argument.
+Value log(const Traced& x);
+/// ln(1 + x), precise near 0.
+Value log1p(const Traced& x);
+/// The square root.
+Value sqrt(const Traced& x);
+/// base^exponent, as `std::pow` gives it. Either may be a number.
 Value pow(const Operand& base, const Operand& exponent);
-Value floor(const Value& x);
-Value sin(const Value& x);
-Value cos(const Value& x);
+/// The largest whole number that is not above x, with slope 0 everywhere.
+Value floor(const Traced& x);
+/// The sine of radians.
+Value sin(const Traced& x);
+/// The cosine of radians.
+Value cos(const Traced& x);
 
+// Activations are often passed by name, so they keep the plain type Value (*)(const Value&).
+
+/// The hyperbolic tangent.
 Value tanh(const Value& x);
 /// 1 / (1 + e^-x).
 Value sigmoid(const Value& x);

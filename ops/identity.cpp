@@ -1,4 +1,5 @@
 #include <weft/ops/identity.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/support.hpp>
 
 namespace weft {
@@ -15,14 +16,14 @@ struct StopGradient final : AliasOp {
 
 }  // namespace
 
-Value identity(const Value& x) { return apply_op(Identity(), {x}); }
+Value identity(const Traced& x) { return apply_op(Identity(), {x}); }
 
 Value before_identity(Value x) {
   while (x.op_as<Identity>() != nullptr) x = x.input(0);
   return x;
 }
 
-Value stop_gradient(const Value& x) { return apply_op(StopGradient(), {x}); }
+Value stop_gradient(const Traced& x) { return apply_op(StopGradient(), {x}); }
 
 bool is_stop_gradient(const Value& x) { return x.op_as<StopGradient>() != nullptr; }
 

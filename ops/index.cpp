@@ -3,9 +3,11 @@
 #include <weft/ops/formula.hpp>
 #include <weft/ops/index.hpp>
 #include <weft/ops/kernels/scatter.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -222,11 +224,11 @@ Value unchecked_gather(const Value& table, const Value& indices) {
   return apply_op(Gather(), {table, indices});
 }
 
-Value gather(const Value& table, const Value& indices) {
+Value gather(const Traced& table, const Traced& indices) {
   return unchecked_gather(table, checked_rows("gather", table, indices));
 }
 
-Value scatter_add(const Value& table, const Value& indices, const Value& rows) {
+Value scatter_add(const Traced& table, const Traced& indices, const Traced& rows) {
   const Value checked = checked_rows("scatter_add", table, indices);
   const Shape shape = join(indices.shape(), table.shape().axes(1));
   if (!broadcasts_to(rows.shape(), shape)) {
@@ -260,18 +262,18 @@ Value add_scatters(std::vector<Value> terms) {
   return total;
 }
 
-Value identity_matrix(Graph graph, Index size, DType dtype) {
+Value identity_matrix(Graph graph, Index size, DType dtype, const CallSite& /*site*/) {
   Tensor positions = Tensor::uninitialized({{size}, DType::i32});
   std::iota(positions.elements<std::int32_t>().begin(), positions.elements<std::int32_t>().end(),
             0);
   return apply_op(OneHot(size, dtype), {graph.constant(positions)});
 }
 
-Value one_hot(const Value& indices, Index count) {
+Value one_hot(const Traced& indices, Index count) {
   return one_hot(indices, count, indices.graph().dtype());
 }
 
-Value one_hot(const Value& indices, Index count, DType dtype) {
+Value one_hot(const Traced& indices, Index count, DType dtype) {
   return apply_op(OneHot(count, dtype), {checked_indices("one_hot", indices, count)});
 }
 

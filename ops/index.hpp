@@ -4,27 +4,18 @@
 
 namespace weft {
 
-// Indices are i32. One that is out of range is an error when the program runs.
-
-/// The rows of `table` that `indices` name: a result of shape indices + table[1:].
-Value gather(const Value& table, const Value& indices);
+/// The rows of `table` that the i32 `indices` name: a result of shape indices + table[1:].
+/// An index that is out of range is an error when the program runs.
+Value gather(const Traced& table, const Traced& indices);
 /// `table` with each of `rows` added to the row that its index names. Repeated indices add up.
-Value scatter_add(const Value& table, const Value& indices, const Value& rows);
+Value scatter_add(const Traced& table, const Traced& indices, const Traced& rows);
 
 /// A new last axis of `count` zeros, with a 1 at each index.
-Value one_hot(const Value& indices, Index count);
-Value one_hot(const Value& indices, Index count, DType dtype);
+Value one_hot(const Traced& indices, Index count);
+/// The same in a type other than the graph's.
+Value one_hot(const Traced& indices, Index count, DType dtype);
 
-Value identity_matrix(Graph graph, Index size, DType dtype);
-
-/// `indices`, once it is known that all are from 0 to `count` - 1. The error starts with `user`.
-Value checked_indices(std::string user, const Value& indices, Index count);
-/// `gather` for a caller that vouches for its indices.
-Value unchecked_gather(const Value& table, const Value& indices);
-
-/// Whether `x` is the gradient of a `gather`.
-bool is_scatter(const Value& x);
-/// The sum of such gradients of one table. Those with indices of one shape are scattered together.
-Value add_scatters(std::vector<Value> terms);
+/// [size, size], with ones on the diagonal.
+Value identity_matrix(Graph graph, Index size, DType dtype, const CallSite& site = WEFT_HERE);
 
 }  // namespace weft

@@ -174,13 +174,13 @@ struct LogDeterminant final : MatrixOp {
 
 }  // namespace
 
-Value solve(const Value& a, const Value& b) {
+Value solve(const Traced& a, const Traced& b) {
   if (b.rank() > 0 && b.rank() + 1 == a.rank()) return squeeze(solve(a, expand_dims(b, -1)), -1);
   return apply_op(Solve(), {a, b});
 }
 
-Value cholesky(const Value& a) { return apply_op(Cholesky(), {a}); }
+Value cholesky(const Traced& a) { return apply_op(Cholesky(), {a}); }
 
-Value logdet(const Value& a) { return apply_op(LogDeterminant(), {a}); }
+Value logdet(const Traced& a) { return apply_op(LogDeterminant(), {a}); }
 
 }  // namespace weft

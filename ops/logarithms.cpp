@@ -54,7 +54,7 @@ Found log_of_sum(const Value& total) {
   const Value terms = total.input(0);
   // Only a plain sum can be taken over ranks.
   if (total.graph().ranks() && terms.shape().has_batch() && !total.shape().has_batch()) return {};
-  Found found = from_input_of("exp", terms, identity);
+  Found found = from_input_of("exp", terms, [](const Value& z) { return identity(z); });
   const auto first_axis = static_cast<int>(total.node().op->attributes()->front().value);
   for (int left = terms.rank() - total.rank(); found && left > 0; --left)
     found->value = logsumexp(found->value, first_axis + left - 1);
@@ -64,7 +64,7 @@ Found log_of_sum(const Value& total) {
 /// A sum over a count, which is a number or a multiple of the rows.
 Found log_of_mean(const Value& quotient) {
   const Value count = quotient.input(1);
-  const auto is_number = [](const Value& x) { return x.node().literal.has_value(); };
+  const auto is_number = [](const Traced& x) { return x.node().literal.has_value(); };
   const bool is_count =
       is_number(count) ||
       (is_op(count, "multiply") && is_number(count.input(0)) && is_op(count.input(1), "row_count"));

@@ -3,6 +3,7 @@
 #include <weft/ops/functions.hpp>
 #include <weft/ops/losses.hpp>
 #include <weft/ops/select.hpp>
+#include <weft/ops/variants.hpp>
 
 namespace weft {
 namespace {
@@ -15,16 +16,15 @@ void require_same_shape(std::string_view op, const Value& prediction, const Valu
 
 }  // namespace
 
-Value squared_error(const Value& prediction, const Value& target) {
+Value squared_error(const Traced& prediction, const Traced& target) {
   require_same_shape("squared_error", prediction, target);
   return square(prediction - target);
 }
 
-Value binary_cross_entropy(const Value& logits, const Value& target) {
+Value binary_cross_entropy(const Traced& logits, const Traced& target) {
   require_same_shape("binary_cross_entropy", logits, target);
-  const Value t = is_float(target.dtype()) ? target : cast_like(target, logits);
-  return detail::weigh_finite_slopes(softplus(-logits), t) +
-         detail::weigh_finite_slopes(softplus(logits), 1 - t);
+  const Value t = is_float(target.dtype()) ? Value(target) : cast_like(target, logits);
+  return weigh_finite_slopes(softplus(-logits), t) + weigh_finite_slopes(softplus(logits), 1 - t);
 }
 
 }  // namespace weft

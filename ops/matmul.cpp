@@ -2,11 +2,13 @@
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/kernels/product.hpp>
 #include <weft/ops/matmul.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/select.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <array>
@@ -101,7 +103,7 @@ struct Product final : BuiltinOp {
   [[nodiscard]] Value without_ignored_rows(const Backward& at) const {
     const Value& a = at.inputs[0];
     if (at.live_rows.empty() || at.live_rows.rank() > independent_axes(at.output, 0)) return a;
-    return detail::finite_unless(a, along_rows(at.live_rows, a));
+    return finite_unless(a, along_rows(at.live_rows, a));
   }
 
   [[nodiscard]] Value difference_gradient(const Backward& at) const {
@@ -220,13 +222,13 @@ Shape stack_shape(const Value& a, const Value& b) {
 
 }  // namespace
 
-Value matmul(const Value& a, const Value& b) {
+Value matmul(const Traced& a, const Traced& b) {
   if (a.rank() == 0 || b.rank() == 0)
     fail("matmul: cannot multiply {} by {}; use * for a scalar", a, b);
   const Index inner = b.shape()[b.rank() == 1 ? 0 : -2];
   if (a.shape()[-1] != inner) {
     fail("matmul: cannot multiply {} by {}: the inner sizes {} and {} differ", a, b,
-         size_to_string(a.shape()[-1]), size_to_string(inner));
+         detail::size_to_string(a.shape()[-1]), detail::size_to_string(inner));
   }
   if (b.rank() == 1) return squeeze(matmul(a, expand_dims(b, 1)), -1);
   if (b.rank() == 2) return apply_op(Product(Form::plain, 0), {a, b});
@@ -238,7 +240,7 @@ Value matmul(const Value& a, const Value& b) {
   return apply_op(Product(Form::plain, stack.rank()), {stretched(a), stretched(b)});
 }
 
-Value squared_distance(const Value& x, const Value& w) {
+Value squared_distance(const Traced& x, const Traced& w) {
   if (x.rank() == 0 || w.rank() != 2 || x.shape()[-1] != w.shape()[1]) {
     fail("squared_distance: {} and {} must be rows of the same length", x, w);
   }

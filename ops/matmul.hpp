@@ -6,10 +6,10 @@ namespace weft {
 
 /// The matrix product, by NumPy's rules: a vector acts as a row on the left and a column on the
 /// right, and axes before the last two broadcast.
-Value matmul(const Value& a, const Value& b);
+Value matmul(const Traced& a, const Traced& b);
 
 /// |x_i - w_j|^2 for every row of x [..., d] and of w [n, d], as [..., n]. It subtracts before it
 /// squares, so points far from the origin keep their precision.
-Value squared_distance(const Value& x, const Value& w);
+Value squared_distance(const Traced& x, const Traced& w);
 
 }  // namespace weft

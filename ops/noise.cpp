@@ -3,6 +3,7 @@
 #include <weft/ops/functions.hpp>
 #include <weft/ops/noise.hpp>
 #include <weft/ops/support.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <bit>
 #include <numbers>
@@ -69,7 +70,7 @@ Value draw(Graph graph, const Type& type, const Value& owner) {
 
 }  // namespace
 
-Value random_uniform(Graph graph, const Shape& shape) {
+Value random_uniform(Graph graph, const Shape& shape, const CallSite& /*site*/) {
   const Type type{shape, graph.dtype()};
   return draw(std::move(graph), type, {});
 }
@@ -79,7 +80,7 @@ Value training_noise_for(const Value& x) {
 }
 
 /// Box and Muller (1958).
-Value random_normal(Graph graph, const Shape& shape) {
+Value random_normal(Graph graph, const Shape& shape, const CallSite& /*site*/) {
   const Value radius = sqrt(-2 * log1p(-random_uniform(graph, shape)));
   return radius * cos(2 * std::numbers::pi * random_uniform(std::move(graph), shape));
 }

@@ -3,11 +3,13 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/identity.hpp>
 #include <weft/ops/kernels/reduce.hpp>
-#include <weft/ops/recurrence.hpp>
+#include <weft/ops/patterns.hpp>
+#include <weft/ops/product_of_others.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/select.hpp>
 #include <weft/ops/support.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <array>
 
@@ -21,7 +23,9 @@ constexpr Index many_rows = 1024;
 struct Reduce final : BuiltinOp {
   Reduce(Reduction kind, int from, int to) : reduction(kind), first(from), last(to) {}
 
-  [[nodiscard]] bool locates() const { return reduction >= Reduction::argmax; }
+  [[nodiscard]] bool locates() const {
+    return reduction == Reduction::argmax || reduction == Reduction::argmin;
+  }
   /// Whether a tile of the output comes from some columns of all rows of the input.
   [[nodiscard]] bool cuts_columns(const Signature& signature) const {
     return first == 0 && !by_tiles && signature.output.shape.rank() > 0;
@@ -147,29 +151,29 @@ Value less_its_mean(const Value& x, const Mean& mean_of) {
 
 }  // namespace
 
-Value sum(const Value& x) { return reduce(Reduction::sum, x); }
-Value prod(const Value& x) { return reduce(Reduction::prod, x); }
-Value max(const Value& x) { return reduce(Reduction::max, x); }
-Value min(const Value& x) { return reduce(Reduction::min, x); }
-Value argmax(const Value& x) { return reduce(Reduction::argmax, x); }
-Value argmin(const Value& x) { return reduce(Reduction::argmin, x); }
+Value sum(const Traced& x) { return reduce(Reduction::sum, x); }
+Value prod(const Traced& x) { return reduce(Reduction::prod, x); }
+Value max(const Traced& x) { return reduce(Reduction::max, x); }
+Value min(const Traced& x) { return reduce(Reduction::min, x); }
+Value argmax(const Traced& x) { return reduce(Reduction::argmax, x); }
+Value argmin(const Traced& x) { return reduce(Reduction::argmin, x); }
 
-Value sum(const Value& x, Axis axis, bool keep_axis) {
+Value sum(const Traced& x, Axis axis, bool keep_axis) {
   return reduce_axis(Reduction::sum, x, axis, keep_axis);
 }
-Value prod(const Value& x, Axis axis, bool keep_axis) {
+Value prod(const Traced& x, Axis axis, bool keep_axis) {
   return reduce_axis(Reduction::prod, x, axis, keep_axis);
 }
-Value max(const Value& x, Axis axis, bool keep_axis) {
+Value max(const Traced& x, Axis axis, bool keep_axis) {
   return reduce_axis(Reduction::max, x, axis, keep_axis);
 }
-Value min(const Value& x, Axis axis, bool keep_axis) {
+Value min(const Traced& x, Axis axis, bool keep_axis) {
   return reduce_axis(Reduction::min, x, axis, keep_axis);
 }
-Value argmax(const Value& x, Axis axis, bool keep_axis) {
+Value argmax(const Traced& x, Axis axis, bool keep_axis) {
   return reduce_axis(Reduction::argmax, x, axis, keep_axis);
 }
-Value argmin(const Value& x, Axis axis, bool keep_axis) {
+Value argmin(const Traced& x, Axis axis, bool keep_axis) {
   return reduce_axis(Reduction::argmin, x, axis, keep_axis);
 }
 
@@ -180,36 +184,36 @@ Value sum_axes(const Value& x, int first, int last) {
   return first == last ? identity(x) : reduce(Reduction::sum, x, first, last);
 }
 
-Value mean(const Value& x) {
+Value mean(const Traced& x) {
   return in_floats(
       x, [](const Value& y) { return sum(y) / element_count(y.graph(), y.shape(), y.dtype()); });
 }
 
-Value mean(const Value& x, Axis axis, bool keep_axis) {
+Value mean(const Traced& x, Axis axis, bool keep_axis) {
   const Index size = x.shape()[resolve_axis("mean", x, axis)];
   return in_floats(x, [&](const Value& y) {
     return sum(y, axis, keep_axis) / element_count(y.graph(), {size}, y.dtype());
   });
 }
 
-Value deviations(const Value& x, Axis axis) {
+Value deviations(const Traced& x, Axis axis) {
   return in_floats(x, [&](const Value& y) {
     return less_its_mean(y, [&](const Value& z) { return mean(z, axis, true); });
   });
 }
 
-Value variance(const Value& x) {
+Value variance(const Traced& x) {
   return in_floats(x, [](const Value& y) {
     return mean(square(less_its_mean(y, [](const Value& z) { return mean(z); })));
   });
 }
 
-Value variance(const Value& x, Axis axis, bool keep_axis) {
+Value variance(const Traced& x, Axis axis, bool keep_axis) {
   return in_floats(
       x, [&](const Value& y) { return mean(square(deviations(y, axis)), axis, keep_axis); });
 }
 
-Value sum_over_ranks(const Value& x) { return apply_op(SumOverRanks(), {x}); }
+Value sum_over_ranks(const Traced& x) { return apply_op(SumOverRanks(), {x}); }
 
 std::optional<Index> positions_among(const Value& indices) {
   const auto* op = indices.op_as<Reduce>();
@@ -217,5 +221,7 @@ std::optional<Index> positions_among(const Value& indices) {
   const Shape axes = indices.input(0).shape().axes(op->first, op->last);
   return axes.has_batch() ? std::nullopt : std::optional(axes.size());
 }
+
+Value precise_sum(const Value& x) { return sum(cast(x, DType::f64)); }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <weft/ops/formula.hpp>
 #include <weft/ops/identity.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 
@@ -63,11 +64,11 @@ struct BatchSize final : BuiltinOp {
 
 }  // namespace
 
-Value reshape(const Value& x, const Shape& shape) {
+Value reshape(const Traced& x, const Shape& shape) {
   return x.shape() == shape ? identity(x) : apply_op(Reshape(shape), {x});
 }
 
-Value expand_dims(const Value& x, Axis axis) {
+Value expand_dims(const Traced& x, Axis axis) {
   const int position = axis.number < 0 ? axis.number + x.rank() + 1 : axis.number;
   if (position < 0 || position > x.rank()) {
     fail("expand_dims: {} has no place for an axis {}", x, axis.number);
@@ -75,13 +76,13 @@ Value expand_dims(const Value& x, Axis axis) {
   return reshape(x, join(join(x.shape().axes(0, position), {1}), x.shape().axes(position)));
 }
 
-Value squeeze(const Value& x, Axis axis) {
+Value squeeze(const Traced& x, Axis axis) {
   const int position = resolve_axis("squeeze", x, axis);
   if (x.shape()[position] != 1) fail("squeeze: axis {} of {} is not of size 1", axis.number, x);
   return reshape(x, join(x.shape().axes(0, position), x.shape().axes(position + 1)));
 }
 
-Value row_count(const Value& x) {
+Value row_count(const Traced& x) {
   const Graph graph = x.graph();
   return element_count(graph, {x.shape()[resolve_axis("row_count", x, 0)]}, graph.dtype());
 }

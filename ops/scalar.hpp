@@ -7,7 +7,7 @@
 #include <numbers>
 
 /// Functions of one number without calls or branches, so that the compiler can turn a loop over
-/// them into SIMD code; it cannot with those of <cmath>. They are within a few units in the last
+/// them into SIMD code; it cannot with those of `<cmath>`. They are within a few units in the last
 /// place.
 namespace weft::scalar {
 
@@ -50,21 +50,25 @@ constexpr T exp_less(T x) {
 
 }  // namespace detail
 
+/// e^x.
 template <std::floating_point T>
 constexpr T exp(T x) {
   return detail::exp_less<0>(x);
 }
 
+/// e^x - 1, precise near 0.
 template <std::floating_point T>
 constexpr T expm1(T x) {
   return detail::exp_less<1>(x);
 }
 
+/// 1 / (1 + e^-x).
 template <std::floating_point T>
 constexpr T sigmoid(T x) {
   return 1 / (1 + exp(-x));
 }
 
+/// The hyperbolic tangent.
 template <std::floating_point T>
 constexpr T tanh(T x) {
   const T rise = expm1(2 * detail::choose(x > 20, T{20}, x));

@@ -2,18 +2,24 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/formula.hpp>
 #include <weft/ops/select.hpp>
+#include <weft/ops/variants.hpp>
 
 namespace weft {
 namespace {
 
 /// 0 or 1 in the operands' own type.
-Value compare(std::string_view relation, const Operand& a, const Operand& b) {
-  return formula(relation, {a, b}, [](const Backward&) { return Value(); });
+Value compare(std::string_view name, const Operand& a, const Operand& b) {
+  return formula(name, {a, b}, [](const Backward&) { return Value(); });
 }
 
 Value in_graph_type(const Value& truth) {
   const DType dtype = truth.graph().dtype();
   return truth.dtype() == dtype ? truth : cast(truth, dtype);
+}
+
+Value relation(std::string_view name, const Operand& a, const Operand& b) {
+  const CallSite site(a.place);
+  return in_graph_type(compare(name, a, b));
 }
 
 Operand truth_of(const Operand& x) {
@@ -25,6 +31,7 @@ void refuse_chain(const Operand& left, std::size_t middle) {
   if (!left.is_temporary || left.value.empty()) return;
   const Value made = is_op(left.value, "cast") ? left.value.input(0) : left.value;
   if ((is_op(made, "less") || is_op(made, "less_equal")) && !made.input(middle).node().literal) {
+    const CallSite site(left.place);
     fail("the comparison of {} with {} is compared again; write a < x < b as a < x && x < b",
          made.input(0), made.input(1));
   }
@@ -60,24 +67,31 @@ Value clip_gradient(const Backward& at) {
 
 Value weigh_gradient(const Backward& at) {
   const Value& weights = at.inputs[1];
-  return at.adjoint * (at.input == 0 ? weights : detail::finite_unless(at.inputs[0], weights));
+  return at.adjoint * (at.input == 0 ? weights : finite_unless(at.inputs[0], weights));
 }
 
 }  // namespace
 
-Value equal(const Operand& a, const Operand& b) { return in_graph_type(compare("equal", a, b)); }
+Value equal(const Operand& a, const Operand& b) { return relation("equal", a, b); }
 
-Value not_equal(const Operand& a, const Operand& b) { return 1 - equal(a, b); }
-
-Value less(const Operand& a, const Operand& b) { return in_graph_type(compare("less", a, b)); }
-
-Value less_equal(const Operand& a, const Operand& b) {
-  return in_graph_type(compare("less_equal", a, b));
+Value not_equal(const Operand& a, const Operand& b) {
+  const CallSite site(a.place);
+  return 1 - equal(a, b);
 }
 
-Value logical_not(const Value& x) { return equal(x, 0); }
-Value logical_and(const Operand& a, const Operand& b) { return truth_of(a) * truth_of(b); }
-Value logical_or(const Operand& a, const Operand& b) { return maximum(truth_of(a), truth_of(b)); }
+Value less(const Operand& a, const Operand& b) { return relation("less", a, b); }
+
+Value less_equal(const Operand& a, const Operand& b) { return relation("less_equal", a, b); }
+
+Value logical_not(const Traced& x) { return equal(x, 0); }
+Value logical_and(const Operand& a, const Operand& b) {
+  const CallSite site(a.place);
+  return truth_of(a) * truth_of(b);
+}
+Value logical_or(const Operand& a, const Operand& b) {
+  const CallSite site(a.place);
+  return maximum(truth_of(a), truth_of(b));
+}
 
 Value operator<(const Operand& a, const Operand& b) {
   refuse_chain(a, 1);
@@ -99,7 +113,7 @@ Value operator>=(const Operand& a, const Operand& b) {
   return greater_equal(a, b);
 }
 
-Value where(const Value& condition, const Operand& a, const Operand& b) {
+Value where(const Traced& condition, const Operand& a, const Operand& b) {
   const Operand first = a.number && b.number ? condition.graph().constant(*a.number) : a;
   const Inputs sides = to_inputs("where", {first, b});
   const Value mask = as_mask(condition, sides[0].dtype());
@@ -109,24 +123,24 @@ Value where(const Value& condition, const Operand& a, const Operand& b) {
   });
 }
 
-Value keep(const Value& x, const Value& mask) {
+Value keep(const Traced& x, const Traced& mask) {
   return formula("keep", {x, as_mask(mask, x.dtype())}, [](const Backward& at) {
     return at.input == 0 ? keep(at.adjoint, at.inputs[1]) : Value();
   });
 }
 
-Value weigh(const Value& x, const Value& weights) {
+Value weigh(const Traced& x, const Traced& weights) {
   return formula("weigh", {x, weights}, [](const Backward& at) {
     const Value term = weigh_gradient(at);
-    return at.input == 0 ? detail::finite_unless(term, at.inputs[1]) : term;
+    return at.input == 0 ? finite_unless(term, at.inputs[1]) : term;
   });
 }
 
-Value detail::weigh_finite_slopes(const Value& x, const Value& weights) {
+Value weigh_finite_slopes(const Value& x, const Value& weights) {
   return formula("weigh", {x, weights}, weigh_gradient);
 }
 
-Value detail::finite_unless(const Value& x, const Value& mask) {
+Value finite_unless(const Value& x, const Value& mask) {
   return formula("finite_unless", {x, as_mask(mask, x.dtype())}, [](const Backward& at) {
     return at.input == 0
                ? keep(at.adjoint, where(at.inputs[1], 1, compare("equal", at.output, at.inputs[0])))
@@ -142,10 +156,24 @@ Value minimum(const Operand& a, const Operand& b) {
   return formula("minimum", {a, b}, extreme_gradient);
 }
 
-Value clip(const Value& x, const Operand& low, const Operand& high) {
+Value clip(const Traced& x, const Operand& low, const Operand& high) {
   if (low.number && high.number && !(*low.number <= *high.number))
     fail("clip: the lower bound {} is not at most the upper bound {}", *low.number, *high.number);
   return formula("clip", {x, low, high}, clip_gradient);
 }
+
+Value greater(const Operand& a, const Operand& b) { return less(b, a); }
+
+Value greater_equal(const Operand& a, const Operand& b) { return less_equal(b, a); }
+
+Value operator==(const Operand& a, const Operand& b) { return equal(a, b); }
+
+Value operator!=(const Operand& a, const Operand& b) { return not_equal(a, b); }
+
+Value operator!(const Traced& x) { return logical_not(x); }
+
+Value operator&&(const Operand& a, const Operand& b) { return logical_and(a, b); }
+
+Value operator||(const Operand& a, const Operand& b) { return logical_or(a, b); }
 
 }  // namespace weft

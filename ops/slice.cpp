@@ -1,5 +1,6 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/identity.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/support.hpp>
@@ -136,7 +137,7 @@ struct Concatenate final : AlongAxis {
 
 }  // namespace
 
-Value slice(const Value& x, Axis axis, Index first, Index last) {
+Value slice(const Traced& x, Axis axis, Index first, Index last) {
   const int position = resolve_axis("slice", x, axis);
   const Index size = fixed_size("slice", x, position);
   const Index from = first < 0 ? first + size : first;
@@ -147,7 +148,7 @@ Value slice(const Value& x, Axis axis, Index first, Index last) {
   return to - from == size ? identity(x) : apply_op(Slice(position, from, to), {x});
 }
 
-Value pad(const Value& x, Axis axis, Index before, Index after) {
+Value pad(const Traced& x, Axis axis, Index before, Index after) {
   const int position = resolve_axis("pad", x, axis);
   fixed_size("pad", x, position);
   constexpr Index most = Index{1} << 44;
@@ -157,19 +158,19 @@ Value pad(const Value& x, Axis axis, Index before, Index after) {
   return before + after == 0 ? identity(x) : apply_op(Pad(position, before, after), {x});
 }
 
-Value concatenate(const std::vector<Value>& parts, Axis axis) {
+Value concatenate(const std::vector<Value>& parts, Axis axis, const CallSite& /*site*/) {
   if (parts.empty()) fail("concatenate: there is nothing to join");
   const int position = resolve_axis("concatenate", parts[0], axis);
   return parts.size() == 1 ? identity(parts[0]) : apply_op(Concatenate(position, parts), parts);
 }
 
-Value stack(const std::vector<Value>& parts, Axis axis) {
+Value stack(const std::vector<Value>& parts, Axis axis, const CallSite& /*site*/) {
   std::vector<Value> expanded = parts;
   for (Value& part : expanded) part = expand_dims(part, axis);
   return concatenate(expanded, axis);
 }
 
-std::vector<Value> unstack(const Value& x, Axis axis) {
+std::vector<Value> unstack(const Traced& x, Axis axis) {
   std::vector<Value> parts(fixed_size("unstack", x, resolve_axis("unstack", x, axis)));
   for (Index i = 0; i < std::ssize(parts); ++i) parts[i] = squeeze(slice(x, axis, i, i + 1), axis);
   return parts;

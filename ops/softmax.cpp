@@ -8,6 +8,7 @@
 #include <weft/ops/softmax.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <array>
@@ -102,25 +103,25 @@ Value along(Normalization normalization, const Value& x, Axis axis, bool keep_ax
 
 }  // namespace
 
-Value softmax(const Value& x, Axis axis) { return along(Normalization::softmax, x, axis); }
+Value softmax(const Traced& x, Axis axis) { return along(Normalization::softmax, x, axis); }
 
-Value log_softmax(const Value& x, Axis axis) { return along(Normalization::log_softmax, x, axis); }
+Value log_softmax(const Traced& x, Axis axis) { return along(Normalization::log_softmax, x, axis); }
 
-Value logsumexp(const Value& x) {
+Value logsumexp(const Traced& x) {
   Value result = identity(x);
   while (result.rank() > 0) result = logsumexp(result, -1);
   return result;
 }
 
-Value logsumexp(const Value& x, Axis axis, bool keep_axis) {
+Value logsumexp(const Traced& x, Axis axis, bool keep_axis) {
   return along(Normalization::logsumexp, x, axis, keep_axis);
 }
 
-Value cross_entropy(const Value& logits, const Value& target) {
+Value cross_entropy(const Traced& logits, const Traced& target) {
   const int classes = resolve_axis("cross_entropy", logits, -1);
   if (is_float(target.dtype()) && target.type() == logits.type()) {
     // A class of probability 0 adds nothing, even if its logit is -infinity.
-    return -sum(detail::weigh_finite_slopes(apply_op(LogSoftmaxOfLoss(), {logits}), target), -1);
+    return -sum(weigh_finite_slopes(apply_op(LogSoftmaxOfLoss(), {logits}), target), -1);
   }
   const Type labels{logits.shape().axes(0, classes), DType::i32};
   if (target.type() != labels) {

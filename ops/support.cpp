@@ -30,7 +30,10 @@ Index fixed_size(std::string_view op, const Value& x, int axis) {
 }
 
 void require_float(const Value& x) {
-  if (!is_float(x.dtype())) fail("{} holds {}; cast it to a float type", x, x.dtype());
+  if (is_float(x.dtype())) return;
+  // An activation does not know where it was called, but its operand knows where it was made.
+  const CallSite site(CallSite::current().line() == 0 ? x.node().place : CallSite::current());
+  fail("{} holds {}; cast it to a float type", x, x.dtype());
 }
 
 void require_same_dtype(const Value& a, const Value& b) {

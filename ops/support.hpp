@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/op.hpp>
+#include <weft/graph/node.hpp>
 
 namespace weft {
 

@@ -1,4 +1,5 @@
 #include <weft/ops/identity.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
@@ -91,12 +92,12 @@ struct Transpose final : BuiltinOp {
 
 }  // namespace
 
-Value transpose(const Value& x) {
+Value transpose(const Traced& x) {
   const std::vector<int> order = natural_order(x.rank());
   return transpose(x, {order.rbegin(), order.rend()});
 }
 
-Value transpose(const Value& x, const std::vector<int>& order) {
+Value transpose(const Traced& x, const std::vector<int>& order) {
   std::vector<int> axes = order;
   for (int& axis : axes) axis = resolve_axis("transpose", x, axis);
   const std::vector<int> natural = natural_order(x.rank());
@@ -106,7 +107,7 @@ Value transpose(const Value& x, const std::vector<int>& order) {
   return axes == natural ? identity(x) : apply_op(Transpose(std::move(axes)), {x});
 }
 
-Value swap_axes(const Value& x, Axis first, Axis second) {
+Value swap_axes(const Traced& x, Axis first, Axis second) {
   std::vector<int> order = natural_order(x.rank());
   std::swap(order[resolve_axis("swap_axes", x, first)],
             order[resolve_axis("swap_axes", x, second)]);

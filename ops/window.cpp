@@ -79,7 +79,7 @@ struct Fold final : WindowOp {
     require_float(x);
     if (x.shape()[windows.axis] != windows.count()) {
       fail("a length of {} holds {} windows at stride {}, but {} has {}", windows.length,
-           windows.count(), windows.stride, x, size_to_string(x.shape()[windows.axis]));
+           windows.count(), windows.stride, x, detail::size_to_string(x.shape()[windows.axis]));
     }
     const Shape front = join(x.shape().axes(0, windows.axis), {windows.length});
     return {join(front, x.shape().axes(windows.axis + 2)), x.dtype()};
@@ -104,12 +104,12 @@ struct Fold final : WindowOp {
 
 }  // namespace
 
-Value unfold(const Value& x, Axis axis, Index size, Index stride) {
+Value unfold(const Traced& x, Axis axis, Index size, Index stride) {
   const int position = resolve_axis("unfold", x, axis);
   return apply_op(Unfold({position, fixed_size("unfold", x, position), size, stride}), {x});
 }
 
-Value fold(const Value& windows, Axis axis, Index length, Index stride) {
+Value fold(const Traced& windows, Axis axis, Index length, Index stride) {
   const int position = resolve_axis("fold", windows, axis);
   const Index size = fixed_size("fold", windows, resolve_axis("fold", windows, position + 1));
   return apply_op(Fold({position, length, size, stride}), {windows});

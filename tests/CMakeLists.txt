@@ -4,6 +4,7 @@ set(weft_test_folders graph ops autodiff io models cli ${weft_components})
 list(TRANSFORM weft_test_folders APPEND /*.cpp OUTPUT_VARIABLE weft_test_patterns)
 file(GLOB weft_test_sources CONFIGURE_DEPENDS *.cpp ${weft_test_patterns})
 weft_program(weft_tests ${weft_test_sources})
+weft_sees_internals(weft_tests)
 target_link_libraries(weft_tests PRIVATE doctest::doctest Eigen3::Eigen nlohmann_json::nlohmann_json
   TBB::tbb ZLIB::ZLIB)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -51,5 +52,6 @@ add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${PROJE
 # These have builds of their own. Compiling them here keeps them under the warnings and the linter.
 add_library(weft_special_tests OBJECT fuzz/parsers.cpp races/plain_threads.cpp)
 weft_settings(weft_special_tests)
+weft_sees_internals(weft_special_tests)
 target_link_libraries(weft_special_tests PRIVATE weft::weft)
 target_compile_options(weft_special_tests PRIVATE -O0)

@@ -24,6 +24,10 @@ Value vector_in(Graph graph, const Numbers& numbers) {
 
 Numbers numbers_of(const Value& value) { return compile({}, {value})()[0].to_vector<double>(); }
 
+const compiler::Plan& plan_of(const Program& program, Index rows) {
+  return compiler::inside(*program.plan(rows));
+}
+
 double gap(const Numbers& actual, const Numbers& expected) {
   double largest = actual.size() == expected.size() ? 0 : INFINITY;
   for (std::size_t i = 0; i < std::min(actual.size(), expected.size()); ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/compile/plan.hpp>
 #include <weft/weft.hpp>
 
 #include <doctest/doctest.h>
@@ -15,6 +16,9 @@ Tensor random_labels(Index rows, Index classes, std::uint64_t seed);
 Value vector_in(Graph graph, const Numbers& numbers);
 /// The elements of a Value that needs no feeds.
 Numbers numbers_of(const Value& value);
+
+/// It lives as long as the program keeps it, which it does for the latest two numbers of rows.
+const compiler::Plan& plan_of(const Program& program, Index rows);
 
 /// The largest difference, relative to 1 or to the expected element if that is larger. Equal
 /// infinities and NaNs agree.

@@ -15,6 +15,7 @@ using Derivation = std::function<std::vector<double>(const Lookup&)>;
 /// If they differ by a sign, a constant factor or a transposition, the report says so.
 Report check_derivation(const Value& loss, const Value& x, const Value& claimed,
                         const Feeds& feeds = {}, const CheckOptions& options = {});
+/// The same for a formula in plain C++.
 Report check_derivation(const Value& loss, const Value& x, const Derivation& claimed,
                         const Feeds& feeds = {}, const CheckOptions& options = {});
 

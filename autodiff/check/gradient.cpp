@@ -82,8 +82,8 @@ void check_order(const char* subject, const Value& objective, const std::vector<
     if (finding.verdict == Verdict::wrong && finding.entry >= 0) {
       const Value culprit = find_culprit(objective, xs[i], feeds, options);
       finding.op = culprit.node().op ? culprit.node().op->name() : "";
-      finding.detail += fmt::format("; the fault is in the gradient rule of {} (node {})",
-                                    finding.op, culprit.label());
+      finding.detail += fmt::format("; the fault is in the gradient rule of {} (node {}){}",
+                                    finding.op, culprit.label(), place_note(culprit.node().place));
     }
     report.findings.push_back(std::move(finding));
   }

@@ -11,7 +11,4 @@ namespace weft {
 Report check_gradient(const Value& loss, const std::vector<Value>& xs, const Feeds& feeds = {},
                       const CheckOptions& options = {});
 
-/// The sum of `x` times fixed random weights: a scalar whose gradient tests all of a Jacobian.
-Value random_projection(const Value& x, Index rows, std::uint64_t seed);
-
 }  // namespace weft

@@ -1,5 +1,7 @@
+#include <weft/autodiff/check/differences.hpp>
 #include <weft/autodiff/check/kernel.hpp>
 #include <weft/graph/memory.hpp>
+#include <weft/graph/node.hpp>
 #include <weft/graph/op.hpp>
 #include <weft/graph/run/float_mode.hpp>
 

@@ -1,3 +1,4 @@
+#include <weft/autodiff/check/differences.hpp>
 #include <weft/autodiff/check/gradient.hpp>
 #include <weft/autodiff/check/kernel.hpp>
 #include <weft/autodiff/check/op.hpp>

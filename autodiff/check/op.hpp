@@ -7,6 +7,7 @@
 
 namespace weft {
 
+/// Applies the ops under test to some inputs.
 using OpFunction = std::function<Value(const Inputs&)>;
 
 /// Tests every op that `apply` adds to a graph, on a sample for each input: its shape rule, that
@@ -15,6 +16,7 @@ using OpFunction = std::function<Value(const Inputs&)>;
 Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples,
                 const CheckOptions& options = {.order = 2});
 
+/// The same for one op.
 template <std::derived_from<Op> T>
 Report check_op(const T& op, const std::vector<Tensor>& samples,
                 const CheckOptions& options = {.order = 2}) {

@@ -1,3 +1,4 @@
+#include <weft/autodiff/check/differences.hpp>
 #include <weft/autodiff/check/precision.hpp>
 #include <weft/autodiff/check/probe.hpp>
 #include <weft/graph/transform.hpp>

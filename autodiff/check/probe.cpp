@@ -1,7 +1,10 @@
 #include <weft/autodiff/check/probe.hpp>
 #include <weft/autodiff/custom_gradient.hpp>
+#include <weft/graph/preconditions.hpp>
+#include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/patterns.hpp>
 
 #include <algorithm>
 
@@ -11,7 +14,8 @@ namespace {
 const Tensor& feed_for(const Value& input, const Feeds& feeds) {
   const auto found = std::find_if(feeds.begin(), feeds.end(),
                                   [&](const Feed& feed) { return feed.input.is(input); });
-  if (found == feeds.end()) fail("input {} is needed but not fed; add it to the feeds", input);
+  if (found == feeds.end())
+    fail_at(input, "input {} is needed but not fed; add it to the feeds", input);
   return found->tensor;
 }
 
@@ -22,7 +26,7 @@ Index rows_in(const Feeds& feeds) {
   std::vector<Tensor> tensors;
   for (const auto& [input, tensor] : feeds) {
     if (input.node().kind != Node::Kind::input)
-      fail("{} is not an input, so it cannot be fed", input);
+      fail_at(input, "{} is not an input, so it cannot be fed", input);
     inputs.push_back(input);
     // Either float type will do, since checks compute in double.
     tensors.push_back(
@@ -73,7 +77,7 @@ Value Probe::copy_of(const Value& old, const Inputs& inputs, const Feeds& feeds,
 Value Probe::image_of(const Value& node) const {
   original_.require_own(node, "check");
   const auto found = images_.find(node.id());
-  if (found == images_.end()) fail("check: {} is not part of what is being checked", node);
+  if (found == images_.end()) fail_at(node, "check: {} is not part of what is being checked", node);
   return found->second;
 }
 

@@ -1,3 +1,4 @@
+#include <weft/autodiff/check/differences.hpp>
 #include <weft/autodiff/check/report.hpp>
 
 #include <algorithm>

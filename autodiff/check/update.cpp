@@ -1,6 +1,7 @@
 #include <weft/autodiff/check/probe.hpp>
 #include <weft/autodiff/check/slope.hpp>
 #include <weft/autodiff/check/update.hpp>
+#include <weft/graph/node.hpp>
 
 namespace weft {
 namespace {
@@ -8,13 +9,14 @@ namespace {
 /// `sign` is 1 if the objective should rise, and -1 if it should fall.
 Report check_step(const Value& objective, const Updates& updates, const Feeds& feeds,
                   const CheckOptions& options, double sign) {
-  if (objective.shape() != Shape{}) fail("check: the objective {} is not a scalar", objective);
+  if (objective.shape() != Shape{})
+    fail_at(objective, "check: the objective {} is not a scalar", objective);
   std::vector<Value> variables;
   std::vector<Value> observed{objective};
   for (const auto& [variable, next] : updates) {
     if (next.type() != variable.type()) {
-      fail("check: {} holds {}, but its update is {}", variable.label(), variable.type(),
-           next.type());
+      fail_at(next, "check: {} holds {}, but its update is {}", variable.label(), variable.type(),
+              next.type());
     }
     if (!is_float(variable.dtype())) continue;
     variables.push_back(variable);

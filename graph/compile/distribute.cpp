@@ -1,3 +1,8 @@
+// Makes a graph on one rank's rows compute what it would on the rows of all ranks. Each op says how
+// its results combine, and a collective node goes in there, so no learner holds code for MPI.
+//
+//     sum(x, 0) / row_count(x)   ->   over_ranks(sum(x, 0)) / over_ranks(row_count(x))
+
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/transform.hpp>
 

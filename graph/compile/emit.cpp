@@ -1,3 +1,10 @@
+// Turns each group into a flat list of kernel calls with the addresses of their operands, so that a
+// run looks nothing up. Kernels are made for exact sizes, so the last tile has a list of its own.
+//
+//     y = exp(h), on 600 rows in tiles of 256   ->   full tile:  exp[256](y + 256 rows * tile,
+//     scratch)
+//                                                    last tile:  exp[88](y + 512 rows, scratch)
+
 #include <weft/graph/compile/schedule.hpp>
 #include <weft/graph/memory.hpp>
 #include <weft/graph/run/interpreter.hpp>

@@ -1,3 +1,11 @@
+// Gathers the connected steps of each stage into a group, and cuts its rows into tiles. A tile goes
+// through all steps of its group while it is in cache, and a task is some tiles for one thread.
+// Runs of elementwise steps are cut again, into strips that fit L1. No cut depends on the number of
+// threads.
+//
+//     h = matmul(x, w) on 4,096 rows;   ->   for each tile of 256 rows:
+//     y = exp(h) on 4,096 rows                 h = matmul(x, w);  y = exp(h)
+
 #include <weft/graph/compile/schedule.hpp>
 #include <weft/graph/memory.hpp>
 

@@ -1,3 +1,9 @@
+// Turns nodes into steps, the form that the remaining passes work on. Each op is asked what it
+// costs and how it splits by rows. A view needs no step, as its readers read its source. A sum over
+// rows becomes two, so that tasks can work on their own rows and need no lock.
+//
+//     sum(reshape(x, {batch, 6}), 0)   ->   partial_sum(x), one for each task;  total(partial_sum)
+
 #include <weft/graph/compile/schedule.hpp>
 #include <weft/graph/transform.hpp>
 
@@ -24,18 +30,20 @@ void apply_split(Step& step, const Split& split) {
   const bool sums = split.kind == Split::Kind::sum_of_rows;
   if (split.kind == Split::Kind::opaque) return;
   if (sums && (split.cut.empty() || !is_float(step.node.dtype()))) {
-    fail("{}: a sum over rows needs an input to cut and a float result", step.node.label());
+    fail_at(step.node, "{}: a sum over rows needs an input to cut and a float result",
+            step.node.label());
   }
   for (const std::size_t input : split.cut) {
-    if (input >= step.reads.size()) fail("{}: its split cuts a missing input", step.node.label());
+    if (input >= step.reads.size())
+      fail_at(step.node, "{}: its split cuts a missing input", step.node.label());
   }
   const Shape& whole = sums ? step.reads[split.cut[0]].type.shape : step.node.shape();
   if (whole.rank() == 0) return;
   for (const std::size_t input : split.cut) {
     const Shape& shape = step.reads[input].type.shape;
     if (shape.rank() == 0 || shape[0] != whole[0]) {
-      fail("{}: its split cuts input {} of shape {}, which does not have {} rows",
-           step.node.label(), input, shape, whole[0]);
+      fail_at(step.node, "{}: its split cuts input {} of shape {}, which does not have {} rows",
+              step.node.label(), input, shape, whole[0]);
     }
   }
   if (whole[0] < 2) return;

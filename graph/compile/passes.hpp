@@ -6,7 +6,8 @@
 namespace weft::compiler {
 
 // The passes from graph to graph, in the order that they run. Each drops dead nodes as it copies.
-// The first three run once for a program, and the others once for each plan.
+// The first three run once for a program, and the others once for each plan. Each has a file of its
+// own, which opens with an example.
 
 /// Puts each op's restatement in its place: log(sigmoid(x)) becomes -softplus(-x).
 Computation restate(const Computation& computation);

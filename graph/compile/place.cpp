@@ -1,3 +1,12 @@
+// Gives each result its memory, so that a run allocates nothing and touches as little as it can. An
+// update goes straight into its variable where that is safe. A result that leaves its group goes
+// into the arena, and any other needs only one tile of a thread's scratch. Results that are never
+// alive together share their bytes.
+//
+//     h, read only in its own group     ->   scratch, one tile
+//     d, read in a later stage          ->   the arena, all rows
+//     w - rate * g, the next w          ->   w itself
+
 #include <weft/graph/compile/packing.hpp>
 #include <weft/graph/compile/schedule.hpp>
 

@@ -78,7 +78,7 @@ struct Commit {
 };
 
 /// All that is needed to run a computation on one number of rows. It is never changed by a run.
-struct Plan {
+struct Plan : weft::Plan {
   Plan() = default;
   // Calls point into `kernels`, so a plan moves but is not copied. Moving a deque may allocate.
   Plan(Plan&&) = default;  // NOLINT(performance-noexcept-move-constructor)
@@ -105,10 +105,7 @@ struct Plan {
 Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options,
                const Folded& known = {});
 
-/// The stages, groups and kernels as text.
-std::string to_string(const Plan& plan);
+/// Users see only the base of a plan, and no other class derives from that.
+inline const Plan& inside(const weft::Plan& plan) { return static_cast<const Plan&>(plan); }
 
 }  // namespace weft::compiler
-
-template <>
-struct fmt::formatter<weft::Plan> : weft::ToStringFormatter {};

@@ -1,3 +1,11 @@
+// Puts each step in a stage. Threads wait for each other between stages, so there should be few. A
+// step that needs only the same rows of its source shares that source's stage; one that needs all
+// of them comes a stage later. Updates come last.
+//
+//     h = tanh(matmul(x, w));  d = h - y;        stage 1, by rows of x:  h, d
+//     g = matmul(transpose(x), d);          ->   stage 2, by rows of w:  g, w - rate * g
+//     w <- w - rate * g
+
 #include <weft/graph/compile/schedule.hpp>
 
 #include <algorithm>

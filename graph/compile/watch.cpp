@@ -1,3 +1,9 @@
+// For `CompileOptions::stop_at_nan`, follows every float node with a check. The run then throws at
+// the node that first makes a NaN, and not at a loss far behind it. The checks also keep nodes from
+// being fused.
+//
+//     log(x) + 1   ->   watch(watch(log(watch(x))) + 1)
+
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/transform.hpp>
 

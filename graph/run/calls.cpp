@@ -1,10 +1,11 @@
+#include <weft/graph/node.hpp>
 #include <weft/graph/optimizer_record.hpp>
 #include <weft/graph/run/calls.hpp>
 
 #include <algorithm>
 #include <set>
 
-namespace weft::compiler {
+namespace weft::detail {
 
 Calls::Calls(const Computation& computation) : scheduled_(optimizers_in(computation)) {
   for (NodeId id = 0; id < computation.graph.size(); ++id)
@@ -36,4 +37,4 @@ std::vector<std::shared_ptr<OptimizerRecord>> optimizers_in(const Computation& c
   return optimizers;
 }
 
-}  // namespace weft::compiler
+}  // namespace weft::detail

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <weft/graph/computation.hpp>
+#include <weft/graph/node.hpp>
 
 #include <atomic>
 
-namespace weft::compiler {
+namespace weft::detail {
 
 /// What a program does before each of its calls, whichever Runner makes it.
 class Calls {
@@ -30,4 +31,4 @@ class Calls {
 /// The optimisers whose state a computation with updates reads.
 std::vector<std::shared_ptr<OptimizerRecord>> optimizers_in(const Computation& computation);
 
-}  // namespace weft::compiler
+}  // namespace weft::detail

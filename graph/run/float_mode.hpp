@@ -4,6 +4,10 @@
 
 #include <cstdint>
 
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "Weft needs NaN and exact rounding. Take the fast-math flags off its own sources."
+#endif
+
 #if defined(__SSE2__)
 #include <xmmintrin.h>
 #endif

@@ -1,5 +1,6 @@
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/memory.hpp>
+#include <weft/graph/preconditions.hpp>
 #include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/float_mode.hpp>
 #include <weft/graph/run/interpreter.hpp>
@@ -10,9 +11,10 @@ void rethrow_at(const Value& node) {
   try {
     throw;
   } catch (const std::exception& error) {
-    fail("{} (at node {})", error.what(), node.label());
+    fail_at(node, "{} (at node {})", error.what(), node.label());
   } catch (...) {
-    fail("a kernel threw something that is not a std::exception (at node {})", node.label());
+    fail_at(node, "a kernel threw something that is not a std::exception (at node {})",
+            node.label());
   }
 }
 

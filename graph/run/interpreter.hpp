@@ -6,10 +6,6 @@
 
 namespace weft {
 
-/// Does what `program(feeds)` does, node by node on one thread, with no pass and no plan. It is the
-/// oracle that the compiler is tested against.
-std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds = {});
-
 /// The result of one op node, given those of its inputs.
 Tensor evaluate(const Value& node, const std::vector<Tensor>& arguments, Index rows);
 

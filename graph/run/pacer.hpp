@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 
-namespace weft::compiler {
+namespace weft::detail {
 
 /// Finds out whether a short step is faster on many threads or on one. That depends on how far
 /// apart the cores are and on what else runs, so it tries the other way now and then. Either way
@@ -15,20 +14,17 @@ class Pacer {
 
   /// Whether to share this step.
   bool begin_step() {
-    if (turn_ < 2 * trial_steps) start_ = Clock::now();
-    return is_trying_the_other() != shares_;
+    if (is_on_trial()) start_ = Clock::now();
+    return is_trying_the_other() ? !shares_ : shares_;
   }
 
   void end_step() {
     // The first steps of each way move weights between caches and wake threads.
-    if (turn_ < 2 * trial_steps && turn_ % trial_steps >= trial_steps / 2) {
-      times_[is_trying_the_other() ? 1 : 0] += Clock::now() - start_;
-    }
-    if (++turn_ == 2 * trial_steps) {
-      shares_ = shares_ != (times_[1] < times_[0]);
-      times_ = {};
-    }
-    turn_ %= round_steps;
+    const bool is_warm = turn_ % trial_steps >= trial_steps / 2;
+    if (is_on_trial() && is_warm)
+      (is_trying_the_other() ? other_time_ : usual_time_) += Clock::now() - start_;
+    turn_ = (turn_ + 1) % round_steps;
+    if (turn_ == 2 * trial_steps) keep_the_faster_way();
   }
 
  private:
@@ -36,12 +32,20 @@ class Pacer {
   static constexpr int trial_steps = 8;
   static constexpr int round_steps = 512;
 
-  [[nodiscard]] bool is_trying_the_other() const { return turn_ / trial_steps == 1; }
+  /// Each round opens with a trial: some steps the usual way, and then as many the other way.
+  [[nodiscard]] bool is_on_trial() const { return turn_ < 2 * trial_steps; }
+  [[nodiscard]] bool is_trying_the_other() const { return is_on_trial() && turn_ >= trial_steps; }
+
+  void keep_the_faster_way() {
+    if (other_time_ < usual_time_) shares_ = !shares_;
+    usual_time_ = other_time_ = {};
+  }
 
   bool shares_ = true;
   int turn_ = 0;
   Clock::time_point start_;
-  std::array<Clock::duration, 2> times_{};
+  Clock::duration usual_time_{};
+  Clock::duration other_time_{};
 };
 
-}  // namespace weft::compiler
+}  // namespace weft::detail

@@ -1,15 +1,10 @@
 #pragma once
 
+#include <weft/graph/threads.hpp>
+
 #include <functional>
 
 namespace weft {
-
-/// The threads that a program run from here may use: those of the current TBB arena.
-int thread_count();
-
-/// Runs `work` with programs using `threads` threads; 0 leaves the number as it is.
-/// Results do not depend on it.
-void with_threads(int threads, const std::function<void()>& work);
 
 /// Gives this thread its TBB arena, if it has none yet. An arena imposes on all its tasks the
 /// floating-point mode in which it was made, so that must be the caller's mode and not ours.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace weft::compiler {
+namespace weft::detail {
 namespace {
 
 /// Keeps a search of the plans short.
@@ -11,10 +11,12 @@ constexpr std::size_t most_plans = 64;
 
 /// Roughly, and without its constants.
 Index bytes_of(const Plan& plan) {
-  std::size_t bytes = sizeof plan + plan.kernels.size() * (sizeof(BoundKernel) + 2 * sizeof(Node));
-  for (const Group& group : plan.groups) {
+  std::size_t bytes =
+      sizeof plan + plan.kernels.size() * (sizeof(compiler::BoundKernel) + 2 * sizeof(Node));
+  for (const compiler::Group& group : plan.groups) {
     for (const Routine* routine : {&group.full_tile, &group.last_tile})
-      bytes += routine->calls.size() * sizeof(Call) + routine->operands.size() * sizeof(Address);
+      bytes += routine->calls.size() * sizeof(compiler::Call) +
+               routine->operands.size() * sizeof(compiler::Address);
   }
   return static_cast<Index>(bytes);
 }
@@ -50,9 +52,10 @@ std::list<PlanCache::Entry>::iterator PlanCache::find(Index rows) {
 PlanCache::Entry& PlanCache::use(Index rows) {
   const auto found = find(rows);
   if (found == entries_.end()) {
-    const Folded known = entries_.empty() ? Folded() : entries_.front().plan->folded;
+    const compiler::Folded known =
+        entries_.empty() ? compiler::Folded() : entries_.front().plan->folded;
     entries_.push_front(
-        {std::make_shared<const Plan>(make_plan(computation, rows, options, known))});
+        {std::make_shared<const Plan>(compiler::make_plan(computation, rows, options, known))});
     trim();
   } else if (found != entries_.begin()) {
     entries_.splice(entries_.begin(), entries_, found);
@@ -83,4 +86,4 @@ void PlanCache::trim() {
   }
 }
 
-}  // namespace weft::compiler
+}  // namespace weft::detail

@@ -5,7 +5,7 @@
 #include <list>
 #include <mutex>
 
-namespace weft::compiler {
+namespace weft::detail {
 
 /// What a cache may hold for numbers of rows other than the one in use. Plans get more, since
 /// making one costs far more than allocating a workspace.
@@ -40,4 +40,4 @@ class PlanCache {
   std::list<Entry> entries_;  // The latest first.
 };
 
-}  // namespace weft::compiler
+}  // namespace weft::detail

@@ -1,3 +1,4 @@
+#include <weft/graph/node.hpp>
 #include <weft/graph/run/float_mode.hpp>
 #include <weft/graph/run/interpreter.hpp>
 #include <weft/graph/run/parallel.hpp>
@@ -6,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace weft::compiler {
+namespace weft::detail {
 
 Workspace::Workspace(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)), arena_(allocate(plan_->arena_bytes)) {
@@ -56,7 +57,7 @@ void Workspace::run(double call) {
 void Workspace::add_workers(int count) {
   while (std::ssize(workers_) < count) {
     std::size_t operands = 0;
-    for (const Group& group : plan_->groups) {
+    for (const compiler::Group& group : plan_->groups) {
       operands =
           std::max({operands, group.full_tile.operands.size(), group.last_tile.operands.size()});
     }
@@ -100,8 +101,8 @@ void Workspace::run_shared(const Stage& stage, int workers) {
 }
 
 void Workspace::run_task(const Task& task, Worker& worker) const {
-  const Group& group = plan_->groups[task.group];
-  const Tiling& tiling = group.tiling;
+  const compiler::Group& group = plan_->groups[task.group];
+  const compiler::Tiling& tiling = group.tiling;
   std::byte* const scratch = worker.scratch.get() + plan_->kernel_scratch;
   const Index end = std::min(tiling.tiles, (task.index + 1) * tiling.tiles_per_task);
   for (Index tile = task.index * tiling.tiles_per_task; tile < end; ++tile) {
@@ -110,7 +111,7 @@ void Workspace::run_task(const Task& task, Worker& worker) const {
       point_at(routine, tile, task.index, worker);
     void* const* pointers = worker.pointers.data();
     const Index first_row = tile * tiling.tile_rows;
-    for (const Call& call : routine.calls) {
+    for (const compiler::Call& call : routine.calls) {
       try {
         call.target->kernel({pointers + call.first_operand, first_row + call.first_row, scratch});
       } catch (...) {
@@ -122,13 +123,13 @@ void Workspace::run_task(const Task& task, Worker& worker) const {
 
 void Workspace::point_at(const Routine& routine, Index tile, Index task, Worker& worker) const {
   void** pointer = worker.pointers.data();
-  for (const Address& address : routine.operands) {
+  for (const compiler::Address& address : routine.operands) {
     std::byte* block =
-        address.block == Address::scratch ? worker.scratch.get() : blocks_[address.block];
+        address.block == compiler::Address::scratch ? worker.scratch.get() : blocks_[address.block];
     *pointer++ = block + address.offset + tile * address.per_tile + task * address.per_task;
   }
   worker.routine = &routine;
   worker.tile = tile;
 }
 
-}  // namespace weft::compiler
+}  // namespace weft::detail

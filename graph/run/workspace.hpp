@@ -9,7 +9,12 @@
 #include <memory>
 #include <vector>
 
-namespace weft::compiler {
+namespace weft::detail {
+
+using compiler::Plan;
+using compiler::Routine;
+using compiler::Stage;
+using compiler::Task;
 
 /// The executor: the memory in which one caller runs a plan.
 class Workspace {
@@ -55,4 +60,4 @@ class Workspace {
   Pacer pacer_;
 };
 
-}  // namespace weft::compiler
+}  // namespace weft::detail

@@ -1,5 +1,5 @@
 #include <weft/io/plot/svg.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <fmt/format.h>
 

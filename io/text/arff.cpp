@@ -2,7 +2,8 @@
 #include <weft/io/text/dates.hpp>
 #include <weft/io/text/scan.hpp>
 #include <weft/io/text/table_builder.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 
 #include <utf8proc.h>
 

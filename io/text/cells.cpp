@@ -1,6 +1,7 @@
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/scan.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <array>

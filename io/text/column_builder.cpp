@@ -1,7 +1,9 @@
 #include <weft/io/limits.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/column_builder.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -13,6 +15,15 @@ namespace {
 constexpr Index max_level_bytes = Index{1} << 24;
 
 char other_mark(char decimal_mark) { return decimal_mark == '.' ? ',' : '.'; }
+
+std::string as_categorical(const std::string& column) {
+  return option_listing("ReadOptions::categorical", in_quotes(column));
+}
+
+std::string with_decimal_mark(char mark) {
+  return option_spelled(fmt::format("ReadOptions::decimal_mark = '{}'", mark),
+                        mark == ',' ? "--decimal comma" : "--decimal point");
+}
 
 }  // namespace
 
@@ -54,7 +65,9 @@ void ColumnBuilder::add_number(std::string_view cell, Index line) {
   if (plan_.decimal_mark == ',' && marks_->is_cut_code(number->value))
     return refuse(
         cell, line,
-        "may be what --missing means, but there a comma parts two marks; write it with a point");
+        fmt::format(
+            "may be what {} means, but there a comma parts two marks; write it with a point",
+            option("ReadOptions::missing")));
   if (plan_.doubt != Doubt::none) {
     const std::string doubt = doubt_about(cell, number->value);
     if (!doubt.empty()) return refuse(cell, line, doubt);
@@ -74,14 +87,15 @@ void ColumnBuilder::add_other_than_number(std::string_view cell, Index line) {
   if (is_gap_mark(cell)) {
     if (first_gap_mark_.empty()) first_gap_mark_ = cell;
   } else if (parse_number(cell, other_mark(plan_.decimal_mark))) {
-    refuse(cell, line,
-           fmt::format(
-               "does not have the decimal mark '{}' of the other numbers; fix it or pass --decimal",
-               plan_.decimal_mark));
+    refuse(
+        cell, line,
+        fmt::format("does not have the decimal mark '{}' of the other numbers; fix it or pass {}",
+                    plan_.decimal_mark, option_spelled("ReadOptions::decimal_mark", "--decimal")));
   } else {
     refuse(cell, line,
-           fmt::format("is not a number; fix it, or pass --missing {}{}", in_quotes(cell),
-                       plan_.is_asked_for ? "" : " or --categorical " + in_quotes(plan_.name)));
+           fmt::format("is not a number; fix it, or pass {}{}",
+                       option_listing("ReadOptions::missing", in_quotes(cell)),
+                       plan_.is_asked_for ? "" : " or " + as_categorical(plan_.name)));
   }
 }
 
@@ -90,14 +104,13 @@ std::string ColumnBuilder::doubt_about(std::string_view cell, double value) cons
   const char other = other_mark(plan_.decimal_mark);
   if (!has(other) && (plan_.doubt == Doubt::grouping || !has(plan_.decimal_mark))) return "";
   if (plan_.doubt == Doubt::list && !has('.')) {
-    return fmt::format(
-        "could be {} with a decimal comma, or a list; pass --decimal comma or --categorical {}",
-        value, in_quotes(plan_.name));
+    return fmt::format("could be {} with a decimal comma, or a list; pass {} or {}", value,
+                       with_decimal_mark(','), as_categorical(plan_.name));
   }
   const std::optional<Number> rival = parse_number(cell, other);
   if (!rival || rival->value == value) return "";
-  return fmt::format("could be {} or {}; fix it, or pass --decimal point or --decimal comma", value,
-                     rival->value);
+  return fmt::format("could be {} or {}; fix it, or pass {} or {}", value, rival->value,
+                     with_decimal_mark('.'), with_decimal_mark(','));
 }
 
 void ColumnBuilder::add_text(std::string_view cell, Index line) {

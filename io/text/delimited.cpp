@@ -2,9 +2,10 @@
 #include <weft/io/limits.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/delimited.hpp>
+#include <weft/io/text/option_names.hpp>
 #include <weft/io/text/rows.hpp>
 #include <weft/io/text/table_builder.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 
@@ -118,8 +119,9 @@ void require_no_total(const Lines& lines, Index line, const Table& table,
     if (!is_total_label(label) || std::ranges::count(options.literal, label) > 0) continue;
     if (std::count(column.codes().begin(), column.codes().end(), column.codes()[last]) > 1)
       continue;
-    fail("{0}, column {1}: {2} looks like a row of totals; delete it, or pass --literal {2}",
-         lines.place(line), in_quotes(column.name()), in_quotes(label));
+    fail("{0}, column {1}: {2} looks like a row of totals; delete it, or pass {3}",
+         lines.place(line), in_quotes(column.name()), in_quotes(label),
+         option_listing("ReadOptions::literal", in_quotes(label)));
   }
 }
 

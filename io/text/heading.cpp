@@ -2,8 +2,9 @@
 #include <weft/io/text/first_row.hpp>
 #include <weft/io/text/heading.hpp>
 #include <weft/io/text/names.hpp>
+#include <weft/io/text/option_names.hpp>
 #include <weft/io/text/survey.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -104,10 +105,10 @@ class HeadingSearch {
       return {rows[0].cells, rows[0].line, rows.subspan(1), line_before(rows.data())};
     }
     if (first == FirstRow::data) return without_header(rows);
-    fail(
-        "{} could be data or column names: it starts {}; pass --no-header, or --header if these "
-        "are names",
-        lines_.place(rows[0].line), list_in_quotes(rows[0].cells, 3));
+    fail("{} could be data or column names: it starts {}; pass {}, or {} if these are names",
+         lines_.place(rows[0].line), list_in_quotes(rows[0].cells, 3),
+         option_spelled("ReadOptions::header = false", "--no-header"),
+         option_spelled("ReadOptions::header = true", "--header"));
   }
 
  private:

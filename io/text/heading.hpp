@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/io/read_table.hpp>
+#include <weft/io/tables/read_table.hpp>
 #include <weft/io/text/sample.hpp>
 
 namespace weft {

@@ -2,11 +2,12 @@
 #include <weft/io/text/heading.hpp>
 #include <weft/io/text/layout.hpp>
 #include <weft/io/text/libsvm.hpp>
+#include <weft/io/text/option_names.hpp>
 #include <weft/io/text/pak.hpp>
 #include <weft/io/text/separator.hpp>
 #include <weft/io/text/survey.hpp>
 #include <weft/io/text/table_builder.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 namespace weft {
 namespace {
@@ -19,9 +20,10 @@ Notices remarks_on(const Sample& sample, const Heading& heading, const Lines& li
                                   counted(static_cast<Index>(sample.width), "column")));
   if (heading.line == 0 && !options.header) {
     notices.push_back(fmt::format(
-        "{} is taken as data, so the columns are x1, x2, ...{}; --header takes it as their names",
+        "{} is taken as data, so the columns are x1, x2, ...{}; {} takes it as their names",
         lines.place(heading.rows[0].line),
-        heading.last_title > 0 ? ", and the text above it is skipped" : ""));
+        heading.last_title > 0 ? ", and the text above it is skipped" : "",
+        option_spelled("ReadOptions::header = true", "--header")));
   } else if (heading.last_title > 0) {
     notices.push_back(fmt::format("{} is taken as the header; the text above it is skipped",
                                   lines.place(heading.line)));

@@ -3,7 +3,7 @@
 #include <weft/io/text/libsvm.hpp>
 #include <weft/io/text/records.hpp>
 #include <weft/io/text/table_builder.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <charconv>
 #include <cmath>

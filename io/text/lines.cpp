@@ -1,7 +1,8 @@
 #include <weft/graph/error.hpp>
 #include <weft/io/limits.hpp>
 #include <weft/io/text/lines.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
 
 #include <iconv.h>
 
@@ -13,6 +14,10 @@ namespace {
 
 constexpr Index chunk_bytes = Index{1} << 16;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+std::string named_encoding(const std::string& name) {
+  return option_spelled("ReadOptions::encoding = " + in_quotes(name), "--encoding " + name);
+}
 
 }  // namespace
 
@@ -58,10 +63,8 @@ void Lines::require_text(std::string_view part) const {
 }
 
 void Lines::refuse_bytes(Index line) const {
-  fail(
-      "{} is not {} text; save it as CSV in UTF-8, or name its encoding, as in --encoding "
-      "windows-1252 or --encoding utf-16",
-      place(line), encoding_);
+  fail("{} is not {} text; save it as CSV in UTF-8, or name its encoding, as in {} or {}",
+       place(line), encoding_, named_encoding("windows-1252"), named_encoding("utf-16"));
 }
 
 void Lines::put_back(const std::string& text) {

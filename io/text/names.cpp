@@ -1,5 +1,6 @@
 #include <weft/io/text/names.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 

@@ -8,6 +8,8 @@
 
 namespace weft {
 
+struct Table;
+
 /// What a column's name is known by if it is not spelled exactly: without case, and without the
 /// "#" that may open a header.
 std::string loose_name(std::string_view name);
@@ -27,5 +29,8 @@ class NameFinder {
   std::map<std::string, std::optional<std::size_t>> loose_;
   std::size_t longest_ = 0;
 };
+
+/// Where `table[name]` is, by a finder of the table's names, which is quicker for many searches.
+std::size_t position_in(const Table& table, std::string_view name, const NameFinder& finder);
 
 }  // namespace weft

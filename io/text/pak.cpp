@@ -2,7 +2,7 @@
 #include <weft/io/text/pak.hpp>
 #include <weft/io/text/records.hpp>
 #include <weft/io/text/table_builder.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <charconv>

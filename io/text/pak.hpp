@@ -3,7 +3,7 @@
 // The data files of Kohonen's SOM_PAK and LVQ_PAK. The first line gives the number of inputs. Each
 // row has that many numbers, with "x" for a missing one, and then perhaps a label.
 
-#include <weft/io/read_table.hpp>
+#include <weft/io/tables/read_table.hpp>
 #include <weft/io/text/sample.hpp>
 
 namespace weft {

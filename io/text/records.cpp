@@ -1,7 +1,7 @@
 #include <weft/io/limits.hpp>
 #include <weft/io/text/records.hpp>
 #include <weft/io/text/scan.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <csv.h>
 

@@ -1,8 +1,9 @@
 #include <weft/io/limits.hpp>
 #include <weft/io/text/cells.hpp>
+#include <weft/io/text/option_names.hpp>
 #include <weft/io/text/rows.hpp>
 #include <weft/io/text/sample.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 namespace weft {
 namespace {
@@ -82,8 +83,8 @@ void Rows::require_no_swallowed_rows(const std::vector<std::string>& lines) cons
   if (layout_.width < 2 || rows < 2 || 4 * rows < 3 * lines.size() || is_chance) return;
   fail(
       "{}: a quote opens a cell that runs to line {}, but those lines look like rows of their own; "
-      "write a quote twice within quotes, or pass --multiline if it is one cell",
-      lines_.place(line_), lines_.number());
+      "write a quote twice within quotes, or pass {} if it is one cell",
+      lines_.place(line_), lines_.number(), option("ReadOptions::multiline"));
 }
 
 void Rows::require_regular() const {

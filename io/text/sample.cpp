@@ -1,7 +1,7 @@
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/records.hpp>
 #include <weft/io/text/sample.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,9 @@
 #include <weft/io/text/cells.hpp>
+#include <weft/io/text/option_names.hpp>
 #include <weft/io/text/records.hpp>
 #include <weft/io/text/separator.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -121,10 +123,10 @@ bool parts_columns_of_numbers(const Sample& spaced, const Lines& lines) {
                                 !first_cells_rise(rows, INFINITY);
   if (has_name_for_each && !has_zeros && !may_be_thousands) return true;
   if (!counts && (!has_name_for_each || has_zeros)) return false;
-  fail(
-      "{}: {} could be one number or {}; pass --separator space, or --separator none for one "
-      "column",
-      lines.place(rows[0].line), in_quotes(joined(rows[0].cells, " ")), spaced.width);
+  fail("{}: {} could be one number or {}; pass {}, or {} for one column", lines.place(rows[0].line),
+       in_quotes(joined(rows[0].cells, " ")), spaced.width,
+       option_spelled("ReadOptions::separator = ' '", "--separator space"),
+       option_spelled("ReadOptions::separator = no_separator", "--separator none"));
 }
 
 /// Whether lines without punctuation are columns parted by spaces, rather than one column.

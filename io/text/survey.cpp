@@ -1,6 +1,6 @@
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/survey.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include <algorithm>
 #include <cmath>

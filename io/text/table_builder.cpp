@@ -1,7 +1,8 @@
 #include <weft/io/limits.hpp>
 #include <weft/io/text/names.hpp>
 #include <weft/io/text/table_builder.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 
 #include <set>
 

@@ -1,4 +1,5 @@
 #include <weft/models/layers/convolution.hpp>
+#include <weft/models/layers/support.hpp>
 #include <weft/ops/ops.hpp>
 
 namespace weft {
@@ -10,11 +11,11 @@ Value windows(const Value& x, int axis, Index size, const ConvolutionOptions& op
 }
 
 DenseOptions filters_over(Index positions, const ConvolutionOptions& options) {
-  return {init::for_window(options.filters.weight, positions), options.filters.bias};
+  return {for_window(options.filters.weight, positions), options.filters.bias};
 }
 
 Value pool(const char* name, Value x, Index size, Index stride,
-           Value (*reduce)(const Value&, Axis, bool)) {
+           Value (*reduce)(const Traced&, Axis, bool)) {
   if (x.rank() < 3) fail("{}: {} needs an axis between the rows and the channels", name, x);
   for (int axis = 1; axis < x.rank() - 1; ++axis) {
     x = reduce(unfold(x, axis, size, stride == 0 ? size : stride), axis + 1, false);
@@ -24,7 +25,7 @@ Value pool(const char* name, Value x, Index size, Index stride,
 
 }  // namespace
 
-Value conv1d(const Value& x, Index channels, Index size, const std::string& name,
+Value conv1d(const Traced& x, Index channels, Index size, const std::string& name,
              const ConvolutionOptions& options) {
   if (x.rank() != 3) fail("conv1d: {} is not [batch, length, channels]", x);
   const Value patches = windows(x, 1, size, options);
@@ -32,7 +33,7 @@ Value conv1d(const Value& x, Index channels, Index size, const std::string& name
                layer_name(x.graph(), name, "conv"), filters_over(size, options));
 }
 
-Value conv2d(const Value& x, Index channels, Index size, const std::string& name,
+Value conv2d(const Traced& x, Index channels, Index size, const std::string& name,
              const ConvolutionOptions& options) {
   if (x.rank() != 4) fail("conv2d: {} is not [batch, height, width, channels]", x);
   const Value patches = swap_axes(windows(windows(x, 2, size, options), 1, size, options), 2, 3);
@@ -40,11 +41,11 @@ Value conv2d(const Value& x, Index channels, Index size, const std::string& name
                layer_name(x.graph(), name, "conv"), filters_over(size * size, options));
 }
 
-Value max_pool(const Value& x, Index size, Index stride) {
+Value max_pool(const Traced& x, Index size, Index stride) {
   return pool("max_pool", x, size, stride, max);
 }
 
-Value average_pool(const Value& x, Index size, Index stride) {
+Value average_pool(const Traced& x, Index size, Index stride) {
   return pool("average_pool", x, size, stride, mean);
 }
 

@@ -4,25 +4,26 @@
 
 namespace weft {
 
-// Channels come last: [batch, length, channels] or [batch, height, width, channels].
-
+/// How a convolution's windows are laid out and its weights start.
 struct ConvolutionOptions {
-  Index stride = 1;
+  Index stride = 1;  ///< From the start of one window to the next.
   /// Zeros at each end of each spatial axis.
   Index padding = 0;
-  DenseOptions filters{};
+  DenseOptions filters{};  ///< The first weights and biases.
 };
 
-/// A Dense layer on every window of `size`, or of `size` by `size`. Its weight has a row for each
-/// position in the window and each channel, in that order.
-Value conv1d(const Value& x, Index channels, Index size, const std::string& name = "",
+/// A Dense layer on every window of `size` in x [batch, length, channels]. Its weight has a row for
+/// each position in the window and each channel, in that order.
+Value conv1d(const Traced& x, Index channels, Index size, const std::string& name = "",
              const ConvolutionOptions& options = {});
-Value conv2d(const Value& x, Index channels, Index size, const std::string& name = "",
+/// The same on every window of `size` by `size` in x [batch, height, width, channels].
+Value conv2d(const Traced& x, Index channels, Index size, const std::string& name = "",
              const ConvolutionOptions& options = {});
 
-// Pools work along every axis between the first and the last. A stride of 0 means `size`.
-
-Value max_pool(const Value& x, Index size, Index stride = 0);
-Value average_pool(const Value& x, Index size, Index stride = 0);
+/// The largest element of each window, along every axis between the first and the last. A stride of
+/// 0 means `size`.
+Value max_pool(const Traced& x, Index size, Index stride = 0);
+/// The same for the mean of each window.
+Value average_pool(const Traced& x, Index size, Index stride = 0);
 
 }  // namespace weft

@@ -1,4 +1,5 @@
 #include <weft/models/layers/dense.hpp>
+#include <weft/models/layers/support.hpp>
 #include <weft/ops/ops.hpp>
 
 #include <cmath>
@@ -6,21 +7,21 @@
 namespace weft {
 
 Dense::Dense(Graph graph, Index inputs, Index outputs, const std::string& name,
-             const DenseOptions& options) {
+             const DenseOptions& options, const CallSite& /*site*/) {
   const std::string stem = layer_name(graph, name, "dense");
   weight = graph.parameter(stem + ".weight", {inputs, outputs}, options.weight);
   if (options.bias) bias = graph.parameter(stem + ".bias", {outputs}, options.bias);
 }
 
-Value Dense::operator()(const Value& x) const {
+Value Dense::operator()(const Traced& x) const {
   return bias.empty() ? matmul(x, weight) : matmul(x, weight) + bias;
 }
 
-Value dense(const Value& x, Index outputs, const std::string& name, const DenseOptions& options) {
+Value dense(const Traced& x, Index outputs, const std::string& name, const DenseOptions& options) {
   return Dense(x.graph(), feature_count("dense", x), outputs, name, options)(x);
 }
 
-Value embedding(const Value& indices, Index count, Index size, const std::string& name) {
+Value embedding(const Traced& indices, Index count, Index size, const std::string& name) {
   Graph graph = indices.graph();
   const Initializer unit_length = init::normal(1 / std::sqrt(static_cast<double>(size)));
   return gather(

@@ -6,33 +6,31 @@ namespace weft {
 
 // A layer's parameters are called "name.weight" and so on. An empty name picks a free one.
 
+/// How a layer's parameters start.
 struct DenseOptions {
-  Initializer weight = init::glorot();
+  Initializer weight = init::glorot();  ///< For [inputs, outputs].
   /// An empty one leaves the bias out.
   Initializer bias = init::zeros();
 };
 
 /// x weight + bias along the last axis. Apply one Dense several times to share its parameters.
 struct Dense {
+  /// Adds the parameters "name.weight" and "name.bias". An empty name picks a free one.
   Dense(Graph graph, Index inputs, Index outputs, const std::string& name = "",
-        const DenseOptions& options = {});
+        const DenseOptions& options = {}, const CallSite& site = WEFT_HERE);
 
-  Value operator()(const Value& x) const;
+  /// Applies the layer to x [..., inputs].
+  Value operator()(const Traced& x) const;
 
-  Value weight;
-  Value bias;
+  Value weight;  ///< [inputs, outputs].
+  Value bias;    ///< [outputs], or empty.
 };
 
 /// Applies a new Dense.
-Value dense(const Value& x, Index outputs, const std::string& name = "",
+Value dense(const Traced& x, Index outputs, const std::string& name = "",
             const DenseOptions& options = {});
 
 /// A trained vector of `size` for each i32 index from 0 to `count` - 1.
-Value embedding(const Value& indices, Index count, Index size, const std::string& name = "");
-
-/// `name`, or if it is empty a free one that starts with `kind`.
-std::string layer_name(const Graph& graph, const std::string& name, const std::string& kind);
-/// The size of the last axis, which a layer needs to be fixed.
-Index feature_count(std::string_view layer, const Value& x);
+Value embedding(const Traced& indices, Index count, Index size, const std::string& name = "");
 
 }  // namespace weft

@@ -1,4 +1,5 @@
 #include <weft/models/layers/initializers.hpp>
+#include <weft/models/layers/support.hpp>
 
 #include <cmath>
 
@@ -47,10 +48,6 @@ Initializer normal(double deviation, double mean) {
 
 Initializer glorot() { return Glorot(); }
 
-Initializer for_window(Initializer initializer, Index positions) {
-  return initializer.target<Glorot>() != nullptr ? Glorot{positions} : std::move(initializer);
-}
-
 Initializer he() {
   return [](const Shape& shape, Random& random) {
     return normal(std::sqrt(2 / inputs(shape)))(shape, random);
@@ -58,3 +55,12 @@ Initializer he() {
 }
 
 }  // namespace weft::init
+
+namespace weft {
+
+Initializer for_window(Initializer initializer, Index positions) {
+  return initializer.target<init::Glorot>() != nullptr ? init::Glorot{positions}
+                                                       : std::move(initializer);
+}
+
+}  // namespace weft

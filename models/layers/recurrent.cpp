@@ -1,4 +1,5 @@
 #include <weft/models/layers/recurrent.hpp>
+#include <weft/models/layers/support.hpp>
 #include <weft/ops/ops.hpp>
 
 namespace weft {
@@ -29,7 +30,7 @@ std::vector<Value> unroll(const Value& x, Index units, const Cell& cell) {
 
 }  // namespace
 
-std::vector<Value> elman(const Value& x, Index units, const std::string& name) {
+std::vector<Value> elman(const Traced& x, Index units, const std::string& name) {
   const std::string stem = checked_name("elman", x, name);
   const Gate gate(x, units, stem);
   return unroll(x, units, [&](const Value& input, const Value& h) {
@@ -37,7 +38,7 @@ std::vector<Value> elman(const Value& x, Index units, const std::string& name) {
   });
 }
 
-std::vector<Value> gru(const Value& x, Index units, const std::string& name) {
+std::vector<Value> gru(const Traced& x, Index units, const std::string& name) {
   const std::string stem = checked_name("gru", x, name);
   const Gate reset(x, units, stem + ".reset");
   const Gate update(x, units, stem + ".update");

@@ -1,10 +1,12 @@
 #include <weft/models/layers/dense.hpp>
 #include <weft/models/layers/regularization.hpp>
+#include <weft/models/layers/support.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 namespace weft {
 
-Value dropout(const Value& x, double rate) {
+Value dropout(const Traced& x, double rate) {
   if (!(rate >= 0 && rate < 1)) fail("dropout: the rate must be from 0 up to 1, not {}", rate);
   if (rate == 0) return identity(x);
   Graph graph = x.graph();
@@ -12,7 +14,7 @@ Value dropout(const Value& x, double rate) {
   return where(graph.training(), keep(x, survives) * (1 / (1 - rate)), x);
 }
 
-Value layer_norm(const Value& x, const std::string& name, double epsilon) {
+Value layer_norm(const Traced& x, const std::string& name, double epsilon) {
   Graph graph = x.graph();
   const Shape shape{feature_count("layer_norm", x)};
   const std::string stem = layer_name(graph, name, "layer_norm");

@@ -1,7 +1,10 @@
+#include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/models/layers/average_weights.hpp>
 #include <weft/models/layers/weighting.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/support.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <array>
@@ -73,7 +76,7 @@ std::vector<bool> terms_of(const Value& loss) {
 
 }  // namespace
 
-Value weighted_mean(const Value& losses, const Value& weights) {
+Value weighted_mean(const Traced& losses, const Traced& weights) {
   if (losses.shape() != weights.shape()) {
     fail("weighted_mean: {} and {} differ in shape; reshape one of them", losses, weights);
   }

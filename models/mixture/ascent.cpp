@@ -3,6 +3,7 @@
 #include <weft/models/mixture/ascent.hpp>
 #include <weft/models/training/flat.hpp>
 #include <weft/models/training/line_search.hpp>
+#include <weft/models/training/objective.hpp>
 #include <weft/ops/ops.hpp>
 
 namespace weft::detail {

@@ -1,6 +1,8 @@
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/mixture/components.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +13,7 @@ Value typed_parameter(const Value& like, const std::string& name, const Shape& s
                       const Initializer& initializer) {
   Graph graph = like.graph();
   require_model_size(static_cast<double>(shape.size()),
-                     "ask for fewer components, or --ignore some columns");
+                     "ask for fewer components, or " + fewer_columns());
   Random random = graph.random(name);
   return graph.parameter(name, initializer(shape, random).cast(like.dtype()));
 }

@@ -2,8 +2,8 @@
 
 // What the built-in mixtures share.
 
+#include <weft/models/interface/restarts.hpp>
 #include <weft/models/mixture/mixture.hpp>
-#include <weft/models/restarts.hpp>
 
 namespace weft {
 

@@ -1,12 +1,16 @@
+#include <weft/graph/preconditions.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/models/mixture/ascent.hpp>
 #include <weft/models/mixture/em.hpp>
 #include <weft/models/training/driver.hpp>
 #include <weft/models/training/flat.hpp>
+#include <weft/models/training/objective.hpp>
 #include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/optimizers.hpp>
 #include <weft/models/training/quasi_newton_search.hpp>
+#include <weft/models/training/stopping.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,12 @@
 #include <weft/io/text/grid.hpp>
+#include <weft/models/interface/common_settings.hpp>
 #include <weft/models/layers/initializers.hpp>
 #include <weft/models/mixture/components.hpp>
 #include <weft/models/mixture/em.hpp>
 #include <weft/models/mixture/gmm.hpp>
 #include <weft/models/mixture/input_noise.hpp>
 #include <weft/models/prepare/units.hpp>
+#include <weft/models/prototypes/starts.hpp>
 #include <weft/ops/ops.hpp>
 
 #include <cmath>
@@ -90,11 +92,12 @@ Gmm::Gmm(const Options& options, DataOptions data)
     : Model(std::move(data), options.seed), options_(options) {}
 
 std::vector<Setting> Gmm::own_settings() {
-  return {{"clusters", options_.clusters, whole_number(1, 4096)},
-          {"covariance", options_.covariance, one_of<Covariance>({"full", "diagonal"})},
-          {"init", options_.init, centre_start_syntax()},
-          {"restarts", options_.restarts, whole_number(1, 1000)},
-          {"epochs", options_.epochs, whole_number(1)}};
+  return {{"clusters", options_.clusters, whole_number(1, 4096), "How many clusters"},
+          {"covariance", options_.covariance, one_of<Covariance>({"full", "diagonal"}),
+           "Of each cluster, by default full up to 64 features"},
+          centre_start_setting(options_.init),
+          number_of_restarts(options_.restarts),
+          exact_epochs(options_.epochs)};
 }
 
 bool Gmm::is_full(const Schema& columns) const {

@@ -1,32 +1,41 @@
 #pragma once
 
-#include <weft/models/model.hpp>
-#include <weft/models/prototypes/starts.hpp>
+#include <weft/models/interface/model.hpp>
+#include <weft/models/prototypes/centre_start.hpp>
 
 namespace weft {
 
-enum class Covariance : std::uint8_t { full, diagonal };
+/// The shape of each cluster.
+enum class Covariance : std::uint8_t {
+  full,      ///< Any ellipsoid.
+  diagonal,  ///< One along the axes.
+};
 
+/// The options of Gmm.
 struct GmmOptions {
-  Index clusters = 8;
+  Index clusters = 8;  ///< How many Gaussians.
   /// By default full for up to 64 features, and diagonal beyond.
   std::optional<Covariance> covariance{};
-  CentreStart init = CentreStart::kmeans_plus_plus;
-  Index restarts = 4;
+  CentreStart init = CentreStart::kmeans_plus_plus;  ///< How the first means are chosen.
+  Index restarts = 4;                                ///< The best of this many runs is kept.
   /// Exactly this many cycles are run. By default it stops once they gain little.
   std::optional<Index> epochs{};
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< Sets the starts.
 };
 
 /// A Gaussian mixture, for clustering.
 class Gmm final : public Model {
  public:
+  /// What its constructor takes.
   using Options = GmmOptions;
+  /// A model that is yet to be trained.
   explicit Gmm(const Options& options = {}, DataOptions data = {});
 
+  /// "gmm".
   [[nodiscard]] std::string kind() const override { return "gmm"; }
   /// "bic".
   [[nodiscard]] std::map<std::string, double> facts() const override;
+  /// Each cluster's part of the training rows.
   [[nodiscard]] std::vector<double> shares() const {
     return trained()["shares"].to_vector<double>();
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/models/learner.hpp>
+#include <weft/models/interface/learner.hpp>
 
 namespace weft {
 

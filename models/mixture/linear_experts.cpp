@@ -2,6 +2,7 @@
 #include <weft/models/mixture/components.hpp>
 #include <weft/models/mixture/linear_experts.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <cmath>
 

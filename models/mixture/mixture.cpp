@@ -1,11 +1,12 @@
 #include <weft/models/mixture/mixture.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <numbers>
 
 namespace weft {
 
-Value Mixture::log_joint() const {
+Value Mixture::log_joint(const CallSite& /*site*/) const {
   if (log_densities.rank() != 2 || !log_densities.shape().batch_first() ||
       gate_logits.rank() == 0 || gate_logits.shape()[-1] != log_densities.shape()[1] ||
       gate_logits.rank() > 2) {
@@ -15,24 +16,22 @@ Value Mixture::log_joint() const {
   return log_softmax(gate_logits) + log_densities;
 }
 
-Value Mixture::log_likelihood() const { return logsumexp(log_joint(), 1); }
+Value Mixture::log_likelihood(const CallSite& /*site*/) const { return logsumexp(log_joint(), 1); }
 
-Value Mixture::posterior() const { return softmax(log_joint()); }
+Value Mixture::posterior(const CallSite& /*site*/) const { return softmax(log_joint()); }
 
-Value Mixture::objective() const {
+Value Mixture::objective(const CallSite& /*site*/) const {
   const Value total = precise_sum(log_likelihood());
   return penalty.empty() ? total : total - cast_like(penalty, total);
 }
 
-Value nested_gate(const Value& branches, const Value& leaves) {
+Value nested_gate(const Traced& branches, const Traced& leaves) {
   return reshape(expand_dims(log_softmax(branches), -1) + log_softmax(leaves),
                  {leaves.shape()[0], -1});
 }
 
-Value normal_log_density(const Value& y, const Value& mean, const Value& variance) {
+Value normal_log_density(const Traced& y, const Traced& mean, const Traced& variance) {
   return -0.5 / variance * square(y - mean) - 0.5 * log(2 * std::numbers::pi * variance);
 }
-
-Value precise_sum(const Value& x) { return sum(cast(x, DType::f64)); }
 
 }  // namespace weft

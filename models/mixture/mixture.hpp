@@ -14,23 +14,20 @@ struct Mixture {
   Value penalty{};
 
   /// ln a_i + ln p(row | i).
-  [[nodiscard]] Value log_joint() const;
+  [[nodiscard]] Value log_joint(const CallSite& site = WEFT_HERE) const;
   /// For each row.
-  [[nodiscard]] Value log_likelihood() const;
+  [[nodiscard]] Value log_likelihood(const CallSite& site = WEFT_HERE) const;
   /// The E-step: h_i = a_i p(row | i) / sum_k a_k p(row | k).
-  [[nodiscard]] Value posterior() const;
+  [[nodiscard]] Value posterior(const CallSite& site = WEFT_HERE) const;
   /// The summed, penalised log-likelihood, in f64.
-  [[nodiscard]] Value objective() const;
+  [[nodiscard]] Value objective(const CallSite& site = WEFT_HERE) const;
 };
 
 /// The logits over the leaves of a hierarchy (Jordan and Jacobs 1994), from those of the branches,
 /// [batch, branches], and those within each branch, [batch, branches, leaves].
-Value nested_gate(const Value& branches, const Value& leaves);
+Value nested_gate(const Traced& branches, const Traced& leaves);
 
 /// ln N(y; mean, variance) for each element.
-Value normal_log_density(const Value& y, const Value& mean, const Value& variance);
-
-/// The sum of all elements, taken in f64 whatever their type.
-Value precise_sum(const Value& x);
+Value normal_log_density(const Traced& y, const Traced& mean, const Traced& variance);
 
 }  // namespace weft

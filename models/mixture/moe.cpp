@@ -1,13 +1,18 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/io/text/grid.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/interface/common_settings.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/mixture/components.hpp>
 #include <weft/models/mixture/em.hpp>
 #include <weft/models/mixture/linear_experts.hpp>
 #include <weft/models/mixture/moe.hpp>
+#include <weft/models/prepare/units.hpp>
 #include <weft/models/training/lbfgs.hpp>
 #include <weft/models/training/optimizers.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <cmath>
 
@@ -23,7 +28,7 @@ void require_sensible(const std::vector<Index>& branching) {
   double experts = 1;
   for (const Index fan_out : branching) experts *= static_cast<double>(fan_out);
   if (branching.empty() || experts > 4096)
-    throw SettingError("--experts must give from 1 to 4096 experts in all");
+    throw SettingError(option("experts") + " must give from 1 to 4096 experts in all");
 }
 
 Summary fit_by_em(const MoeOptions& options, const Training& training,
@@ -111,9 +116,9 @@ Attempt attempt_fit(const MoeOptions& options, const Training& training, const T
           gaussian ? count_collapsed(attempt, training.data.rows(), net.x.shape()[1]) : 0;
       collapsed > 0) {
     attempt.merit -= 1e6 * static_cast<double>(collapsed);
-    training.notices.emplace_back(
-        "an expert fits its few rows exactly, and its variance is held at a floor; try fewer "
-        "--experts");
+    training.notices.emplace_back(fmt::format(
+        "an expert fits its few rows exactly, and its variance is held at a floor; try fewer {}",
+        option("experts")));
   }
   return attempt;
 }
@@ -129,18 +134,20 @@ Moe::Moe(Options options, DataOptions data)
     : Model(std::move(data), options.seed), options_(std::move(options)) {}
 
 std::vector<Setting> Moe::own_settings() {
-  return {{"experts", options_.experts, whole_numbers(1, 4096)},
-          {"fit", options_.fit, one_of<MoeFit>({"em", "em-step", "ascent", "lbfgs"})},
-          {"restarts", options_.restarts, whole_number(1, 1000)},
-          {"epochs", options_.epochs, whole_number(1)},
-          {"rate", options_.rate, positive_number()},
-          {"l2", options_.l2, real_number(0)}};
+  return {
+      {"experts", options_.experts, whole_numbers(1, 4096), "How many experts; 2,3 is a hierarchy"},
+      {"fit", options_.fit, one_of<MoeFit>({"em", "em-step", "ascent", "lbfgs"}),
+       "How the likelihood is raised"},
+      number_of_restarts(options_.restarts),
+      exact_epochs(options_.epochs),
+      learning_rate(options_.rate),
+      {"l2", options_.l2, real_number(0), "Subtracts X/2 |w|^2 from the summed log-likelihood"}};
 }
 
 Learned Moe::train(const Training& training) const {
   require_sensible(options_.experts);
   const bool has_rate = options_.fit == MoeFit::em_step || options_.fit == MoeFit::ascent;
-  refuse_unused(options_.rate && !has_rate, "rate", "this way to --fit");
+  refuse_unused(options_.rate && !has_rate, "rate", "this way to " + option("fit"));
   const Tensor spreads = training.schema.task == Task::regress
                              ? column_variances(training.data.y, training.data.shard)
                              : Tensor::zeros({0}, DType::f64);

@@ -1,6 +1,9 @@
 #include <weft/graph/convert.hpp>
 #include <weft/graph/memory.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/models/interface/common_settings.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/mlp/descent.hpp>
 #include <weft/models/training/fit.hpp>
 #include <weft/models/training/lbfgs.hpp>
@@ -207,7 +210,7 @@ Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& op
                                     {bool(options.rate), "rate"},
                                     {bool(options.schedule), "schedule"},
                                     {bool(options.goal), "goal"}}) {
-    refuse_unused(given, name, "--optimizer lbfgs");
+    refuse_unused(given, std::string("descent.") + name, option("descent.optimizer", "lbfgs"));
   }
   const Objective objective(network, training, options.l2.value_or(1));
   const Lbfgs lbfgs({objective.x, objective.y}, objective.loss, {}, 10,
@@ -225,14 +228,21 @@ Learned descend_by_lbfgs(const NetworkBuilder& network, const DescentOptions& op
 
 }  // namespace
 
-std::vector<Setting> descent_settings(DescentOptions& options) {
-  return {{"optimizer", options.optimizer, one_of<Optimizer>({"sgd", "momentum", "adam", "lbfgs"})},
-          {"epochs", options.epochs, whole_number(1)},
-          {"batch", options.batch, whole_number(0)},
-          {"rate", options.rate, positive_number()},
-          {"schedule", options.schedule, one_of<RateSchedule>({"constant", "cosine"})},
-          {"l2", options.l2, real_number(0)},
-          {"goal", options.goal, real_number(0)}};
+std::vector<Setting> descent_settings(DescentOptions& options, const std::vector<Setting>& others) {
+  std::vector<Setting> settings{
+      {"optimizer", options.optimizer, one_of<Optimizer>({"sgd", "momentum", "adam", "lbfgs"}),
+       "How the loss is minimised"},
+      exact_epochs(options.epochs),
+      rows_in_a_step(options.batch),
+      learning_rate(options.rate),
+      {"schedule", options.schedule, one_of<RateSchedule>({"constant", "cosine"}),
+       "How the rate falls, by default along a cosine"},
+      {"l2", options.l2, real_number(0),
+       "Adds X/2 |w|^2 to the summed loss; 0 turns every penalty off"},
+      {"goal", options.goal, real_number(0), "Stop once the mean loss is this or less"}};
+  for (Setting& setting : settings) setting = setting.within("descent.");
+  settings.insert(settings.end(), others.begin(), others.end());
+  return settings;
 }
 
 Learned descend(const NetworkBuilder& network, const DescentOptions& options,

@@ -1,22 +1,26 @@
 #pragma once
 
+#include <weft/models/interface/model.hpp>
 #include <weft/models/mlp/descent.hpp>
-#include <weft/models/model.hpp>
-#include <weft/models/prepare/units.hpp>
+#include <weft/models/prepare/linear_function.hpp>
 
 namespace weft {
 
+/// The options of Linear.
 struct LinearOptions {
-  DescentOptions descent{.optimizer = Optimizer::lbfgs};
-  std::uint64_t seed = 0;
+  DescentOptions descent{.optimizer = Optimizer::lbfgs};  ///< L-BFGS by default.
+  std::uint64_t seed = 0;                                 ///< Sets the order of rows.
 };
 
 /// Logistic or softmax regression for classes, and ridge regression for numbers.
 class Linear final : public Model {
  public:
+  /// What its constructor takes.
   using Options = LinearOptions;
+  /// A model that is yet to be trained.
   explicit Linear(const Options& options = {}, DataOptions data = {});
 
+  /// "linear".
   [[nodiscard]] std::string kind() const override { return "linear"; }
   /// In the table's own units: each target, each class's logit, or the log-odds of the second of
   /// two.
@@ -32,10 +36,5 @@ class Linear final : public Model {
 
   Options options_;
 };
-
-/// The units of the tensors "output.weight" and "output.bias", in the table's own units.
-std::vector<LinearFunction> output_functions(const Trained& trained);
-/// The same as a table.
-std::string describe_output_functions(const Trained& trained);
 
 }  // namespace weft

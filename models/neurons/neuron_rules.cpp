@@ -1,3 +1,4 @@
+#include <weft/models/neurons/association_units.hpp>
 #include <weft/models/neurons/neuron_rules.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -15,10 +16,10 @@ Updates learn(const Neurons& neurons, const Value& deltas) {
 
 }  // namespace
 
-Value step_function(const Value& x) { return x >= 0; }
+Value step_function(const Traced& x) { return x >= 0; }
 
 Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights,
-                     double threshold) {
+                     double threshold, const CallSite& /*site*/) {
   if (inputs.empty() || inputs.size() != weights.size()) {
     fail("threshold_unit: there are {} inputs and {} weights", inputs.size(), weights.size());
   }
@@ -27,15 +28,22 @@ Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>
   return total >= threshold;
 }
 
-Updates Neurons::hebb(const Operand& rate) const { return learn(*this, rate * y); }
+Updates Neurons::hebb(const Operand& rate) const {
+  const CallSite site(rate.place);
+  return learn(*this, rate * y);
+}
 
-Updates Neurons::adaline(const Operand& rate) const { return learn(*this, rate * (y - layer(x))); }
+Updates Neurons::adaline(const Operand& rate) const {
+  const CallSite site(rate.place);
+  return learn(*this, rate * (y - layer(x)));
+}
 
 Updates Neurons::perceptron(const Operand& rate) const {
+  const CallSite site(rate.place);
   return learn(*this, rate * (y - decisions()));
 }
 
-Value Neurons::decisions() const {
+Value Neurons::decisions(const CallSite& /*site*/) const {
   const Index units = y.shape()[1];
   return 2 * (units == 1 ? step_function(layer(x)) : one_hot(argmax(layer(x), 1), units)) - 1;
 }

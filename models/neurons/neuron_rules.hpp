@@ -8,17 +8,17 @@
 namespace weft {
 
 /// 1 from 0 upwards, and 0 below.
-Value step_function(const Value& x);
+Value step_function(const Traced& x);
 
 /// McCulloch and Pitts (1943): 1 where the weighted sum of `inputs` reaches the threshold, else 0.
 Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights,
-                     double threshold);
+                     double threshold, const CallSite& site = WEFT_HERE);
 
 /// A layer of units on rows x, with targets y [batch, units]. Each rule is summed over the rows.
 struct Neurons {
-  Dense layer;
-  Value x;
-  Value y;
+  Dense layer;  ///< The weights that the rules change.
+  Value x;      ///< [batch, features].
+  Value y;      ///< [batch, units].
 
   /// Hebb (1949):  w += rate y x.
   [[nodiscard]] Updates hebb(const Operand& rate) const;
@@ -29,19 +29,7 @@ struct Neurons {
 
   /// The o of that rule: for one unit its sign, and for several 1 at the largest sum and -1
   /// elsewhere.
-  [[nodiscard]] Value decisions() const;
-};
-
-/// Fixed threshold units, each with a few random links of weight 1 or -1 from a binary retina.
-struct AssociationUnits {
-  static AssociationUnits random(Index retina, Index units, Random random);
-
-  /// From [batch, retina] to [batch, units].
-  Value operator()(const Value& retina) const;
-
-  /// Both are [links, units].
-  Tensor sources;
-  Tensor signs;
+  [[nodiscard]] Value decisions(const CallSite& site = WEFT_HERE) const;
 };
 
 }  // namespace weft

@@ -1,15 +1,24 @@
+#include <weft/io/text/option_names.hpp>
+#include <weft/models/interface/common_settings.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/mlp/linear.hpp>
+#include <weft/models/mlp/output_layer.hpp>
+#include <weft/models/neurons/association_units.hpp>
 #include <weft/models/neurons/neuron_rules.hpp>
 #include <weft/models/neurons/neurons.hpp>
+#include <weft/models/prepare/strata.hpp>
 #include <weft/models/training/schedule.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <array>
 
 namespace weft {
 namespace {
 
-using Rule = NeuronModel::Rule;
+using detail::NeuronRule;
+
+using NeuronRule = NeuronRule;
 
 /// The retina has a cell for each feature being above each of this many of its quantiles.
 constexpr Index cells_per_feature = 16;
@@ -103,7 +112,7 @@ Lesson perceptron_lesson(const Neurons& neurons, const NeuronOptions& options, b
 
 }  // namespace
 
-NeuronModel::NeuronModel(Rule rule, const Options& options, DataOptions data)
+NeuronModel::NeuronModel(NeuronRule rule, const Options& options, DataOptions data)
     : Model(std::move(data), options.seed), rule_(rule), options_(options) {}
 
 std::string NeuronModel::kind() const {
@@ -112,23 +121,23 @@ std::string NeuronModel::kind() const {
 }
 
 std::vector<Task> NeuronModel::tasks() const {
-  return rule_ == Rule::adaline ? std::vector{Task::classify, Task::regress}
-                                : std::vector{Task::classify};
+  return rule_ == NeuronRule::adaline ? std::vector{Task::classify, Task::regress}
+                                      : std::vector{Task::classify};
 }
 
 std::vector<Setting> NeuronModel::own_settings() {
-  std::vector<Setting> settings{{"epochs", options_.epochs, whole_number(1)},
-                                {"batch", options_.batch, whole_number(0)},
-                                {"rate", options_.rate, positive_number()}};
-  if (rule_ == Rule::rosenblatt)
-    settings.emplace_back("units", options_.units, whole_number(1, 1'000'000));
+  std::vector<Setting> settings{exact_epochs(options_.epochs), rows_in_a_step(options_.batch),
+                                learning_rate(options_.rate)};
+  if (rule_ == NeuronRule::rosenblatt)
+    settings.emplace_back("units", options_.units, whole_number(1, 1'000'000),
+                          "Fixed random units");
   return settings;
 }
 
 Learned NeuronModel::train(const Training& training) const {
   Graph graph(DType::f32, training.seed);
   const std::vector<Value> inputs{training.x(graph), training.y(graph)};
-  const bool three_levels = rule_ == Rule::rosenblatt;
+  const bool three_levels = rule_ == NeuronRule::rosenblatt;
   Tensors tensors;
   if (three_levels)
     tensors = training.earlier != nullptr ? training.earlier->tensors
@@ -136,12 +145,12 @@ Learned NeuronModel::train(const Training& training) const {
   const Value x = three_levels ? through_fixed_layers(inputs[0], tensors) : inputs[0];
   const Value y = signed_targets(inputs[1], training.schema);
   require_model_size(static_cast<double>(x.shape()[1] * y.shape()[1]),
-                     "use fewer --units or columns");
+                     fmt::format("use fewer {} or columns", option("units")));
   const Neurons neurons{Dense(graph, x.shape()[1], y.shape()[1], "live", {.weight = init::zeros()}),
                         x, y};
 
-  const Lesson lesson = rule_ == Rule::hebb ? hebb_lesson(neurons, options_, training)
-                        : rule_ == Rule::adaline
+  const Lesson lesson = rule_ == NeuronRule::hebb ? hebb_lesson(neurons, options_, training)
+                        : rule_ == NeuronRule::adaline
                             ? adaline_lesson(neurons, options_, training)
                             : perceptron_lesson(neurons, options_, three_levels);
   Summary summary =
@@ -149,7 +158,8 @@ Learned NeuronModel::train(const Training& training) const {
 
   for (auto& [name, tensor] : read_variables(graph)) tensors[name] = std::move(tensor);
   const std::string source =
-      rule_ >= Rule::perceptron && summary.loss() != 0 ? "mean.live" : "live";
+      (rule_ == NeuronRule::perceptron || three_levels) && summary.loss() != 0 ? "mean.live"
+                                                                               : "live";
   for (const char* part : {".weight", ".bias"})
     tensors[std::string("output") + part] = tensors.at(source + part);
   return {std::move(tensors), std::move(summary)};
@@ -157,7 +167,7 @@ Learned NeuronModel::train(const Training& training) const {
 
 Outputs NeuronModel::build(const Trained& trained, const Value& x, const Value& /*y*/) const {
   Graph graph = x.graph();
-  const Value seen = rule_ == Rule::rosenblatt ? through_fixed_layers(x, trained.tensors) : x;
+  const Value seen = rule_ == NeuronRule::rosenblatt ? through_fixed_layers(x, trained.tensors) : x;
   const Index units =
       trained.schema.has_labels() && trained.schema.outputs() == 2 ? 1 : trained.schema.outputs();
   const Value net = reshape(matmul(seen, graph.constant(trained["output.weight"])) +
@@ -169,12 +179,13 @@ Outputs NeuronModel::build(const Trained& trained, const Value& x, const Value& 
 }
 
 std::vector<LinearFunction> NeuronModel::coefficients() const {
-  if (rule_ == Rule::rosenblatt) fail("Rosenblatt's machine is not linear in the table's columns");
+  if (rule_ == NeuronRule::rosenblatt)
+    fail("Rosenblatt's machine is not linear in the table's columns");
   return output_functions(trained());
 }
 
 std::string NeuronModel::describe_learned(const Trained& trained) const {
-  if (rule_ != Rule::rosenblatt) return describe_output_functions(trained);
+  if (rule_ != NeuronRule::rosenblatt) return describe_output_functions(trained);
   return fmt::format("a retina of {} cells, and {} fixed units\n", trained["retina.levels"].size(),
                      options_.units);
 }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <weft/models/model.hpp>
-#include <weft/models/prepare/units.hpp>
+#include <weft/models/interface/model.hpp>
+#include <weft/models/prepare/linear_function.hpp>
 
 namespace weft {
 
+/// The options of Hebb, Adaline, Perceptron and Rosenblatt.
 struct NeuronOptions {
   /// Exactly this many are run. By default 1 for Hebb and at least 100 for Adaline; a perceptron
   /// runs until it makes no mistake, or for 100 (20 for Rosenblatt's).
@@ -16,22 +17,28 @@ struct NeuronOptions {
   std::optional<double> rate{};
   /// For Rosenblatt's machine.
   Index units = 20'000;
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< Sets the order of rows, and Rosenblatt's fixed units.
 };
+
+namespace detail {
+enum class NeuronRule : std::uint8_t { hebb, adaline, perceptron, rosenblatt };
+}
 
 /// One layer of classic neurons, with a target of 1 for a row's class and -1 for the others. Two
 /// classes have one unit, which is positive for the second.
 class NeuronModel : public Model {
  public:
+  /// What its constructor takes.
   using Options = NeuronOptions;
-  enum class Rule : std::uint8_t { hebb, adaline, perceptron, rosenblatt };
 
+  /// "hebb", "adaline", "perceptron" or "rosenblatt".
   [[nodiscard]] std::string kind() const override;
   /// Each unit's summed input in the table's own units; not for Rosenblatt's machine.
   [[nodiscard]] std::vector<LinearFunction> coefficients() const;
 
  protected:
-  NeuronModel(Rule rule, const Options& options, DataOptions data);
+  /// \private
+  NeuronModel(detail::NeuronRule rule, const Options& options, DataOptions data);
 
  private:
   std::vector<Setting> own_settings() override;
@@ -41,21 +48,27 @@ class NeuronModel : public Model {
                               const Value& y) const override;
   [[nodiscard]] std::string describe_learned(const Trained& trained) const override;
 
-  Rule rule_;
+  detail::NeuronRule rule_;
   Options options_;
 };
 
-template <NeuronModel::Rule rule>
+namespace detail {
+
+template <NeuronRule rule>
 struct NeuronsWith final : NeuronModel {
   explicit NeuronsWith(const Options& options = {}, DataOptions data = {})
       : NeuronModel(rule, options, std::move(data)) {}
 };
 
-using Hebb = NeuronsWith<NeuronModel::Rule::hebb>;
-using Adaline = NeuronsWith<NeuronModel::Rule::adaline>;
+}  // namespace detail
+
+/// Hebb's rule:  w += rate y x.
+using Hebb = detail::NeuronsWith<detail::NeuronRule::hebb>;
+/// Widrow and Hoff's rule:  w += rate (y - w.x) x. It also predicts numbers.
+using Adaline = detail::NeuronsWith<detail::NeuronRule::adaline>;
 /// Unless its last epoch had no mistake, it predicts with its weights averaged over all steps.
-using Perceptron = NeuronsWith<NeuronModel::Rule::perceptron>;
+using Perceptron = detail::NeuronsWith<detail::NeuronRule::perceptron>;
 /// The three-level Perceptron: a binary retina, fixed random units, and a perceptron on those.
-using Rosenblatt = NeuronsWith<NeuronModel::Rule::rosenblatt>;
+using Rosenblatt = detail::NeuronsWith<detail::NeuronRule::rosenblatt>;
 
 }  // namespace weft

@@ -1,4 +1,5 @@
 #include <weft/models/prepare/dataset.hpp>
+#include <weft/models/prepare/strata.hpp>
 
 #include <zlib.h>
 

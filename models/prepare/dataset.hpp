@@ -16,20 +16,15 @@ struct Dataset {
   /// If `x` and `y` hold only one rank's rows. The members below speak of the whole.
   Shard shard{};
 
+  /// The number of rows, on all ranks together.
   [[nodiscard]] Index rows() const { return shard.ranks ? shard.total : x.shape()[0]; }
   /// The inputs of `count` rows drawn at random, or of all if there are no more. Every rank gets
   /// them.
   [[nodiscard]] Tensor sample(Index count, Random random) const;
+  /// A copy of these rows, in this order.
   [[nodiscard]] Dataset select(std::span<const std::int32_t> numbers) const;
   /// A checksum of the rows that does not depend on their order. It is never 0.
   [[nodiscard]] Index fingerprint() const;
 };
-
-/// The numbers of the rows with each of `classes` labels. A label of -1 is in none.
-std::vector<std::vector<std::int32_t>> rows_by_class(const Tensor& labels, Index classes);
-
-/// [count, columns]: values that cut each column of f32 rows into count + 1 like parts. They lie
-/// below the column's largest value, so "greater than" always tells rows apart if anything can.
-Tensor column_quantiles(const Tensor& rows, Index count);
 
 }  // namespace weft

@@ -1,9 +1,11 @@
-#include <weft/io/shards.hpp>
+#include <weft/io/tables/shards.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/names.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/prepare/encode.hpp>
 #include <weft/models/prepare/fields.hpp>
+#include <weft/models/prepare/rows_in_parts.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -63,7 +65,7 @@ class Encoder {
 
  private:
   Column& column_for(const Field& field) {
-    return table_.columns[table_.position_of(field.name, finder_)];
+    return table_.columns[position_in(table_, field.name, finder_)];
   }
 
   /// Points out a column that cannot mean what it meant in training.
@@ -162,9 +164,9 @@ Tensor inputs_of(const Schema& schema, const std::vector<std::vector<float>>& co
   const Index width = schema.width();
   if ((last - first) * width > max_encoded_elements) {
     fail(
-        "{} rows of {} inputs are past the limit of 2^31 numbers; --ignore columns with many "
-        "values",
-        last - first, width);
+        "{} rows of {} inputs are past the limit of 2^31 numbers; leave out columns with many "
+        "values with {}",
+        last - first, width, option("DataOptions::ignore"));
   }
   Tensor x = Tensor::zeros({last - first, width});
   float* to = x.elements<float>().data();

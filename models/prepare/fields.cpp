@@ -1,5 +1,6 @@
 #include <weft/io/text/cells.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/prepare/fields.hpp>
 
 #include <algorithm>

@@ -1,4 +1,6 @@
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/prepare/guesses.hpp>
 
 #include <algorithm>
@@ -95,18 +97,23 @@ void note_odd_numbers(const Field& field, const Column& column, Notices& notices
     notices.push_back(fmt::format("column {} {}", in_quotes(field.name), text));
   };
   if (numbers_the_rows(column.numbers()))
-    note("has a number of its own for each row; if those are row numbers, --ignore it");
+    note(fmt::format(
+        "has a number of its own for each row; if those are row numbers, leave it out with {}",
+        option("DataOptions::ignore")));
   if (field.inner_spread > 0) {
     const double farthest = std::ranges::max(
         column.numbers(), {}, [&](double x) { return std::fmax(std::abs(x - field.centre), 0); });
-    note(
-        fmt::format("has outliers such as {0}, which dwarf its other values; if that is a code, "
-                    "pass --missing {0}",
-                    farthest));
+    note(fmt::format(
+        "has outliers such as {0}, which dwarf its other values; if that is a code, pass {1}",
+        farthest,
+        option_spelled(fmt::format("ReadOptions::missing = {{\"{}\"}}", farthest),
+                       fmt::format("--missing {}", farthest))));
   }
   if (field.centre == 0 && field.deviation > 0 &&
       std::abs(field.mean) * 0x1p-24 > 0.01 * field.deviation)
-    note("is so far from 0 that, unscaled, f32 rounds its differences away; leave --scale out");
+    note(fmt::format(
+        "is so far from 0 that, unscaled, f32 rounds its differences away; leave {} out",
+        option("DataOptions::scale")));
 }
 
 }  // namespace weft

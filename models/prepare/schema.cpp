@@ -1,7 +1,8 @@
-#include <weft/io/shards.hpp>
+#include <weft/io/tables/shards.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/names.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/prepare/fields.hpp>
 #include <weft/models/prepare/guesses.hpp>
 
@@ -31,7 +32,7 @@ class Inference {
     const auto columns_in = [&](const std::vector<std::string>& lists) {
       std::vector<const Column*> columns;
       for (const std::string& name : finder.names_in(lists))
-        columns.push_back(&table.columns[table.position_of(name, finder)]);
+        columns.push_back(&table.columns[position_in(table, name, finder)]);
       return columns;
     };
     for (const Column* column : columns_in(options.ignore)) skipped_.insert(column->name());
@@ -47,10 +48,8 @@ class Inference {
     for (const Column* target : targets) {
       targets_.push_back(whole_column(*target, table.shard));
       if (skipped_.insert(targets_.back().name()).second) continue;
-      fail(
-          "column {} is the target, so it cannot be ignored or named twice; name another with "
-          "--target",
-          in_quotes(target->name()));
+      fail("column {} is the target, so it cannot be ignored or named twice; name another with {}",
+           in_quotes(target->name()), option("DataOptions::target"));
     }
   }
 
@@ -98,9 +97,9 @@ class Inference {
       counters_.pop_back();
     }
     for (const Field& counter : counters_) {
-      notices_.push_back(
-          fmt::format("column {0} is left out: it only counts the rows; --use {0} keeps it",
-                      in_quotes(counter.name)));
+      notices_.push_back(fmt::format(
+          "column {0} is left out: it only counts the rows; {1} keeps it", in_quotes(counter.name),
+          option_listing("DataOptions::use", in_quotes(counter.name))));
     }
   }
 
@@ -123,34 +122,29 @@ class Inference {
     const std::string name = in_quotes(column.name());
     if (field.levels.empty()) fail("the target {} has no values", name);
     if (field.levels.size() == 1 && task == Task::classify) {
-      fail(
-          "the target {} is {} in every row, so there is nothing to learn; name another with "
-          "--target",
-          name, in_quotes(field.levels[0]));
+      fail("the target {} is {} in every row, so there is nothing to learn; name another with {}",
+           name, in_quotes(field.levels[0]), option("DataOptions::target"));
     }
     if (field.levels.size() > max_classes) {
-      fail("the target {} has {} classes, past the limit of {}; name another with --target", name,
-           field.levels.size(), max_classes);
+      fail("the target {} has {} classes, past the limit of {}; name another with {}", name,
+           field.levels.size(), max_classes, option("DataOptions::target"));
     }
     const bool was_chosen = !options_.target.empty() || options_.task;
     if (!was_chosen && field.levels.size() > 20 && std::ranges::max(field.counts) == 1) {
-      fail("the last column, {}, differs in every row, so it is no target; name one with --target",
-           name);
+      fail("the last column, {}, differs in every row, so it is no target; name one with {}", name,
+           option("DataOptions::target"));
     }
     if (!field.from_numbers) return field;
     if (task == Task::classify &&
         std::ranges::any_of(column.numbers(), [](double x) { return std::abs(x) >= 0x1p53; })) {
-      fail(
-          "the classes in {0} have too many digits to be told apart as numbers; pass --categorical "
-          "{0}",
-          name);
+      fail("the classes in {0} have too many digits to be told apart as numbers; pass {1}", name,
+           option_listing("DataOptions::categorical", name));
     }
     if (std::ranges::any_of(column.numbers(),
                             [](double x) { return !std::isnan(x) && x != std::trunc(x); })) {
-      notices_.push_back(
-          fmt::format("the classes in {0} are read as numbers, so 1.1 is 1.10; --categorical {0} "
-                      "keeps their spelling",
-                      name));
+      notices_.push_back(fmt::format(
+          "the classes in {0} are read as numbers, so 1.1 is 1.10; {1} keeps their spelling", name,
+          option_listing("DataOptions::categorical", name)));
     }
     return field;
   }
@@ -177,8 +171,8 @@ class Inference {
         return std::nullopt;
       }
       if (looks_like_identifiers(column))
-        return leave_out(fmt::format("it looks like an identifier; --use {} keeps it",
-                                     in_quotes(column.name())));
+        return leave_out(fmt::format("it looks like an identifier; {} keeps it",
+                                     option_listing("DataOptions::use", in_quotes(column.name()))));
       note_odd_numbers(field, column, notices_);
       return field;
     }
@@ -199,9 +193,9 @@ class Inference {
         static_cast<std::size_t>(std::count(field.counts.begin(), field.counts.end(), 1));
     if (levels > max_levels || (levels > 20 && 4 * singles > 3 * levels) ||
         ((levels > 4 || column.name() == "rownames") && singles == levels)) {
-      return leave_out(fmt::format(
-          "its {} different values look like identifiers or free text; --categorical keeps it",
-          levels));
+      return leave_out(
+          fmt::format("its {} different values look like identifiers or free text; {} keeps it",
+                      levels, option("DataOptions::categorical")));
     }
     return field;
   }

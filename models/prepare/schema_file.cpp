@@ -1,6 +1,7 @@
+#include <weft/io/json_checks.hpp>
 #include <weft/io/safetensors.hpp>
-#include <weft/io/text/json_checks.hpp>
 #include <weft/models/prepare/schema_file.hpp>
+#include <weft/models/prepare/schema_json.hpp>
 
 #include <nlohmann/json.hpp>
 

@@ -1,14 +1,9 @@
 #pragma once
 
+#include <weft/models/prepare/linear_function.hpp>
 #include <weft/models/prepare/schema.hpp>
 
 namespace weft {
-
-/// intercept + slopes . x, with a slope for each of a schema's features.
-struct LinearFunction {
-  std::vector<double> slopes;
-  double intercept = 0;
-};
 
 /// Turns a function of scaled inputs into the same function of the table's own values. If `target`
 /// is given, the result is in its units too.

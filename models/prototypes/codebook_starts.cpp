@@ -1,8 +1,11 @@
 #include <weft/graph/run/parallel.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/models/prepare/strata.hpp>
 #include <weft/models/prepare/units.hpp>
 #include <weft/models/prototypes/codebook_starts.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/kmeans.hpp>
+#include <weft/models/prototypes/starts.hpp>
 #include <weft/ops/ops.hpp>
 
 #include <algorithm>
@@ -68,7 +71,8 @@ Dataset centres_by_class(const Training& training, Index per_class) {
 Dataset labelled_units(const Training& training, const Trained& map) {
   const std::vector<Field> features = training.schema.features();
   if (!std::ranges::equal(features, map.schema.features(), {}, &Field::name, &Field::name)) {
-    fail("the map was trained on other columns; give it the same table and --target");
+    fail("the map was trained on other columns; give it the same table and {}",
+         option("DataOptions::target"));
   }
   Tensor units = points_in_table_units(map["prototypes"], map.schema);
   std::size_t position = 0;

@@ -1,3 +1,4 @@
+#include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -17,9 +18,9 @@ Value is_right(const Codebook& book, const Value& unit) {
 
 }  // namespace
 
-Value winners(const Value& x, const Value& w) { return argmin(squared_distance(x, w), -1); }
+Value winners(const Traced& x, const Traced& w) { return argmin(squared_distance(x, w), -1); }
 
-Catchment::Catchment(const Value& x, const Value& w, const Value& winner)
+ClusterSums::ClusterSums(const Value& x, const Value& w, const Value& winner)
     : sums(scatter_add(zeros_like(w), winner, x)),
       counts(scatter_add(zeros_like(sum(w, 1, true)), winner, w.graph().constant(1, w.dtype()))) {}
 
@@ -28,11 +29,12 @@ Value means_or(const Value& sums, const Value& counts, const Value& w) {
 }
 
 Updates Codebook::lvq1(const Operand& rate) const {
+  const CallSite site(rate.place);
   const Value winner = winners(x, w);
   return {{w, moved(*this, w, winner, rate * where(is_right(*this, winner), 1, -1))}};
 }
 
-Updates Codebook::olvq1(const Value& rates, double most) const {
+Updates Codebook::olvq1(const Traced& rates, double most) const {
   const Value winner = winners(x, w);
   const Value s = where(is_right(*this, winner), 1, -1);
   const Value a = gather(rates, winner);
@@ -41,6 +43,7 @@ Updates Codebook::olvq1(const Value& rates, double most) const {
 }
 
 Updates Codebook::lvq3(const Operand& rate, double window, double epsilon) const {
+  const CallSite site(rate.place);
   const Value distances = squared_distance(x, w);
   const Value first = argmin(distances, 1);
   const Value others = where(one_hot(first, w.shape()[0]), far, distances);
@@ -53,7 +56,7 @@ Updates Codebook::lvq3(const Operand& rate, double window, double epsilon) const
                     rate * (together - apart))}};
 }
 
-Value Codebook::glvq_loss() const {
+Value Codebook::glvq_loss(const CallSite& /*site*/) const {
   const Value distances = squared_distance(x, w);
   const Value right = equal(expand_dims(y, 1), classes);
   const Value near = min(where(right, distances, 1e30), 1);
@@ -62,6 +65,8 @@ Value Codebook::glvq_loss() const {
   return sigmoid(8 * (near - rival) / (near + rival + 1e-12));
 }
 
-Value Codebook::predictions() const { return gather(classes, winners(x, w)); }
+Value Codebook::predictions(const CallSite& /*site*/) const {
+  return gather(classes, winners(x, w));
+}
 
 }  // namespace weft

@@ -7,31 +7,19 @@
 namespace weft {
 
 /// The unit nearest to each row; the first, if several are.
-Value winners(const Value& x, const Value& w);
-
-/// For each unit, the sum of the rows that it wins, [units, features], and their number, [units,
-/// 1].
-struct Catchment {
-  Catchment(const Value& x, const Value& w, const Value& winner);
-
-  Value sums;
-  Value counts;
-};
-
-/// sums / counts, but `w` where the count is 0.
-Value means_or(const Value& sums, const Value& counts, const Value& w);
+Value winners(const Traced& x, const Traced& w);
 
 /// Prototypes with an i32 class for each, and labelled rows. Each rule is Kohonen's (1990, 1992).
 struct Codebook {
-  Value w;
-  Value classes;
-  Value x;
-  Value y;
+  Value w;        ///< The prototypes, [units, features].
+  Value classes;  ///< i32 [units].
+  Value x;        ///< The rows, [batch, features].
+  Value y;        ///< Their classes, i32 [batch].
 
   /// The winner moves towards a row of its class, and away from any other.
   [[nodiscard]] Updates lvq1(const Operand& rate) const;
   /// The same with a rate a for each prototype, a variable [units]:  a <- min(a / (1 + s a), most).
-  [[nodiscard]] Updates olvq1(const Value& rates, double most) const;
+  [[nodiscard]] Updates olvq1(const Traced& rates, double most) const;
   /// If just one of the two nearest is right, and the row is within the window between them, that
   /// one is attracted and the other repelled. If both are right, both are attracted at epsilon
   /// times the rate. With an epsilon of 0 it is LVQ2.1.
@@ -39,9 +27,9 @@ struct Codebook {
 
   /// For each row, sigmoid(8 m), where m = (d+ - d-) / (d+ + d-) compares the squared distances to
   /// the nearest right and wrong prototypes (Sato and Yamada 1996). Any Value may be w or x.
-  [[nodiscard]] Value glvq_loss() const;
+  [[nodiscard]] Value glvq_loss(const CallSite& site = WEFT_HERE) const;
   /// The class of each row's winner.
-  [[nodiscard]] Value predictions() const;
+  [[nodiscard]] Value predictions(const CallSite& site = WEFT_HERE) const;
 };
 
 }  // namespace weft

@@ -1,9 +1,14 @@
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/interface/common_settings.hpp>
+#include <weft/models/interface/refusals.hpp>
+#include <weft/models/interface/restarts.hpp>
 #include <weft/models/layers/initializers.hpp>
 #include <weft/models/prepare/units.hpp>
+#include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/kmeans.hpp>
-#include <weft/models/restarts.hpp>
+#include <weft/models/prototypes/starts.hpp>
 #include <weft/ops/ops.hpp>
 
 #include <algorithm>
@@ -28,7 +33,7 @@ Value farthest_row(const Value& x, const Value& misses) {
 LloydStep::LloydStep(const Value& x, const Value& centres, const Value& reseeds) {
   const Value winner = winners(x, centres);
   const Value misses = sum(square(x - gather(centres, winner)), 1);
-  const Catchment caught(x, centres, winner);
+  const ClusterSums caught(x, centres, winner);
   loss = mean(misses);
   counts = squeeze(caught.counts, 1);
   const Value can_reseed = equal(min(counts), 0) * (max(misses) > 1e-10 * mean(square(centres)));
@@ -51,16 +56,16 @@ KMeans::KMeans(const Options& options, DataOptions data)
     : Model(std::move(data), options.seed), options_(options) {}
 
 std::vector<Setting> KMeans::own_settings() {
-  return {{"clusters", options_.clusters, whole_number(1, 100'000)},
-          {"init", options_.init, centre_start_syntax()},
-          {"restarts", options_.restarts, whole_number(1, 1000)},
-          {"epochs", options_.epochs, whole_number(1)}};
+  return {{"clusters", options_.clusters, whole_number(1, 100'000), "How many clusters"},
+          centre_start_setting(options_.init),
+          number_of_restarts(options_.restarts),
+          exact_epochs(options_.epochs)};
 }
 
 Learned KMeans::train(const Training& training) const {
   require_model_size(
       static_cast<double>(options_.clusters * options_.restarts * training.schema.width()),
-      "ask for fewer --clusters");
+      "ask for fewer " + option("clusters"));
   const Index clusters = std::min(options_.clusters, training.data.rows());
   return best_of_restarts(options_.restarts, training, [&](const Training& one) {
     Graph graph(DType::f32, one.seed);

@@ -1,25 +1,29 @@
 #pragma once
 
-#include <weft/models/model.hpp>
-#include <weft/models/prototypes/starts.hpp>
+#include <weft/models/interface/model.hpp>
+#include <weft/models/prototypes/centre_start.hpp>
 
 namespace weft {
 
+/// The options of KMeans.
 struct KMeansOptions {
-  Index clusters = 8;
-  CentreStart init = CentreStart::kmeans_plus_plus;
-  Index restarts = 4;
+  Index clusters = 8;                                ///< How many centres.
+  CentreStart init = CentreStart::kmeans_plus_plus;  ///< How the first ones are chosen.
+  Index restarts = 4;                                ///< The best of this many runs is kept.
   /// Exactly this many iterations are run. By default it stops once nothing changes.
   std::optional<Index> epochs{};
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< Sets the starts.
 };
 
 /// Lloyd's algorithm.
 class KMeans final : public Model {
  public:
+  /// What its constructor takes.
   using Options = KMeansOptions;
+  /// A model that is yet to be trained.
   explicit KMeans(const Options& options = {}, DataOptions data = {});
 
+  /// "kmeans".
   [[nodiscard]] std::string kind() const override { return "kmeans"; }
   /// [clusters, features], in the table's own units.
   [[nodiscard]] Tensor centres() const;
@@ -39,15 +43,13 @@ class KMeans final : public Model {
 /// One iteration on all rows. An empty cluster moves to the row that is farthest from its centre,
 /// and the scalar variable `reseeds` counts how often.
 struct LloydStep {
+  /// For rows x [batch, features] and a variable of centres [clusters, features].
   LloydStep(const Value& x, const Value& centres, const Value& reseeds);
 
   /// The mean squared distance to the nearest centre.
   Value loss;
-  Value counts;
-  Updates updates;
+  Value counts;     ///< The rows that each centre wins.
+  Updates updates;  ///< Each centre moves to the mean of its rows.
 };
-
-/// The prediction, closeness and quantisation error of units at `prototypes`.
-Outputs nearest_unit_outputs(const Value& x, const Value& prototypes);
 
 }  // namespace weft

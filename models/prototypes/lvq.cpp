@@ -1,8 +1,12 @@
 #include <weft/graph/memory.hpp>
 #include <weft/io/text/grid.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/interface/common_settings.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/layers/initializers.hpp>
 #include <weft/models/prepare/units.hpp>
+#include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/codebook_starts.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/lvq.hpp>
@@ -44,7 +48,7 @@ Updates kohonen_rule(const LvqOptions& options, const Codebook& book, Index step
 
 /// Prototypes that win no row, although another of their class does.
 Value idle_prototypes(const Codebook& book, Index classes) {
-  const Value wins = squeeze(Catchment(book.x, book.w, winners(book.x, book.w)).counts, 1);
+  const Value wins = squeeze(ClusterSums(book.x, book.w, winners(book.x, book.w)).counts, 1);
   const Value class_wins =
       scatter_add(broadcast_to(wins.graph().constant(0), {classes}), book.classes, wins);
   return equal(wins, 0) * (gather(class_wins, book.classes) > 0);
@@ -63,17 +67,18 @@ void Lvq::start_from(const Model& map) {
 }
 
 std::vector<Setting> Lvq::own_settings() {
-  return {{"prototypes", options_.prototypes, whole_number(1, 10'000)},
-          {"rule", options_.rule,
-           one_of<LvqRule>({"lvq1", "olvq1", "lvq2.1", "lvq3", "glvq", "gmlvq"})},
-          {"epochs", options_.epochs, whole_number(1)},
-          {"rate", options_.rate, real_number(1e-30, 0.99)},
-          {"batch", options_.batch, whole_number(0)}};
+  return {
+      {"prototypes", options_.prototypes, whole_number(1, 10'000), "For each class"},
+      {"rule", options_.rule, one_of<LvqRule>({"lvq1", "olvq1", "lvq2.1", "lvq3", "glvq", "gmlvq"}),
+       "How the prototypes move"},
+      exact_epochs(options_.epochs),
+      learning_rate(options_.rate, 0.99),
+      rows_in_a_step(options_.batch)};
 }
 
 Learned Lvq::train(const Training& training) const {
-  const bool by_gradient = options_.rule >= LvqRule::glvq;
-  refuse_unused(options_.batch && !by_gradient, "batch", "this --rule");
+  const bool by_gradient = options_.rule == LvqRule::glvq || options_.rule == LvqRule::gmlvq;
+  refuse_unused(options_.batch && !by_gradient, "batch", "this " + option("rule"));
   const Dataset start = [&] {
     if (training.earlier != nullptr)
       return Dataset{(*training.earlier)["prototypes"], (*training.earlier)["classes"]};
@@ -149,7 +154,8 @@ std::string Lvq::describe_learned(const Trained& trained) const {
   std::string text =
       "prototypes, in the table's units\n" + point_table(trained.schema, prototypes(), notes);
   if (options_.rule != LvqRule::gmlvq)
-    return text + "\nEvery scaled feature counts the same; --rule gmlvq learns which matter.\n";
+    return text + fmt::format("\nEvery scaled feature counts the same; {} learns which matter.\n",
+                              option("rule", "gmlvq"));
   const std::vector<double> weights = relevances();
   Grid grid;
   for (const Field& feature : trained.schema.features())

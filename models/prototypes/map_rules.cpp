@@ -1,3 +1,4 @@
+#include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/map_rules.hpp>
 #include <weft/ops/ops.hpp>
@@ -42,26 +43,26 @@ Tensor MapGrid::positions(DType dtype) const {
   return Tensor::from(places, {units(), 2}).cast(dtype);
 }
 
-Value MapRule::strengths(const Value& positions) const {
+Value MapRule::strengths(const Traced& positions) const {
   return strength_at(
       *this,
       squared_distance(positions, positions.graph().constant(grid.positions(positions.dtype()))));
 }
 
-Value MapRule::after_row(const Value& w, const Value& x, const Operand& rate) const {
+Value MapRule::after_row(const Traced& w, const Traced& x, const Operand& rate) const {
   const Value place =
       gather(w.graph().constant(grid.positions(w.dtype())), winners(x, transpose(w)));
   return w + rate * strengths(place) * (expand_dims(x, 1) - w);
 }
 
-Value MapRule::after_batch(const Value& w, const Value& x) const {
+Value MapRule::after_batch(const Traced& w, const Traced& x) const {
   require_positive(neighborhood);
-  const Catchment caught(x, w, winners(x, w));
+  const ClusterSums caught(x, w, winners(x, w));
   const Value h = strengths(w.graph().constant(grid.positions(w.dtype())));
   return means_or(matmul(h, caught.sums), matmul(h, caught.counts), w);
 }
 
-Value MapRule::after_few_rows(const Value& w, const Value& x) const {
+Value MapRule::after_few_rows(const Traced& w, const Traced& x) const {
   require_positive(neighborhood);
   const Value places = w.graph().constant(grid.positions(w.dtype()));
   const Value h = strength_at(*this, squared_distance(places, gather(places, winners(x, w))));

@@ -1,4 +1,5 @@
 #include <weft/graph/program.hpp>
+#include <weft/io/text/unicode.hpp>
 #include <weft/models/layers/initializers.hpp>
 #include <weft/models/prototypes/principal_plane.hpp>
 #include <weft/ops/ops.hpp>

@@ -1,9 +1,14 @@
 #include <weft/io/text/grid.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/models/interface/common_settings.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/prepare/units.hpp>
+#include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/kmeans.hpp>
 #include <weft/models/prototypes/principal_plane.hpp>
 #include <weft/models/prototypes/som.hpp>
+#include <weft/models/prototypes/starts.hpp>
 #include <weft/models/training/schedule.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -51,21 +56,25 @@ Som::Som(Options options, DataOptions data)
     : Model(std::move(data), options.seed), options_(std::move(options)) {}
 
 std::vector<Setting> Som::own_settings() {
-  return {{"grid", options_.grid, whole_numbers(1, max_units, 'x')},
-          {"lattice", options_.lattice, one_of<Lattice>({"square", "hex"})},
+  return {{"grid", options_.grid, whole_numbers(1, max_units, 'x'), "Rows and columns"},
+          {"lattice", options_.lattice, one_of<Lattice>({"square", "hex"}),
+           "How the units are laid out"},
           {"neighborhood", options_.neighborhood,
-           one_of<Neighborhood>({"gaussian", "bubble", "mexican-hat", "winner"})},
-          {"fit", options_.fit, one_of<SomFit>({"batch", "online"})},
-          {"init", options_.init, one_of<SomStart>({"pca", "random"})},
-          {"epochs", options_.epochs, whole_number(1)},
-          {"rate", options_.rate, real_number(1e-30, 1)},
-          {"radius", options_.radius, real_number(0.01, max_units)}};
+           one_of<Neighborhood>({"gaussian", "bubble", "mexican-hat", "winner"}),
+           "How a winner draws its neighbours along"},
+          {"fit", options_.fit, one_of<SomFit>({"batch", "online"}),
+           "On all rows at once, or row by row"},
+          {"init", options_.init, one_of<SomStart>({"pca", "random"}), "The first units"},
+          {"epochs", options_.epochs, whole_number(1), "Run this many"},
+          learning_rate(options_.rate, 1),
+          {"radius", options_.radius, real_number(0.01, max_units),
+           "The neighbourhood's first radius"}};
 }
 
 MapGrid Som::grid() const {
   if (options_.grid.size() != 2 || options_.grid[0] * options_.grid[1] > max_units) {
-    throw SettingError(fmt::format(
-        "--grid must be rows x columns, such as 10x15, with at most {} units", max_units));
+    throw SettingError(fmt::format("{} must be rows x columns, such as {}, with at most {} units",
+                                   option("grid"), option_spelled("{10, 15}", "10x15"), max_units));
   }
   return {options_.grid[0], options_.grid[1], options_.lattice};
 }
@@ -94,12 +103,14 @@ Learned Som::train(const Training& training) const {
   const MapGrid map = grid();
   const bool hat = options_.neighborhood == Neighborhood::mexican_hat;
   const bool online = options_.fit ? options_.fit == SomFit::online : hat;
-  if (hat && !online) throw SettingError("--neighborhood mexican-hat needs --fit online");
-  refuse_unused(options_.rate && !online, "rate", "--fit batch");
+  if (hat && !online)
+    throw SettingError(option_spelled("neighborhood = mexican_hat", "--neighborhood mexican-hat") +
+                       " needs " + option("fit", "online"));
+  refuse_unused(options_.rate && !online, "rate", option_spelled("fit = batch_map", "--fit batch"));
   refuse_unused(options_.radius && options_.neighborhood == Neighborhood::winner, "radius",
-                "--neighborhood winner");
+                option("neighborhood", "winner"));
   require_model_size(static_cast<double>(map.units() * training.schema.width()),
-                     "ask for a smaller --grid");
+                     "ask for a smaller " + option("grid"));
 
   Graph graph(DType::f32, training.seed);
   const Value x = training.x(graph);
@@ -135,7 +146,7 @@ Learned Som::train(const Training& training) const {
                                  {.epochs = options_.epochs, .batch_size = online ? 1 : 0});
 
   const std::vector<Tensor> last =
-      compile({x}, {prototypes, Catchment(x, prototypes, winners(x, prototypes)).counts})(
+      compile({x}, {prototypes, ClusterSums(x, prototypes, winners(x, prototypes)).counts})(
           {training.data.x});
   Learned learned{read_variables(graph), std::move(summary)};
   learned.tensors.insert({{"prototypes", last[0]}, {"hits", last[1]}});

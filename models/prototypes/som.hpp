@@ -1,48 +1,60 @@
 #pragma once
 
-#include <weft/models/model.hpp>
+#include <weft/models/interface/model.hpp>
 #include <weft/models/prototypes/map_rules.hpp>
 
 namespace weft {
 
-enum class SomFit : std::uint8_t { batch_map, online };
-enum class SomStart : std::uint8_t { pca, random };
+/// How a map is trained.
+enum class SomFit : std::uint8_t {
+  batch_map,  ///< On all rows at once.
+  online,     ///< Row by row.
+};
+/// A map's first units.
+enum class SomStart : std::uint8_t {
+  pca,     ///< A sheet on the two principal components.
+  random,  ///< Rows drawn at random.
+};
 
+/// The options of Som.
 struct SomOptions {
   /// Rows, then columns.
   std::vector<Index> grid{10, 10};
-  Lattice lattice = Lattice::square;
-  Neighborhood neighborhood = Neighborhood::gaussian;
+  Lattice lattice = Lattice::square;                   ///< Square or hexagonal.
+  Neighborhood neighborhood = Neighborhood::gaussian;  ///< How a winner draws others along.
   /// Batch by default, but online for a Mexican hat.
   std::optional<SomFit> fit{};
-  SomStart init = SomStart::pca;
-  Index epochs = 50;
+  SomStart init = SomStart::pca;  ///< The first units.
+  Index epochs = 50;              ///< Exactly this many are run.
   /// Online, it falls from this in a straight line; 0.1 by default.
   std::optional<double> rate{};
   /// It shrinks from this by a constant factor; a third of the longer side by default.
   std::optional<double> radius{};
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< Sets the start and the order of rows.
 };
 
 /// A self-organising map.
 class Som final : public Model {
  public:
+  /// What its constructor takes.
   using Options = SomOptions;
+  /// A model that is yet to be trained.
   explicit Som(Options options = {}, DataOptions data = {});
 
+  /// "som".
   [[nodiscard]] std::string kind() const override { return "som"; }
+  /// The map's layout.
   [[nodiscard]] MapGrid grid() const;
   /// [units, features], in the table's own units.
   [[nodiscard]] Tensor prototypes() const;
 
-  // These are [rows, columns].
-  /// Each unit's mean distance to its neighbours, in scaled inputs.
+  /// [rows, columns]: each unit's mean distance to its neighbours, in scaled inputs.
   [[nodiscard]] Tensor u_matrix() const;
-  /// The training rows that each unit wins.
+  /// [rows, columns]: the training rows that each unit wins.
   [[nodiscard]] Tensor hits() const;
-  /// One feature of the prototypes.
+  /// [rows, columns]: one feature of the prototypes.
   [[nodiscard]] Tensor component_plane(Index feature) const;
-  /// Each unit's position in `schema().labels()`, or -1 if it won no labelled row.
+  /// [rows, columns]: each unit's position in `schema().labels()`, or -1 if it won no labelled row.
   [[nodiscard]] Tensor unit_labels() const;
 
  private:

@@ -1,3 +1,4 @@
+#include <weft/graph/node.hpp>
 #include <weft/graph/program.hpp>
 #include <weft/models/prototypes/starts.hpp>
 #include <weft/ops/ops.hpp>
@@ -53,7 +54,9 @@ std::vector<std::int32_t> draw_apart(const Tensor& rows, Index count, Random& ra
 
 }  // namespace
 
-Syntax<CentreStart> centre_start_syntax() { return one_of<CentreStart>({"kmeans++", "random"}); }
+Setting centre_start_setting(CentreStart& start) {
+  return {"init", start, one_of<CentreStart>({"kmeans++", "random"}), "The first centres"};
+}
 
 Tensor choose_centres(const Tensor& rows, Index count, CentreStart start, Random random) {
   if (rows.shape()[0] < 1 || count < 1)

@@ -1,5 +1,7 @@
 #include <weft/io/plot/page.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/report/pages.hpp>
+#include <weft/models/report/summaries.hpp>
 
 namespace weft {
 namespace {

@@ -6,16 +6,19 @@
 
 namespace weft {
 
+/// The objective in each epoch.
 std::string learning_curve(const Model& model);
-/// Shaded by each class's share. With more than 40 classes, it shows the 40 with most mistakes.
+/// The confusion matrix, shaded by each class's share. With more than 40 classes, it shows the 40
+/// with most mistakes.
 std::string confusion_picture(const Scores& scores, const std::vector<std::string>& labels);
+/// A bar for each candidate's score.
 std::string comparison_picture(const Comparison& comparison);
+/// The series, the predictions of its held-out values, and the steps ahead.
 std::string forecast_picture(const Forecast& forecast);
 
-// These draw a sample of `rows`.
-/// For each of the first numeric targets.
+/// A scatter plot of a sample of `rows`, for each of the first numeric targets.
 std::vector<std::string> predicted_against_actual(const Model& model, const Table& rows);
-/// For classes or clusters from two numeric inputs.
+/// The classes or clusters over two numeric inputs, under a sample of `rows`.
 std::string decision_regions(const Model& model, const Table& rows);
 /// Where each expert of a mixture has the gate's largest weight.
 std::string expert_regions(const Model& model, const Table& rows);

@@ -1,20 +1,8 @@
 #pragma once
 
-#include <weft/graph/value.hpp>
-#include <weft/models/prepare/schema.hpp>
+#include <weft/models/rules/weighted_rules.hpp>
 
 namespace weft {
-
-/// A test of one encoded feature. For a categorical one it means that the feature is on.
-struct Condition {
-  Index feature = 0;
-  /// In the table's own units.
-  double threshold = 0.5;
-  /// Whether it is >= rather than >.
-  bool inclusive = false;
-
-  bool operator==(const Condition&) const = default;
-};
 
 /// The test or its opposite, as a rule would spell it.
 std::string condition_text(const Condition& condition, const Schema& schema, bool negated);

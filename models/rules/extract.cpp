@@ -1,3 +1,4 @@
+#include <weft/io/text/option_names.hpp>
 #include <weft/models/neurons/neurons.hpp>
 #include <weft/models/prepare/units.hpp>
 #include <weft/models/rules/extract.hpp>
@@ -44,8 +45,9 @@ WeightedRules extract_rules(const Model& model) {
     return rules;
   }
   fail(
-      "rules can be read from a model made with --rules, or from a linear, adaline, perceptron or "
-      "hebb model that classifies");
+      "rules can be read from a model made with {}, or from a linear, adaline, perceptron or hebb "
+      "model that classifies",
+      option_spelled("RuleNetwork", "--rules"));
 }
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/models/model.hpp>
+#include <weft/models/interface/model.hpp>
 #include <weft/models/rules/weighted_rules.hpp>
 
 namespace weft {

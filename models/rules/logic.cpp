@@ -1,4 +1,4 @@
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/neurons/neuron_rules.hpp>
 #include <weft/models/rules/logic.hpp>
 #include <weft/models/rules/tokens.hpp>
@@ -70,7 +70,8 @@ class Parser {
 
 }  // namespace
 
-Value threshold_network(std::string_view formula, const std::map<std::string, Value>& inputs) {
+Value threshold_network(std::string_view formula, const std::map<std::string, Value>& inputs,
+                        const CallSite& /*site*/) {
   return Parser(formula, inputs).whole();
 }
 

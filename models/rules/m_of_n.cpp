@@ -1,5 +1,7 @@
 #include <weft/graph/program.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/prepare/units.hpp>
+#include <weft/models/rules/conditions.hpp>
 #include <weft/models/rules/kbann.hpp>
 #include <weft/models/rules/m_of_n.hpp>
 #include <weft/ops/ops.hpp>

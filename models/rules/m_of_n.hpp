@@ -6,15 +6,16 @@ namespace weft {
 
 /// "IF at least `needed` of `conditions` THEN `conclusion`".
 struct MOfN {
-  Index needed = 0;
-  std::vector<std::string> conditions{};
-  std::string conclusion{};
+  Index needed = 0;                       ///< M.
+  std::vector<std::string> conditions{};  ///< N of them, as a rule spells them.
+  std::string conclusion{};               ///< A name or a class.
 };
 
+/// A network as a few M-of-N rules.
 struct ShortRules {
   /// Of those that conclude a class, the first that applies counts.
   std::vector<MOfN> rules{};
-  std::string otherwise{};
+  std::string otherwise{};  ///< The class if no rule applies.
   /// The share of the rows on which these rules give the network's class.
   double agreement = 0;
 };
@@ -27,6 +28,7 @@ ShortRules shorten(const WeightedRules& weighted, const Tensor& rows);
 /// training counts, and other numbers from a normal distribution.
 Tensor rows_like_training(const Schema& schema, Index count);
 
+/// A line for each rule.
 std::string to_string(const ShortRules& rules);
 
 }  // namespace weft

@@ -1,8 +1,12 @@
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/lines.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/prepare/fields.hpp>
+#include <weft/models/prepare/units.hpp>
 #include <weft/models/rules/rule_file.hpp>
+#include <weft/models/rules/rule_network.hpp>
 #include <weft/models/rules/tokens.hpp>
 
 #include <algorithm>
@@ -58,9 +62,10 @@ Literal parse_literal(RuleTokens& tokens, const Schema& schema) {
   const auto [field, feature] = column_of(tokens, name, schema);
   const bool is_order = sign[0] == '<' || sign[0] == '>';
   if (is_order == field->is_categorical()) {
-    tokens.complain(fmt::format("column {} holds {}", in_quotes(field->name),
-                                is_order ? "categories; use = or !="
-                                         : "numbers; use <, <=, > or >=, or pass --categorical"));
+    tokens.complain(fmt::format(
+        "column {} holds {}", in_quotes(field->name),
+        is_order ? "categories; use = or !="
+                 : "numbers; use <, <=, > or >=, or pass " + option("DataOptions::categorical")));
   }
   if (is_order) {
     const std::string text = tokens.word("a number");

@@ -24,7 +24,4 @@ struct IfThen {
 /// intermediate conclusion come back together, and before any rule that uses it.
 std::vector<IfThen> parse_rules(const std::string& text, const Schema& schema);
 
-/// The text of a rules file.
-std::string read_rules(const std::string& path, const std::string& encoding = "UTF-8");
-
 }  // namespace weft

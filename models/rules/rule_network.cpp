@@ -1,4 +1,8 @@
+#include <weft/io/text/option_names.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/layers/dense.hpp>
+#include <weft/models/prepare/strata.hpp>
+#include <weft/models/rules/conditions.hpp>
 #include <weft/models/rules/kbann.hpp>
 #include <weft/models/rules/rule_network.hpp>
 #include <weft/ops/ops.hpp>
@@ -45,7 +49,7 @@ struct Refinable {
     start = network_of(parse_rules(options.rules, schema), schema, others);
     require_model_size(
         static_cast<double>(start.conditions.size() * (start.units.size() + schema.width())),
-        "--ignore some columns");
+        fewer_columns());
   }
 
   /// The earlier units that a unit is linked to.
@@ -96,14 +100,16 @@ RuleNetwork::RuleNetwork(Options options, DataOptions data)
     : Model(std::move(data), options.seed), options_(std::move(options)) {}
 
 std::vector<Setting> RuleNetwork::own_settings() {
-  std::vector<Setting> settings = descent_settings(options_.descent);
-  settings.emplace_back("rules", options_.rules, any_text());
-  settings.emplace_back("init", options_.init, one_of<RuleStart>({"rules", "random"}));
-  return settings;
+  // The command takes the rules from a file, so their text has no flag.
+  return descent_settings(
+      options_.descent,
+      {{"rules", options_.rules, any_text()},
+       {"init", options_.init, one_of<RuleStart>({"rules", "random"}), "The first weights"}});
 }
 
 Learned RuleNetwork::train(const Training& training) const {
-  if (options_.rules.empty()) throw SettingError("the model rules needs --rules FILE");
+  if (options_.rules.empty())
+    throw SettingError("the model rules needs " + option_spelled("rules", "--rules FILE"));
   const Tensor further = training.earlier != nullptr ? (*training.earlier)["conditions"]
                                                      : further_conditions(training);
   const Refinable network(options_, training.schema, further);

@@ -1,33 +1,39 @@
 #pragma once
 
+#include <weft/models/interface/model.hpp>
 #include <weft/models/mlp/descent.hpp>
-#include <weft/models/model.hpp>
 #include <weft/models/rules/weighted_rules.hpp>
 
 namespace weft {
 
+/// A rule network's first weights.
 enum class RuleStart : std::uint8_t {
-  rules,
+  rules,   ///< Those that compute what the rules say.
   random,  ///< The same links with small random weights, to see what the rules are worth.
 };
 
+/// The options of RuleNetwork.
 struct RuleNetworkOptions {
   /// The text of a rules file.
   std::string rules{};
-  RuleStart init = RuleStart::rules;
+  RuleStart init = RuleStart::rules;  ///< The first weights.
   /// Its l2 pulls the weights towards their start, and is 0.1 by default.
   DescentOptions descent{};
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< Sets the small weights and the order of rows.
 };
 
 /// A network whose units and first weights come from IF-THEN rules, and which data then refines
 /// (KBANN; Towell and Shavlik 1994).
 class RuleNetwork final : public Model {
  public:
+  /// What its constructor takes.
   using Options = RuleNetworkOptions;
+  /// A model that is yet to be trained.
   explicit RuleNetwork(Options options = {}, DataOptions data = {});
 
+  /// "rules".
   [[nodiscard]] std::string kind() const override { return "rules"; }
+  /// The trained network as rules.
   [[nodiscard]] WeightedRules weighted_rules() const;
 
  private:
@@ -39,5 +45,8 @@ class RuleNetwork final : public Model {
 
   Options options_;
 };
+
+/// The text of a rules file.
+std::string read_rules(const std::string& path, const std::string& encoding = "UTF-8");
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include <weft/graph/error.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/rules/tokens.hpp>
 
 #include <algorithm>

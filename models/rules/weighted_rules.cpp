@@ -1,5 +1,6 @@
 #include <weft/graph/graph.hpp>
 #include <weft/io/text/grid.hpp>
+#include <weft/models/rules/conditions.hpp>
 #include <weft/models/rules/tokens.hpp>
 #include <weft/models/rules/weighted_rules.hpp>
 #include <weft/ops/ops.hpp>
@@ -10,7 +11,7 @@
 
 namespace weft {
 
-std::vector<Value> WeightedRules::nets(const Value& x) const {
+std::vector<Value> WeightedRules::nets(const Traced& x) const {
   Graph graph = x.graph();
   const auto constant = [&](const std::vector<double>& numbers) {
     return graph.constant(Tensor::from(numbers, {numbers.size()}).cast(x.dtype()));
@@ -31,13 +32,13 @@ std::vector<Value> WeightedRules::nets(const Value& x) const {
   return results;
 }
 
-Value WeightedRules::logits(const Value& x) const {
+Value WeightedRules::logits(const Traced& x) const {
   const std::vector<Value> all = nets(x);
   const Value last = stack({all.end() - std::ssize(classes), all.end()}, 1);
   return classes.size() == 1 ? pad(last, 1, classes[0], 1 - classes[0]) : last;
 }
 
-Value WeightedRules::predictions(const Value& x) const {
+Value WeightedRules::predictions(const Traced& x) const {
   if (!holds_at_zero) return argmax(logits(x), 1);
   const Value holds = nets(x).back() >= 0;
   return cast(classes[0] == 1 ? holds : 1 - holds, DType::i32);

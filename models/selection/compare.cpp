@@ -1,6 +1,8 @@
 #include <weft/graph/run/parallel.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/selection/compare.hpp>
+#include <weft/models/selection/folds.hpp>
 
 #include <algorithm>
 #include <array>
@@ -130,7 +132,7 @@ Comparison compare(const Table& table, const DataOptions& data, const CompareOpt
   result.task = schema.task;
   result.rows = std::ssize(rows);
   if (options.folds < 2 || options.folds > 1000)
-    throw SettingError("--folds must be from 2 to 1000");
+    throw SettingError(option("CompareOptions::folds") + " must be from 2 to 1000");
   if (result.rows < table.rows())
     result.notices.push_back(fmt::format("{}: left out {} without a target", table.source,
                                          counted(table.rows() - result.rows, "row")));

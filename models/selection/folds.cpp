@@ -1,6 +1,7 @@
 #include <weft/graph/random.hpp>
 #include <weft/io/text/names.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/selection/folds.hpp>
 
 #include <algorithm>
@@ -26,7 +27,7 @@ std::vector<std::uint64_t> hashes_of(const Table& table, const Schema& schema,
   std::vector<std::uint64_t> hashes(rows.size());
   const NameFinder finder(table.names());
   for (const Field& field : schema.inputs) {
-    const Column& column = table.columns[table.position_of(field.name, finder)];
+    const Column& column = table.columns[position_in(table, field.name, finder)];
     for (auto hash = hashes.begin(); const double x : values_in(column, rows)) {
       const double plain = std::isnan(x) ? INFINITY : x + 0.0;
       *hash = Random(*hash).split(std::bit_cast<std::uint64_t>(plain)).bits();
@@ -113,8 +114,9 @@ std::vector<Index> folds_for(const Table& table, const Schema& schema,
   }
   const bool repeats = strata.size() < rows.size();
   if (folds > std::ssize(strata)) {
-    fail("{} cannot fill {} folds; lower --folds",
-         counted(std::ssize(strata), repeats ? "different row" : "row"), folds);
+    fail("{} cannot fill {} folds; lower {}",
+         counted(std::ssize(strata), repeats ? "different row" : "row"), folds,
+         option("CompareOptions::folds"));
   }
   std::map<double, Index> sizes;
   for (const double stratum : schema.has_labels() ? strata : std::vector<double>())

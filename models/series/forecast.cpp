@@ -1,5 +1,6 @@
 #include <weft/graph/run/parallel.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/series/forecast.hpp>
 
 #include <algorithm>
@@ -126,7 +127,8 @@ void check_options(const ForecastOptions& options, Index lags, Index size) {
 }  // namespace
 
 Forecast forecast(Series series, const ForecastOptions& options, const FitControl& control) {
-  if (options.tick && !(*options.tick >= 0)) throw SettingError("--tick must be 0 or more");
+  if (options.tick && !(*options.tick >= 0))
+    throw SettingError(option("ForecastOptions::tick") + " must be 0 or more");
   if (options.tick) series.values = sample_ticks(series.values, *options.tick);
   const std::vector<double> values = series.values;
   const Index known = std::ssize(values) - options.holdout;

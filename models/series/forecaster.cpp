@@ -1,4 +1,6 @@
+#include <weft/io/text/option_names.hpp>
 #include <weft/models/series/forecaster.hpp>
+#include <weft/models/series/windows.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -47,8 +49,8 @@ std::vector<double> Forecaster::ahead(std::span<const double> values, Index hori
     try {
       steps.push_back(one_step(recent, needed).front());
     } catch (const Error&) {
-      fail("the forecast grows without bound by step {}; ask for a shorter --horizon",
-           steps.size() + 1);
+      fail("the forecast grows without bound by step {}; ask for a shorter {}", steps.size() + 1,
+           option("ForecastOptions::horizon"));
     }
     recent.back() =
         window_ == Window::signs ? last + steps.back() * (1 + std::abs(last) * 1e-6) : steps.back();

@@ -1,5 +1,5 @@
 #include <weft/io/text/dates.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/series/joined_times.hpp>
 #include <weft/models/series/moments.hpp>
 

@@ -1,7 +1,10 @@
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/text/unicode.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/series/joined_times.hpp>
 #include <weft/models/series/series.hpp>
 #include <weft/models/series/times.hpp>
+#include <weft/models/series/windows.hpp>
 
 #include <algorithm>
 #include <array>
@@ -40,9 +43,10 @@ Ordering order_by(const Timeline& timeline, const Column& column, const TimeColu
   if (const auto twin = std::ranges::adjacent_find(order.rows, {}, time_of);
       twin != order.rows.end()) {
     fail(
-        "rows {} and {} have the same time {} in column {}; keep one, name another column with "
-        "--time, or pass --time none",
-        twin[0] + 1, twin[1] + 1, in_quotes(time_text(parts, *twin)), in_quotes(column.name()));
+        "rows {} and {} have the same time {} in column {}; keep one, name another column with {}, "
+        "or pass {}",
+        twin[0] + 1, twin[1] + 1, in_quotes(time_text(parts, *twin)), in_quotes(column.name()),
+        option("SeriesOptions::time"), without_times());
   }
   for (const std::vector<double>& calendar : timeline.calendars) {
     const Index gap = first_uneven_step(calendar, order.rows);
@@ -60,8 +64,8 @@ std::vector<Index> rows_in_time_order(const TimeColumns& parts, bool allow_gaps)
   if (wraps_around(parts)) {
     fail(
         "column {} starts again in the middle of the rows, as the months of a financial year do; "
-        "if they are in order, pass --time none",
-        in_quotes(parts.back().column->name()));
+        "if they are in order, pass {}",
+        in_quotes(parts.back().column->name()), without_times());
   }
   if (std::ranges::count(orders, 0, &Ordering::gap) > 0)
     std::erase_if(orders, [](const Ordering& order) { return order.gap > 0; });
@@ -73,9 +77,9 @@ std::vector<Index> rows_in_time_order(const TimeColumns& parts, bool allow_gaps)
   if (gap > 0 && !allow_gaps) {
     fail(
         "column {} has a gap or an uneven step, from {} in row {} to {} in row {}; add the missing "
-        "rows, or pass --allow-gaps",
+        "rows, or pass {}",
         in_quotes(column.name()), in_quotes(time_text(parts, rows[gap - 1])), rows[gap - 1] + 1,
-        in_quotes(time_text(parts, rows[gap])), rows[gap] + 1);
+        in_quotes(time_text(parts, rows[gap])), rows[gap] + 1, option("SeriesOptions::allow_gaps"));
   }
   return rows;
 }
@@ -124,9 +128,9 @@ Series read_series(const Table& table, const SeriesOptions& options) {
   Column column = values;
   Series series{.name = column.name(), .notices = table.notices};
   if (options.column.empty() && &values != &table.columns.back()) {
-    series.notices.push_back(fmt::format(
-        "the last column holds times or nothing, so the series is {}; --column names another",
-        in_quotes(series.name)));
+    series.notices.push_back(
+        fmt::format("the last column holds times or nothing, so the series is {}; {} names another",
+                    in_quotes(series.name), option("SeriesOptions::column")));
   }
   const std::span<const double> numbers = column.numbers();
   if (const auto gap = std::ranges::find_if(numbers, [](double x) { return !std::isfinite(x); });
@@ -145,8 +149,9 @@ Series read_series(const Table& table, const SeriesOptions& options) {
                                            in_quotes(times[0].column->name())));
     column = column.select(rows);
   } else if (table.columns.size() > 1 && options.time.empty()) {
-    series.notices.emplace_back(
-        "no column of times was found, so the first row is taken as the oldest; --time names one");
+    series.notices.emplace_back(fmt::format(
+        "no column of times was found, so the first row is taken as the oldest; {} names one",
+        option("SeriesOptions::time")));
   }
   series.values.assign(column.numbers().begin(), column.numbers().end());
   return series;

@@ -1,16 +1,17 @@
 #pragma once
 
-#include <weft/io/table.hpp>
+#include <weft/io/tables/table.hpp>
 
 namespace weft {
 
 /// Values in time order.
 struct Series {
-  std::string name = "value";
-  std::vector<double> values{};
-  Notices notices{};
+  std::string name = "value";    ///< Its column's.
+  std::vector<double> values{};  ///< The oldest first.
+  Notices notices{};             ///< What reading it had to assume.
 };
 
+/// Which columns `read_series` takes.
 struct SeriesOptions {
   /// By default the last that does not hold times.
   std::string column{};
@@ -27,22 +28,18 @@ Series read_series(const Table& table, const SeriesOptions& options = {});
 /// Keeps a value only when it has moved by more than `threshold` since the last one kept.
 std::vector<double> sample_ticks(std::span<const double> values, double threshold);
 
-/// What the rows of a table are made of.
+/// What a forecaster reads of each step.
 enum class Window : std::uint8_t {
-  values,
-  changes,
+  values,   ///< The value itself.
+  changes,  ///< Its difference from the one before.
   signs,  ///< Of the changes. The inputs are 1, 0 or -1, and the target is "up", "level" or "down".
 };
 
+/// "values", "changes" or "signs".
 std::string to_string(Window window);
 
 /// A row for each of `values` from position `first` on. Its target "next" is that step, and its
 /// columns "lag1", "lag2", ... are the `lags` steps before.
 Table sliding_windows(std::span<const double> values, Index lags, Window window, Index first);
-
-/// The first position that has `lags` steps before it.
-inline Index first_window(Index lags, Window window) {
-  return lags + (window == Window::values ? 0 : 1);
-}
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/names.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/series/moments.hpp>
 #include <weft/models/series/time_columns.hpp>
 

@@ -1,5 +1,6 @@
 #include <weft/io/text/cells.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
 #include <weft/models/series/moments.hpp>
 #include <weft/models/series/times.hpp>
 
@@ -129,13 +130,14 @@ Timeline timeline_of(const std::vector<Moment>& moments) {
 }
 
 /// Why these moments cannot be put in order, or nothing.
-std::string_view doubt_about(const std::vector<Moment>& moments, const Timeline& timeline) {
+std::string doubt_about(const std::vector<Moment>& moments, const Timeline& timeline) {
   const auto [first, last] = std::ranges::minmax(timeline.calendars[1]);
   if (moments[0].year_digits == 2 && first < 12 * 1980 && last >= 12 * 2058)
     return "has two-digit years that do not show their century; write them with four digits";
   if (moments[0].year_digits == 0 && !std::ranges::is_sorted(timeline.times) &&
       !std::ranges::is_sorted(timeline.times, std::greater()))
-    return "has no year or no date, and is not in order; add them, or pass --time none";
+    return fmt::format("has no year or no date, and is not in order; add them, or pass {}",
+                       without_times());
   return "";
 }
 
@@ -145,7 +147,7 @@ std::vector<Timeline> read_times(const Column& column) {
   if (column.kind() == Column::Kind::numbers) return read_numbers(column);
   if (const std::optional<Column> numbers = as_long_integers(column)) return read_times(*numbers);
   std::vector<Timeline> readings;
-  std::string_view doubt;
+  std::string doubt;
   Index furthest = 0;
   for (const DateOrder order :
        {DateOrder::day_first, DateOrder::month_first, DateOrder::year_first}) {
@@ -153,7 +155,7 @@ std::vector<Timeline> read_times(const Column& column) {
     furthest = std::max(furthest, std::ssize(moments));
     if (std::ssize(moments) < column.size()) continue;
     Timeline timeline = timeline_of(moments);
-    const std::string_view own_doubt = doubt_about(moments, timeline);
+    const std::string own_doubt = doubt_about(moments, timeline);
     if (own_doubt.empty()) readings.push_back(std::move(timeline));
     doubt = own_doubt;
     if (std::ranges::none_of(moments, &Moment::rests_on_order)) break;
@@ -161,9 +163,13 @@ std::vector<Timeline> read_times(const Column& column) {
   if (!readings.empty()) return readings;
   if (furthest == column.size()) fail("column {} {}", in_quotes(column.name()), doubt);
   fail(
-      "row {}, column {}: {} is not a time that can be put in order; write dates as 2024-03-31 "
-      "or 2024-03-31 18:30:00, or pass --time none",
-      furthest + 1, in_quotes(column.name()), in_quotes(column.text(furthest)));
+      "row {}, column {}: {} is not a time that can be put in order; write dates as 2024-03-31 or "
+      "2024-03-31 18:30:00, or pass {}",
+      furthest + 1, in_quotes(column.name()), in_quotes(column.text(furthest)), without_times());
+}
+
+std::string without_times() {
+  return option_spelled(R"(SeriesOptions::time = "none")", "--time none");
 }
 
 }  // namespace weft

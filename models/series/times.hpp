@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/io/table.hpp>
+#include <weft/io/tables/table.hpp>
 
 namespace weft {
 
@@ -15,5 +15,8 @@ struct Timeline {
 /// Reads numbers, or dates with or without a time of day. Where day and month could be swapped,
 /// it gives each reading. A value that is neither is an error.
 std::vector<Timeline> read_times(const Column& column);
+
+/// The option that takes the rows as they come, for a message.
+std::string without_times();
 
 }  // namespace weft

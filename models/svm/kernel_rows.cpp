@@ -1,3 +1,4 @@
+#include <weft/io/text/option_names.hpp>
 #include <weft/models/svm/kernel_rows.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -62,7 +63,8 @@ std::vector<double> kernel_diagonal(const SvmKernel& kernel, const Tensor& point
     for (Index i = 0; i < count; ++i) diagonal.push_back(square.at(i * count + i));
   }
   if (!std::ranges::all_of(diagonal, [](double k) { return std::isfinite(k); })) {
-    fail("svm: the kernel overflows; scale the inputs, or lower --gamma or --degree");
+    fail("svm: the kernel overflows; scale the inputs, or lower {} or {}", option("gamma"),
+         option("degree"));
   }
   return diagonal;
 }

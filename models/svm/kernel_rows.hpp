@@ -42,4 +42,7 @@ class KernelRows {
 /// K(x, x) for each row.
 std::vector<double> kernel_diagonal(const SvmKernel& kernel, const Tensor& points);
 
+/// Applies a kernel, and checks the type of what it gives.
+Value kernel_matrix(const SvmKernel& kernel, const Value& x, const Value& z);
+
 }  // namespace weft

@@ -1,3 +1,4 @@
+#include <weft/models/svm/kernel_rows.hpp>
 #include <weft/models/svm/kernels.hpp>
 #include <weft/ops/ops.hpp>
 

@@ -16,7 +16,4 @@ SvmKernel polynomial_kernel(double gamma, double offset, Index degree);
 /// exp(-gamma |x - z|^2)
 SvmKernel gaussian_kernel(double gamma);
 
-/// Applies a kernel, and checks the type of what it gives.
-Value kernel_matrix(const SvmKernel& kernel, const Value& x, const Value& z);
-
 }  // namespace weft

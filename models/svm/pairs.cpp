@@ -1,5 +1,7 @@
 #include <weft/graph/run/parallel.hpp>
-#include <weft/io/text/words.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/io/words.hpp>
+#include <weft/models/prepare/strata.hpp>
 #include <weft/models/svm/pairs.hpp>
 #include <weft/models/svm/smo.hpp>
 
@@ -40,9 +42,9 @@ std::vector<double> class_costs(const Training& training, const Members& members
     const std::optional<double> weight =
         positive_number().parse(entry.substr(std::min(sign + 1, entry.size())));
     if (label == labels.end() || !weight) {
-      throw SettingError(
-          fmt::format("--class-weights must be balanced, or CLASS=WEIGHT for some of {}, not {}",
-                      list_in_quotes(labels), in_quotes(entry)));
+      throw SettingError(fmt::format("{} must be balanced, or CLASS=WEIGHT for some of {}, not {}",
+                                     option("class_weights"), list_in_quotes(labels),
+                                     in_quotes(entry)));
     }
     costs[label - labels.begin()] *= *weight;
   }
@@ -66,15 +68,15 @@ Stop overall_stop(const std::vector<Pair>& pairs, double gap, Notices& notices) 
     return std::ranges::any_of(pairs, [&](const Pair& pair) { return pair.solution.stop == stop; });
   };
   if (any_ended(Stop::interrupted)) return Stop::interrupted;
-  constexpr std::string_view remedy = "scale the inputs, or lower --cost, --gamma or --degree";
+  const std::string remedy = fmt::format("scale the inputs, or lower {}, {} or {}", option("cost"),
+                                         option("gamma"), option("degree"));
   const double noise = std::ranges::max_element(pairs, {}, &Pair::noise)->noise;
   if (noise > 1)
     fail("svm: the kernel's values are so large that their rounding swamps the margin; {}", remedy);
   if (any_ended(Stop::limit)) {
-    notices.push_back(
-        fmt::format("the solver reached its limit of iterations with a KKT gap of {:.3g}; lower "
-                    "--cost or raise --iterations",
-                    gap));
+    notices.push_back(fmt::format(
+        "the solver reached its limit of iterations with a KKT gap of {:.3g}; lower {} or raise {}",
+        gap, option("cost"), option("iterations")));
     return Stop::limit;
   }
   if (noise < 0.02) return Stop::settled;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/models/learner.hpp>
+#include <weft/models/interface/learner.hpp>
 #include <weft/models/svm/svm.hpp>
 
 namespace weft {

@@ -1,4 +1,5 @@
 #include <weft/models/svm/smo.hpp>
+#include <weft/models/training/stopping.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,8 @@
 #include <weft/io/text/grid.hpp>
+#include <weft/io/text/option_names.hpp>
+#include <weft/models/interface/refusals.hpp>
 #include <weft/models/prepare/units.hpp>
+#include <weft/models/svm/kernel_rows.hpp>
 #include <weft/models/svm/pairs.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -22,22 +25,25 @@ Svm::Svm(Options options, DataOptions data)
 }
 
 std::vector<Setting> Svm::own_settings() {
-  return {{"kernel", options_.kernel, one_of<KernelKind>({"linear", "poly", "rbf", "custom"})},
-          {"cost", options_.cost, positive_number()},
-          {"gamma", options_.gamma, positive_number()},
-          {"degree", options_.degree, whole_number(1, 32)},
-          {"offset", options_.offset, real_number(-1e30)},
-          {"class-weights", options_.class_weights, any_text()},
-          {"iterations", options_.iterations, whole_number(1)},
-          {"cache", options_.cache, whole_number(1, 1'000'000)}};
+  return {
+      {"kernel", options_.kernel, one_of<KernelKind>({"linear", "poly", "rbf", "custom"}),
+       "The kernel, which only C++ can make custom"},
+      {"cost", options_.cost, positive_number(), "The bound on a multiplier"},
+      {"gamma", options_.gamma, positive_number(), "For poly and rbf (1 / (features x variance))"},
+      {"degree", options_.degree, whole_number(1, 32), "For poly (3)"},
+      {"offset", options_.offset, real_number(-1e30), "For poly (0)"},
+      {"class-weights", options_.class_weights, any_text(),
+       "balanced, or factors on the cost such as bad=5,good=1"},
+      {"iterations", options_.iterations, whole_number(1), "The most for each pair of classes"},
+      {"cache", options_.cache, whole_number(1, 1'000'000), "Megabytes of kernel rows"}};
 }
 
 SvmKernel Svm::kernel(double gamma) const {
   const bool polynomial = options_.kernel == KernelKind::poly;
-  refuse_unused(options_.degree && !polynomial, "degree", "this --kernel");
-  refuse_unused(options_.offset && !polynomial, "offset", "this --kernel");
+  refuse_unused(options_.degree && !polynomial, "degree", "this " + option("kernel"));
+  refuse_unused(options_.offset && !polynomial, "offset", "this " + option("kernel"));
   refuse_unused(options_.gamma && !polynomial && options_.kernel != KernelKind::rbf, "gamma",
-                "this --kernel");
+                "this " + option("kernel"));
   switch (options_.kernel) {
     case KernelKind::linear: return linear_kernel();
     case KernelKind::poly:

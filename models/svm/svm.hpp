@@ -1,22 +1,28 @@
 #pragma once
 
-#include <weft/models/model.hpp>
+#include <weft/models/interface/model.hpp>
 #include <weft/models/svm/kernels.hpp>
 
 namespace weft {
 
-enum class KernelKind : std::uint8_t { linear, poly, rbf, custom };
+/// An SVM's kernel.
+enum class KernelKind : std::uint8_t {
+  linear,  ///< `linear_kernel`.
+  poly,    ///< `polynomial_kernel`.
+  rbf,     ///< `gaussian_kernel`.
+  custom,  ///< SvmOptions::custom.
+};
 
+/// The options of Svm.
 struct SvmOptions {
-  KernelKind kernel = KernelKind::rbf;
+  KernelKind kernel = KernelKind::rbf;  ///< Gaussian by default.
   /// For KernelKind::custom. A file cannot hold it, so read such a model back with `restore`.
   SvmKernel custom{};
-  double cost = 1;
+  double cost = 1;  ///< The bound on a multiplier.
   /// By default 1 / (features x the variance of all scaled inputs).
   std::optional<double> gamma{};
-  /// For a polynomial; 3 and 0 by default.
-  std::optional<Index> degree{};
-  std::optional<double> offset{};
+  std::optional<Index> degree{};   ///< For a polynomial; 3 by default.
+  std::optional<double> offset{};  ///< For a polynomial; 0 by default.
   /// "balanced", or factors on the cost such as "bad=5,good=1".
   std::string class_weights{};
   /// The most for each pair of classes; by default 100 for each of its rows, and at least a
@@ -30,9 +36,12 @@ struct SvmOptions {
 /// classes.
 class Svm final : public Model {
  public:
+  /// What its constructor takes.
   using Options = SvmOptions;
+  /// A model that is yet to be trained.
   explicit Svm(Options options = {}, DataOptions data = {});
 
+  /// "svm".
   [[nodiscard]] std::string kind() const override { return "svm"; }
   /// "support_vectors", and the "kkt_gap" that is left.
   [[nodiscard]] std::map<std::string, double> facts() const override;

@@ -1,9 +1,13 @@
 #include <weft/graph/memory.hpp>
+#include <weft/graph/preconditions.hpp>
 #include <weft/graph/run/plan_cache.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/models/layers/average_weights.hpp>
 #include <weft/models/layers/weighting.hpp>
 #include <weft/models/training/batches.hpp>
+#include <weft/models/training/objective.hpp>
 #include <weft/ops/index.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -98,7 +102,7 @@ Batches::Bound& Batches::bound_for(Index count) {
   for (const auto& [rows, bound] : bound_) bytes += bound.runner.bytes();
   constexpr std::size_t most_sizes = 64;
   while (bound_.size() >= most_sizes ||
-         (bound_.size() > 1 && bytes > compiler::cached_workspace_bytes)) {
+         (bound_.size() > 1 && bytes > detail::cached_workspace_bytes)) {
     const bool is_low = count - bound_.begin()->first > bound_.rbegin()->first - count;
     const auto farthest = is_low ? bound_.begin() : std::prev(bound_.end());
     bytes -= farthest->second.runner.bytes();

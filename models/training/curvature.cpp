@@ -3,6 +3,7 @@
 #include <weft/graph/transform.hpp>
 #include <weft/models/training/curvature.hpp>
 #include <weft/models/training/flat.hpp>
+#include <weft/models/training/objective.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/support.hpp>
 

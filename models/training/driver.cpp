@@ -1,5 +1,7 @@
+#include <weft/graph/node.hpp>
 #include <weft/models/training/batches.hpp>
 #include <weft/models/training/driver.hpp>
+#include <weft/models/training/stopping.hpp>
 #include <weft/models/training/stopwatch.hpp>
 
 #include <algorithm>

@@ -6,6 +6,7 @@
 #include <weft/models/training/driver.hpp>
 #include <weft/models/training/fit.hpp>
 #include <weft/models/training/quasi_newton_search.hpp>
+#include <weft/models/training/stopping.hpp>
 #include <weft/ops/broadcast.hpp>
 
 #include <algorithm>
@@ -69,7 +70,7 @@ class Minibatches final : public detail::Method {
 
   void start(const Summary& summary) override {
     // An interrupted run goes on as it would have, even past the end of its schedule.
-    for (const auto& optimizer : compiler::optimizers_in(step_.computation()))
+    for (const auto& optimizer : detail::optimizers_in(step_.computation()))
       optimizer->resumes = summary.stop != Stop::interrupted;
   }
 
@@ -140,7 +141,8 @@ Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptio
   if (step.computation().updates.empty())
     fail("fit: the program has no updates, so it cannot learn");
   if (!outputs.empty() && outputs[0].shape() != Shape{}) {
-    fail("fit: the first output is the loss, but {} is not a scalar; take its mean", outputs[0]);
+    fail_at(outputs[0], "fit: the first output is the loss, but {} is not a scalar; take its mean",
+            outputs[0]);
   }
   Minibatches method(step, data, options);
   return train(method, {step, updated_by(step), data, options.batch_size, options.shard},

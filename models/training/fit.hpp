@@ -7,12 +7,13 @@
 
 namespace weft {
 
+/// How `fit` goes through the rows, and when it stops.
 struct FitOptions {
   /// The most to run, counting those of `resume`.
   Index epochs = 100;
   /// 1 updates after each row, and 0 once an epoch.
   Index batch_size = 32;
-  bool shuffle = true;
+  bool shuffle = true;  ///< Whether each epoch has an order of its own.
   /// With the epoch's number, this determines its order of rows.
   std::uint64_t seed = 0;
 
@@ -27,8 +28,8 @@ struct FitOptions {
   /// variables of the best epoch are restored. 0 is off.
   Index patience = 0;
 
-  EpochCallback on_epoch{};
-  const InterruptFlag* interrupt = nullptr;
+  EpochCallback on_epoch{};                  ///< Called after each epoch.
+  const InterruptFlag* interrupt = nullptr;  ///< Ends the run after the current step.
   /// An earlier run to go on from, with its variables in place.
   Summary resume{};
   /// For a distributed program: which rows of the whole these are. By default rank 0 has the first

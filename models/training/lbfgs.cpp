@@ -1,7 +1,9 @@
+#include <weft/graph/node.hpp>
 #include <weft/models/training/driver.hpp>
 #include <weft/models/training/lbfgs.hpp>
 #include <weft/models/training/optimizers.hpp>
 #include <weft/models/training/quasi_newton_search.hpp>
+#include <weft/models/training/stopping.hpp>
 
 #include <cmath>
 
@@ -90,7 +92,7 @@ Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vec
              int memory, const std::map<NodeId, Value>& scales) {
   if (memory < 1 || memory > 1000) fail("lbfgs: the memory must be from 1 to 1000, not {}", memory);
   const std::vector<Value> trained = weights.empty() ? parameters_of(loss) : weights;
-  if (trained.empty()) fail("lbfgs: {} depends on no parameter", loss.label());
+  if (trained.empty()) fail_at(loss, "lbfgs: {} depends on no parameter", loss.label());
   programs_ = std::make_shared<const detail::QuasiNewton>(
       detail::QuasiNewton::of(inputs, loss, trained, memory, scales));
 }

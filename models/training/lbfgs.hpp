@@ -11,18 +11,20 @@ namespace detail {
 struct QuasiNewton;
 }
 
+/// When `Lbfgs::fit` stops.
 struct LbfgsOptions {
   /// The most iterations, counting those of `resume`. Each is an epoch in the Summary.
   Index iterations = 1000;
   /// Once the loss has stayed within this fraction of itself for three iterations, or cannot be
   /// lowered, the point is tested for optimality. 0 runs all iterations.
   double tolerance = 1e-7;
-  /// These and the rest are as in FitOptions.
-  std::optional<double> goal{};
+  std::optional<double> goal{};  ///< Stop once the loss is this or less.
+  /// A tensor for each input, to be scored after each iteration.
   std::vector<Tensor> held_out{};
+  /// Stop after this many iterations without a new best held-out loss. 0 is off.
   Index patience = 0;
-  EpochCallback on_epoch{};
-  const InterruptFlag* interrupt = nullptr;
+  EpochCallback on_epoch{};                  ///< Called after each iteration.
+  const InterruptFlag* interrupt = nullptr;  ///< Ends the run early.
   /// An earlier run to go on from, with its variables in place.
   Summary resume{};
 };

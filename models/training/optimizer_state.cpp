@@ -1,5 +1,8 @@
+#include <weft/graph/graph_state.hpp>
 #include <weft/graph/program.hpp>
+#include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/models/training/objective.hpp>
 #include <weft/models/training/optimizer_state.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -68,7 +71,7 @@ OptimizerState::OptimizerState(OptimizerRecord record, const std::vector<Value>&
 
 void OptimizerState::join_or_add(OptimizerRecord record) {
   record.is_named = !record.name.empty();
-  for (const std::shared_ptr<OptimizerRecord>& other : graph_.optimizers()) {
+  for (const std::shared_ptr<OptimizerRecord>& other : graph_.internals().optimizers) {
     const bool agrees = other->kind == record.kind && other->settings == record.settings;
     if (record.is_named && other->name == record.name) {
       if (!other->is_named)
@@ -88,14 +91,19 @@ void OptimizerState::join_or_add(OptimizerRecord record) {
   if (record_) return;
   if (!record.is_named) record.name = graph_.unused_name(record.kind);
   record_ = std::make_shared<OptimizerRecord>(std::move(record));
-  graph_.add_optimizer(record_);
+  graph_.internals().optimizers.push_back(record_);
+}
+
+Value OptimizerState::adopt(const Value& variable) {
+  graph_.internals().nodes[variable.id()].optimizer = record_;
+  return variable;
 }
 
 Value OptimizerState::variable(const std::string& role, const Tensor& first, VariableRole kind) {
   const std::string name = record_->name + "." + role;
   const bool is_ours =
       graph_.has_variable(name) && graph_.variable(name).node().optimizer == record_;
-  return is_ours ? graph_.variable(name) : graph_.state(name, first, kind, record_);
+  return is_ours ? graph_.variable(name) : adopt(graph_.state(name, first, kind));
 }
 
 Value OptimizerState::beside(const Value& weight, const std::string& role) {
@@ -104,7 +112,7 @@ Value OptimizerState::beside(const Value& weight, const std::string& role) {
 
 Value OptimizerState::step() {
   const std::string name = record_->name + ".step";
-  return graph_.has_variable(name) ? variable("step", {}) : step_counter(graph_, name, record_);
+  return graph_.has_variable(name) ? variable("step", {}) : adopt(step_counter(graph_, name));
 }
 
 Value OptimizerState::rate() {
@@ -116,6 +124,13 @@ std::string hash_of_names(const std::vector<Value>& variables) {
   Random hash;
   for (const Value& variable : variables) hash = hash.split(variable.label() + '\n');
   return fmt::format("{:016x}", hash.bits());
+}
+
+void set_step_counters(Graph graph, Index steps) {
+  for (const Value& variable : graph.variables()) {
+    if (variable.label() == "step" || variable.label().ends_with(".step"))
+      graph.write(variable, Tensor::full({}, static_cast<double>(steps), DType::f64));
+  }
 }
 
 }  // namespace weft::detail

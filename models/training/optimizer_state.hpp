@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/graph.hpp>
+#include <weft/graph/node.hpp>
 #include <weft/graph/optimizer_record.hpp>
 #include <weft/models/training/schedule.hpp>
 
@@ -26,6 +27,8 @@ class OptimizerState {
 
  private:
   void join_or_add(OptimizerRecord record);
+  /// Marks a new variable as ours, and returns it.
+  Value adopt(const Value& variable);
 
   Graph graph_;
   std::shared_ptr<OptimizerRecord> record_;
@@ -35,5 +38,8 @@ class OptimizerState {
 
 /// A hash of the names of some variables, in their order.
 std::string hash_of_names(const std::vector<Value>& variables);
+
+/// Moves every counter that is called "step" or "NAME.step", and so the schedules that read them.
+void set_step_counters(Graph graph, Index steps);
 
 }  // namespace weft::detail

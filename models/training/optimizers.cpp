@@ -76,7 +76,8 @@ std::pair<double, double> range_of_roots(DType dtype) {
 
 }  // namespace
 
-Updates Sgd::update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const {
+Updates Sgd::update(const std::vector<Value>& weights, const std::vector<Value>& gradients,
+                    const CallSite& /*site*/) const {
   const OptimizerRecord record = record_of("sgd", *this, {});
   const Trainable trained("sgd", weights, gradients);
   if (trained.weights.empty()) return {};
@@ -89,8 +90,8 @@ Updates Sgd::update(const std::vector<Value>& weights, const std::vector<Value>&
   return updates;
 }
 
-Updates Momentum::update(const std::vector<Value>& weights,
-                         const std::vector<Value>& gradients) const {
+Updates Momentum::update(const std::vector<Value>& weights, const std::vector<Value>& gradients,
+                         const CallSite& /*site*/) const {
   const OptimizerRecord record =
       record_of("momentum", *this, {setting("momentum", "beta", beta, 1)});
   const Trainable trained("momentum", weights, gradients);
@@ -107,7 +108,8 @@ Updates Momentum::update(const std::vector<Value>& weights,
   return updates;
 }
 
-Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>& gradients) const {
+Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>& gradients,
+                     const CallSite& /*site*/) const {
   const OptimizerRecord record = record_of(
       "adam", *this,
       {setting("adam", "beta1", beta1, 1), setting("adam", "beta2", beta2, 1),
@@ -146,17 +148,17 @@ Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>
   return updates;
 }
 
-Updates Sgd::minimize(const Value& loss) const { return minimize(loss, parameters_of(loss)); }
-Updates Momentum::minimize(const Value& loss) const { return minimize(loss, parameters_of(loss)); }
-Updates Adam::minimize(const Value& loss) const { return minimize(loss, parameters_of(loss)); }
+Updates Sgd::minimize(const Traced& loss) const { return minimize(loss, parameters_of(loss)); }
+Updates Momentum::minimize(const Traced& loss) const { return minimize(loss, parameters_of(loss)); }
+Updates Adam::minimize(const Traced& loss) const { return minimize(loss, parameters_of(loss)); }
 
-Updates Sgd::minimize(const Value& loss, const std::vector<Value>& weights) const {
+Updates Sgd::minimize(const Traced& loss, const std::vector<Value>& weights) const {
   return descend(*this, loss, weights);
 }
-Updates Momentum::minimize(const Value& loss, const std::vector<Value>& weights) const {
+Updates Momentum::minimize(const Traced& loss, const std::vector<Value>& weights) const {
   return descend(*this, loss, weights);
 }
-Updates Adam::minimize(const Value& loss, const std::vector<Value>& weights) const {
+Updates Adam::minimize(const Traced& loss, const std::vector<Value>& weights) const {
   return descend(*this, loss, weights);
 }
 
@@ -166,7 +168,8 @@ std::vector<Value> parameters_of(const Value& value) {
   return found;
 }
 
-std::vector<Value> clip_by_norm(std::vector<Value> gradients, double limit) {
+std::vector<Value> clip_by_norm(std::vector<Value> gradients, double limit,
+                                const CallSite& /*site*/) {
   if (!(limit > 0)) fail("clip_by_norm: the limit must be positive, not {}", limit);
   if (gradients.empty()) return gradients;
   // Squares are taken in units of the largest element, where they neither overflow nor vanish.

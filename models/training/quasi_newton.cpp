@@ -1,9 +1,11 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/no_gradient.hpp>
 #include <weft/models/training/flat.hpp>
+#include <weft/models/training/objective.hpp>
 #include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/quasi_newton.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 

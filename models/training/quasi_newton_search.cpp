@@ -1,5 +1,6 @@
 #include <weft/graph/transform.hpp>
 #include <weft/models/training/quasi_newton_search.hpp>
+#include <weft/models/training/stopping.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+#include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/schedule.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -43,19 +44,10 @@ Schedule warmup(Index steps, Schedule after) {
   };
 }
 
-Value step_counter(Graph graph, const std::string& name,
-                   std::shared_ptr<OptimizerRecord> optimizer) {
-  Value step = graph.state(name, Tensor::zeros({}, DType::f64), VariableRole::optimizer,
-                           std::move(optimizer));
+Value step_counter(Graph graph, const std::string& name) {
+  Value step = graph.state(name, Tensor::zeros({}, DType::f64), VariableRole::optimizer);
   graph.update_when_read({step, step + 1});
   return step;
-}
-
-void set_step_counters(Graph graph, Index steps) {
-  for (const Value& variable : graph.variables()) {
-    if (variable.label() == "step" || variable.label().ends_with(".step"))
-      graph.write(variable, Tensor::full({}, static_cast<double>(steps), DType::f64));
-  }
 }
 
 }  // namespace weft

@@ -23,9 +23,6 @@ Schedule inverse_time_decay(Index steps);
 Schedule warmup(Index steps, Schedule after = {});
 
 /// A new f64 variable that counts the runs of any program that has updates and reads it.
-Value step_counter(Graph graph, const std::string& name,
-                   std::shared_ptr<OptimizerRecord> optimizer = nullptr);
-/// Moves every counter that is called "step" or "NAME.step", and so the schedules that read them.
-void set_step_counters(Graph graph, Index steps);
+Value step_counter(Graph graph, const std::string& name);
 
 }  // namespace weft

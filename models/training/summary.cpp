@@ -1,4 +1,5 @@
 #include <weft/graph/error.hpp>
+#include <weft/models/training/stopping.hpp>
 #include <weft/models/training/summary.hpp>
 
 #include <algorithm>

@@ -182,7 +182,7 @@ TEST_CASE("users' ops are merged only if they are one object") {
   const Value x = vector_in(Graph(), {1});
   CHECK(numbers_of(apply_op(Forgetful(2), {x}) + apply_op(Forgetful(3), {x})) == Numbers{5});
   const auto op = std::make_shared<const Forgetful>(2);
-  CHECK(compile({}, {apply_op(op, {x}) + apply_op(op, {x})}).plan(0)->kernels.size() == 2);
+  CHECK(plan_of(compile({}, {apply_op(op, {x}) + apply_op(op, {x})}), 0).kernels.size() == 2);
 }
 
 TEST_CASE("an update is checked against its objective") {
@@ -266,9 +266,9 @@ TEST_CASE("users' ops broadcast, and are tiled with their neighbours") {
   const Value x = g.input("x", {batch, 64});
   const Program program =
       compile({x}, {dense(apply_op(Squarer(Flaw::none), {hypot(dense(x, 64), x)}), 4)});
-  const std::shared_ptr<const Plan> plan = program.plan(4096);
-  CHECK(plan->groups.size() == 1);
-  CHECK(plan->stages[0].shared);
+  const compiler::Plan& plan = plan_of(program, 4096);
+  CHECK(plan.groups.size() == 1);
+  CHECK(plan.stages[0].shared);
   const Tensor feed = random_tensor({4096, 64}, 3);
   CHECK(gap(program({feed})[0], interpret(program, {feed})[0]) < 1e-5);
 }

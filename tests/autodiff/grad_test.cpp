@@ -1,3 +1,5 @@
+#include <weft/graph/transform.hpp>
+
 #include <cmath>
 
 #include "support.hpp"

@@ -1,6 +1,10 @@
 // What a gradient must leave out: ignored rows, and paths that do not go through the node asked
 // about.
 
+#include <weft/graph/substitute.hpp>
+#include <weft/models/training/flat.hpp>
+#include <weft/ops/variants.hpp>
+
 #include <cmath>
 
 #include "support.hpp"
@@ -29,7 +33,7 @@ TEST_CASE("an op that has nothing to do still gives a node of its own") {
     const Value total = sum(y + 5 * x);
     CHECK(numbers_of(concatenate(grad(total, {y, x}))) == Numbers{1, 1, 6, 6});
     CHECK(numbers_of(substitute(total, {{y, zeros_like(y)}})) == Numbers{25});
-    CHECK(compile({}, {exp(y)}).plan(0)->kernels.size() == 1);
+    CHECK(plan_of(compile({}, {exp(y)}), 0).kernels.size() == 1);
   }
 }
 

@@ -59,6 +59,31 @@ TEST_CASE_FIXTURE(Workplace, "bad usage ends with 2, and bad data with 1") {
   check_fails("weft inspect m", 1, {"cannot open m"});
 }
 
+TEST_CASE_FIXTURE(Workplace, "the command names flags where the library names fields") {
+  const auto training_on = [&](std::string_view text) { return "weft train " + write("t", text); };
+  check_fails(training_on("1,2,x\n3,4,y\n"), 1, {"pass --no-header, or --header"});
+  check_fails(training_on("a;b\n1.234;x\n2;y\n"), 1, {"--decimal point or --decimal comma"});
+  check_fails(training_on("a,b\n1,x\n2,y\n3,x\n4,y\n12k,x\n"), 1,
+              {R"(--missing "12k" or --categorical "a")"});
+  check_fails(training_on("a,b\n1,x\n2,caf\xE9\n"), 1, {"--encoding windows-1252"});
+  check_fails("weft train train.csv --rate -1", 2, {"--rate must be"});
+  check_fails("weft train train.csv --model svm --class-weights a=1", 2,
+              {"--class-weights must be"});
+  check_fails("weft forecast " + write("t", "year,v\n2001,1\n2002,2\n2003,1\n2006,3\n"), 1,
+              {"pass --allow-gaps"});
+}
+
+TEST_CASE_FIXTURE(Workplace, "help is made from the learners' tables of options") {
+  const std::string help = output_of("weft train --help");
+  for (const std::string& kind : model_kinds()) {
+    const std::unique_ptr<Model> model = Model::make(kind);
+    for (const Setting& setting : model->setting_table())
+      check_contains(help, {"--" + setting.name() + " ", setting.help()});
+  }
+  check_contains(help, {"relu (the default), tanh or sigmoid", "Rows and columns (10x10)",
+                        "pca (the default) or random [som]"});
+}
+
 TEST_CASE_FIXTURE(Workplace, "options are read as they are meant") {
   CHECK(nlohmann::json::parse(output_of(
             "weft forecast train.csv --column a --lags 012 --model linear --json"))["lags"] == 12);

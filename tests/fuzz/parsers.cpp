@@ -1,6 +1,7 @@
 // A libFuzzer target for each parser that we wrote. WEFT_FUZZ names the one to run; see
 // tests/fuzz/run.
 
+#include <weft/models/rules/rule_file.hpp>
 #include <weft/weft.hpp>
 
 #include <sys/mman.h>

@@ -1,5 +1,7 @@
 // Which graphs may be distributed. No data moves here, so these need no MPI.
 
+#include <weft/ops/variants.hpp>
+
 #include "support.hpp"
 
 namespace weft::test {

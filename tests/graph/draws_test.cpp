@@ -1,5 +1,8 @@
 // Training mode, and which random numbers a program draws.
 
+#include <weft/graph/substitute.hpp>
+#include <weft/models/training/objective.hpp>
+
 #include <set>
 #include <thread>
 

@@ -93,7 +93,7 @@ TEST_CASE("the plans of a program share what they fold") {
     const Tensor feed = random_tensor({rows, 40}, 2);
     for (const std::size_t i : {0, 1})
       CHECK(gap(program({feed})[i], interpret(program, {feed})[i]) < 1e-5);
-    for (const Tensor& resident : program.plan(rows)->residents) {
+    for (const Tensor& resident : plan_of(program, rows).residents) {
       if (resident.size() == 20'000) large.insert(resident.data());
     }
   }

@@ -1,3 +1,5 @@
+#include <weft/graph/substitute.hpp>
+
 #include <cmath>
 #include <thread>
 
@@ -5,10 +7,6 @@
 
 namespace weft::test {
 namespace {
-
-Index kernel_count(const Program& program, Index rows) {
-  return std::ssize(program.plan(rows)->kernels);
-}
 
 TEST_CASE("tensors copy, view, convert and print") {
   std::vector<float> memory{1, 2, 3, 4};
@@ -31,26 +29,6 @@ TEST_CASE("updates read the old state and take effect together") {
     CHECK(rotate()[0].at(0) == 1);
     CHECK(Numbers{g.read(a).at(size), g.read(b).at(size), g.read(c).at(size)} == Numbers{2, 4, 0});
   }
-}
-
-TEST_CASE("the passes drop, merge, fold and fuse") {
-  Graph g;
-  const Value x = g.input("x", {batch, 4});
-  sin(x);
-  const Value twice = exp(x) + exp(x);
-  CHECK(kernel_count(compile({x}, {twice}), 3) == 2);
-  CHECK(kernel_count(compile({x}, {twice}, {}, {.simplify = false}), 3) == 3);
-  CHECK(kernel_count(compile({x}, {x * log(g.constant(2) + row_count(x))}), 3) == 1);
-  CHECK(kernel_count(compile({x}, {relu(x + 1)}), 3) == 1);
-  CHECK(kernel_count(compile({x}, {relu(x + 1)}, {}, {.fuse = false}), 3) == 2);
-}
-
-TEST_CASE("what no later stage reads is never stored whole") {
-  Graph g;
-  const Value x = g.input("x", {batch, 8});
-  const Value loss = sum(square(dense(tanh(dense(x, 64)), 4)));
-  const std::shared_ptr<const Plan> plan = compile({x}, grad(loss, g.parameters())).plan(1'000'000);
-  CHECK(plan->arena_bytes + plan->scratch_bytes < 2'000'000);
 }
 
 TEST_CASE("one program serves any number of rows, none included") {

@@ -1,5 +1,7 @@
 // What a Value and a Tensor may be used as in plain C++.
 
+#include <weft/graph/substitute.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <map>

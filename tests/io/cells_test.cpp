@@ -37,7 +37,8 @@ TEST_CASE("named marks and codes are missing, and a model keeps them") {
 
 TEST_CASE("a comma or a point that could change a number is named") {
   const std::string picks = "p,y\n1,a\n\"1,2\",b\n2,a\n\"2,4\",b\n";
-  check_refused(picks, {"line 3", "\"1,2\"", "a list", "--decimal comma", "--categorical"});
+  check_refused(picks,
+                {"line 3", "\"1,2\"", "a list", "decimal_mark = ','", "ReadOptions::categorical"});
   check_read(picks, "p|y|/1|'a'|/1.2|'b'|/2|'a'|/2.4|'b'|/", {.decimal_mark = ','});
   check_refused("p\ty\n1,2\ta\n1\tb\n2,3\ta\n2\tb\n1,3\ta\n3\tb\n1,2\ta\n", {"a list"});
   check_read("p,y\n\"1,5\",a\n\"2,25\",b\n3,a\n", "p|y|/1.5|'a'|/2.25|'b'|/3|'a'|/");
@@ -85,7 +86,7 @@ TEST_CASE("texts that look the same are one value, and no letter is lost") {
 
 TEST_CASE("stray quotes swallow no rows") {
   const std::string swallowing = "item,n\nnail,1\n\"pipe,2\nbolt,3\nrod 5\",4\n";
-  check_refused(swallowing, {"line 3", "line 5", "--multiline"});
+  check_refused(swallowing, {"line 3", "line 5", "ReadOptions::multiline"});
   CHECK(table_from(swallowing, {.multiline = true}).rows() == 2);
   check_refused("a,b,c\nx,\"y,z\nx,y\",z\nx,y,z\n", {"line 2", "rows of their own"});
   check_refused("n,item\n1,\"\n2,bolt\n3,\"\n4,rod\n", {"line 2", "rows of their own"});
@@ -108,7 +109,8 @@ TEST_CASE("a sign alone is no formula, and other text is guarded with a notice")
   CHECK(write_csv(folder.path("out"), {{Column::of_text("y", {"+", "-"})}}).empty());
   CHECK(contents_of(folder.path("out")) == "y\n+\n-\n");
   const Table risky{{Column::of_text("y", {"=a", "+b"})}};
-  check_contains(write_csv(folder.path("out"), risky).at(0), {"\"=a\"", "--exact-text"});
+  check_contains(write_csv(folder.path("out"), risky).at(0),
+                 {"\"=a\"", "WriteOptions::exact_text"});
   CHECK(write_csv(folder.path("out"), risky, {.exact_text = true}).empty());
   CHECK(contents_of(folder.path("out")) == "y\n=a\n+b\n");
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/io/text/words.hpp>
+#include <weft/io/words.hpp>
 
 #include "support.hpp"
 

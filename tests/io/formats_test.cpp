@@ -32,11 +32,11 @@ TEST_CASE("a space may also be within a cell") {
   check_read("658 485 634\n807 242 345\n", "x1|x2|x3|/658|485|634|/807|242|345|/");
   check_read("day\tsize 2\n3 4\ta\n1 2\tb\n", "day|size 2|/'3 4'|'a'|/'1 2'|'b'|/");
   check_read("yy mm v\n21 01 101\n21 02 102\n", "yy|mm|v|/21|1|101|/21|2|102|/");
-  check_refused("day units sold\n1 101\n2 102\n3 103\n4 104\n5 105\n", {"--separator"});
+  check_refused("day units sold\n1 101\n2 102\n3 103\n4 104\n5 105\n", {"ReadOptions::separator"});
   check_refused("5.1 3.5 New York\n4.9 3.0 Paris\n4.7 3.2 Rome\n4.6 3.1 Paris\n",
                 {"line 1", "4 cells"});
   const std::string either = "units sold\n2 113\n1 116\n2 119\n";
-  check_refused(either, {"line 2", "\"2 113\"", "--separator"});
+  check_refused(either, {"line 2", "\"2 113\"", "ReadOptions::separator"});
   check_read(either, "units sold|/2113|/1116|/2119|/", {.separator = no_separator});
   check_read(either, "units|sold|/2|113|/1|116|/2|119|/", {.separator = ' '});
   check_read("home\nFlat 3\nFlat 9\n", "home|/'Flat 3'|/'Flat 9'|/");
@@ -109,7 +109,7 @@ TEST_CASE("comment lines") {
   check_read("#,n\n#1,3\n#2,4\n", "#|n|/'#1'|3|/'#2'|4|/");
   check_read("# of rooms,price\n3,1.5\n4,2.5\n", "# of rooms|price|/3|1.5|/4|2.5|/");
   check_refused("a,b\n1,2\n#DIV/0!,3\n4,5\n", {"line 3", "#DIV/0!"});
-  check_refused("a,b\nx,2\n#caf\xE9,3\n", {"line 3", "--encoding"});
+  check_refused("a,b\nx,2\n#caf\xE9,3\n", {"line 3", "ReadOptions::encoding"});
   CHECK(table_from("# a,b\n1.5,2\n3,4\n")["# a"].numbers()[0] == 1.5);
 }
 
@@ -125,13 +125,13 @@ TEST_CASE("a table without a header") {
   check_read("0 1\n0.1 1.2\n0.2 1.5\n", "x1|x2|/0|1|/0.1|1.2|/0.2|1.5|/");
   check_read(",\nM,1\n", "x1|x2|/''||/'M'|1|/",
              {.categorical = {"x1"}, .numeric = {"x2"}, .keeps_empty_rows = true});
-  check_contains(notices_on("0.5,7\n0.25,9\n"), {"line 1", "x1, x2", "--header"});
+  check_contains(notices_on("0.5,7\n0.25,9\n"), {"line 1", "x1, x2", "header = true"});
   for (const char* names :
        {"2019,2020,2021\n1,2,3\n4,5,6\n", "land,2019,2021\nZA,1.5,2\nNO,3,4\n",
         "0,1,2\n7,5,3\n1,9,2\n", "2020\n3\n4\n", "gene,0.5,1,2\ng1,1.2,0.3,2.5\ng2,0.4,1.9,3.1\n",
         "400.5,401,401.5\n0.1,0.3,0.2\n0.4,0.1,0.3\n", "731,12,5044\n0.1,0.3,0.2\n0.4,0.1,0.3\n",
         "0.5,0.25,0.7,oops\n0.1,0.3,0.2,1\n0.4,0.1,0.3,2\n"})
-    check_refused(names, {"line 1", "--no-header", "--header"});
+    check_refused(names, {"line 1", "header = false", "header = true"});
 }
 
 TEST_CASE("a format that is not read is named") {
@@ -176,7 +176,7 @@ TEST_CASE("ARFF as Weka reads it") {
         "2003-02-01 18:30:01.250+0100");
   check_error([&] { date("MM/dd/yyyy", "13/01/2003"); }, {"line 4", "MM/dd/yyyy"});
   check_refused("@relation r\n@attribute s string\n@data\n'5% caf\xE9'\n",
-                {"line 4", "--encoding"});
+                {"line 4", "ReadOptions::encoding"});
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <weft/io/limits.hpp>
+#include <weft/io/output_file.hpp>
 
 #include <zlib.h>
 
@@ -53,20 +54,20 @@ TEST_CASE("quotes, encodings, gzip and options") {
 }
 
 TEST_CASE("an ambiguous file gets a message with the line, the column and the remedy") {
-  check_refused("1,2,x\n3,4,y\n", {"line 1", "--no-header"});
-  check_refused("y,n\nn,n\ny,y\n", {"line 1", "--no-header"});
+  check_refused("1,2,x\n3,4,y\n", {"line 1", "header = false"});
+  check_refused("y,n\nn,n\ny,y\n", {"line 1", "header = false"});
   check_refused("a,b\nkg,m\n1,2\n3,4\n", {"line 2", "column \"a\"", "units"});
   check_refused("a,income\n1,5\n2,12k\n3,7\n",
-                {"line 3", "column \"income\"", "\"12k\"", "--categorical"});
+                {"line 3", "column \"income\"", "\"12k\"", "ReadOptions::categorical"});
   check_refused("a,b,c\n1,2,3\n4,5\n6,7,8\n", {"line 3", "column \"c\"", "complete the row"});
   check_refused("a,b\n1,2\n3,4,5\n6,7\n", {"line 3", "3 cells"});
-  check_refused("a;b\n1.234;x\n", {"line 2", "1234 or 1.234", "--decimal"});
+  check_refused("a;b\n1.234;x\n", {"line 2", "1234 or 1.234", "ReadOptions::decimal_mark"});
   check_refused("a,b\n\"1,5\",x\n2.5,y\n3.5,z\n", {"line 2", "decimal mark"});
   check_refused("a,b\n5%,x\n6,y\n", {"line 3", "unit"});
   check_refused("a,b\nx,1\n\"y,2\n\"z\",3\n", {"line 3", "quote"});
   check_refused("a,b\nx,1\ny,2\nTotal,3\n", {"line 4", "totals"});
   check_refused("a,a\n1,2\n", {"two columns named \"a\""});
-  check_refused("a,b\n1,x\n2,caf\xE9\n", {"line 3", "--encoding"});
+  check_refused("a,b\n1,x\n2,caf\xE9\n", {"line 3", "ReadOptions::encoding"});
   check_refused("", {"empty"});
   check_refused("@relation r\n@attribute a {x}\n@data\ny\n", {"line 4", "\"y\"", "declared"});
   check_refused("@relation r\n@attribute a relational\n", {"line 2", "relational"});

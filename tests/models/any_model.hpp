@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/models/catalog.hpp>
+#include <weft/models/selection/catalog.hpp>
 
 #include "support.hpp"
 

@@ -1,6 +1,6 @@
 // Every model gives a sound result or a clear error, whatever it is asked.
 
-#include <weft/models/catalog.hpp>
+#include <weft/models/selection/catalog.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -95,7 +95,9 @@ TEST_CASE("awkward tables") {
 TEST_CASE("absurd options are refused by name, or do no harm") {
   const Table table = to_table(random_tensor({30, 2}, 1), random_labels(30, 2, 2));
   for (const std::string& kind : model_kinds()) {
-    for (const auto& [name, usual] : Model::make(kind)->settings()) {
+    const std::unique_ptr<Model> model = Model::make(kind);
+    for (const Setting& setting : model->setting_table()) {
+      const std::string& name = setting.name();
       for (const char* value :
            {"-1", "0", "1e300", "nan", "", "1000000000", "99999999999999999999"}) {
         if (name == "epochs" && value == std::string("1000000000"))
@@ -103,7 +105,9 @@ TEST_CASE("absurd options are refused by name, or do no harm") {
         Settings settings = brief(kind);
         settings[name] = value;
         const std::string refusal = fit_or_refuse(kind, settings, table);
-        const bool clear = refusal.empty() || refusal.find(name) != std::string::npos;
+        const std::string field = setting.field();
+        const std::string member = field.substr(field.find_last_of(".:") + 1);
+        const bool clear = refusal.empty() || refusal.find(member) != std::string::npos;
         CHECK_MESSAGE(clear, fmt::format("{} --{} {}: {}", kind, name, value, refusal));
       }
     }

@@ -1,6 +1,7 @@
 // Work and memory that must follow the job. These count operations and bytes, not seconds.
 
 #include <weft/graph/compile/plan.hpp>
+#include <weft/models/prepare/rows_in_parts.hpp>
 
 #include "support.hpp"
 
@@ -13,7 +14,7 @@ TEST_CASE("a wide product over many rows does not store them") {
   const Value y = g.input("y", {batch}, DType::i32);
   const Value loss = mean(cross_entropy(dense(x, 4000), y));
   const Program step = compile({x, y}, {loss}, Sgd{}.minimize(loss));
-  CHECK(step.plan(200'000)->arena_bytes < 30'000'000);
+  CHECK(plan_of(step, 200'000).arena_bytes < 30'000'000);
 }
 
 TEST_CASE("a category of many values is encoded a part at a time") {

@@ -37,7 +37,8 @@ TEST_CASE("a column that counts the rows is left out, in every fold") {
   const Column counter = counting("X", 100, 1);
   const Column y = mapped("y", counter, [](double x) { return x > 50; });
   const Table sorted{{counter, noise("a", 100, 1), y}};
-  check_contains(train("linear", {}, sorted).notices.at(0), {"\"X\"", "counts the rows", "--use"});
+  check_contains(train("linear", {}, sorted).notices.at(0),
+                 {"\"X\"", "counts the rows", "DataOptions::use"});
   CHECK(standing_of(sorted, {"linear"}).mean < 0.65);
   CHECK(standing_of(sorted, {"linear"}, {.use = {"x"}}).mean > 0.95);
   std::vector<Index> most(97);

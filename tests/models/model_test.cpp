@@ -111,9 +111,9 @@ TEST_CASE("a file with labels that are no classes is refused") {
 }
 
 TEST_CASE("bad settings are refused, from text and from C++") {
-  check_error([] { make("linear", {{"hidden", "4"}}); }, {"linear", "does not use --hidden"});
-  check_error([] { make("mlp", {{"rate", "-1"}}); }, {"--rate must be"});
-  check_error([] { Mlp({.hidden = {0}}).fit(blobs(9, 3, 1)); }, {"--hidden must be"});
+  check_error([] { make("linear", {{"hidden", "4"}}); }, {"linear", "does not use `hidden`"});
+  check_error([] { make("mlp", {{"rate", "-1"}}); }, {"`descent.rate` must be"});
+  check_error([] { Mlp({.hidden = {0}}).fit(blobs(9, 3, 1)); }, {"`hidden` must be"});
   check_error([] { Mlp({.hidden = {100'000, 100'000}}).fit(blobs(9, 3, 1)); }, {"past the limit"});
 }
 

@@ -1,5 +1,8 @@
 #include "support.hpp"
 
+#include <weft/models/neurons/association_units.hpp>
+#include <weft/models/training/flat.hpp>
+
 namespace weft::test {
 namespace {
 

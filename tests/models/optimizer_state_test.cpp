@@ -1,5 +1,8 @@
 // Whose state an optimiser uses, and its arithmetic at the edges.
 
+#include <weft/graph/graph_state.hpp>
+#include <weft/models/training/optimizer_state.hpp>
+
 #include <cmath>
 
 #include "support.hpp"
@@ -40,7 +43,7 @@ TEST_CASE("unnamed optimisers that differ in settings or weights keep their stat
                            Adam{.schedule = cosine_decay(10)}, Adam{.schedule = cosine_decay(11)}})
     static_cast<void>(adam.minimize(loss));
   static_cast<void>(Adam{}.minimize(loss, {net.a}));
-  CHECK(net.g.optimizers().size() == 6);
+  CHECK(net.g.internals().optimizers.size() == 6);
 }
 
 TEST_CASE("names share state, and give groups rates of their own") {
@@ -161,7 +164,7 @@ TEST_CASE("training on from a schedule that has run out is an error") {
   CHECK_NOTHROW(
       fit(compile({}, {loss}, brief.minimize(loss, {net.a}) + Sgd{}.minimize(loss, {net.b})), {}));
   CHECK_NOTHROW(fit(compile({}, {loss}, Sgd{.schedule = late}.minimize(loss)), {}));
-  set_step_counters(net.g, 0);
+  detail::set_step_counters(net.g, 0);
   CHECK_NOTHROW(fit(step, {}, {.epochs = 1}));
 }
 

@@ -109,7 +109,7 @@ TEST_CASE("classes with a fraction are pointed out, whatever their sign") {
 TEST_CASE("a target of identifiers is refused") {
   std::string text = "x,name\n";
   for (int i = 0; i < 30; ++i) text += fmt::format("{0},name {0}\n", i);
-  check_error([&] { Prepared{text}; }, {"\"name\"", "--target"});
+  check_error([&] { Prepared{text}; }, {"\"name\"", "DataOptions::target"});
   CHECK(Prepared(text, {.target = {"name"}}).schema.outputs() == 30);
   CHECK(Prepared("x,y\n1,9007199254740993\n2,9007199254740992\n3,5\n").schema.outputs() == 3);
   check_error([] { Prepared("x,y\n1,9007199254740993\n2,5\n3,5\n"); }, {"too many digits"});

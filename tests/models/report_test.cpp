@@ -1,3 +1,5 @@
+#include <weft/models/selection/folds.hpp>
+
 #include <algorithm>
 
 #include "support.hpp"

@@ -3,15 +3,21 @@
 namespace weft::test {
 namespace {
 
+/// One of a stated length, and one that ends by itself.
+std::vector<Settings> runs_of_several_epochs(const std::string& kind) {
+  const Settings stated{{"epochs", "6"}};
+  if (kind == "svm") return {};         // The next test covers it.
+  if (kind == "hebb") return {stated};  // Left alone, it runs one epoch.
+  return {stated, {}};
+}
+
 TEST_CASE("an interrupted model resumes from its file to the bytes of an unbroken one") {
   const Table table = blobs(300, 3, 1, 1.5);
   for (const std::string& kind : model_kinds()) {
-    for (const bool fixed_length : {true, false}) {
-      INFO(kind, fixed_length);
-      if (!make(kind)->settings().contains("epochs")) continue;
-      const Settings settings = fixed_length ? Settings{{"epochs", "6"}} : Settings{};
+    for (const Settings& settings : runs_of_several_epochs(kind)) {
+      INFO(kind, settings.size());
       const std::unique_ptr<Model> unbroken = make(kind, settings);
-      if (unbroken->fit(table).summary.epochs() < 3) continue;
+      REQUIRE(unbroken->fit(table).summary.epochs() >= 3);
 
       InterruptFlag flag = false;
       const std::unique_ptr<Model> broken = make(kind, settings);
@@ -24,6 +30,16 @@ TEST_CASE("an interrupted model resumes from its file to the bytes of an unbroke
       CHECK(bytes_of(*resumed) == bytes_of(*unbroken));
     }
   }
+}
+
+TEST_CASE("an SVM has no epochs, and resuming solves it anew") {
+  const Table table = blobs(300, 3, 1, 1.5);
+  const std::unique_ptr<Model> model = make("svm");
+  CHECK_FALSE(model->settings().contains("epochs"));
+  model->fit(table);
+  const std::unique_ptr<Model> resumed = Model::load(Folder().write("model", bytes_of(*model)));
+  resumed->resume(table);
+  CHECK(bytes_of(*resumed) == bytes_of(*model));
 }
 
 TEST_CASE("solvers resume from the state in files of format 1") {
@@ -47,7 +63,7 @@ TEST_CASE("at a constant rate, more epochs can be added later") {
   const std::unique_ptr<Model> parts = make("mlp", {{"epochs", "3"}, {"schedule", "constant"}});
   whole->fit(table);
   parts->fit(table);
-  check_error([&] { parts->set("hidden", "5"); }, {"--hidden", "cannot change"});
+  check_error([&] { parts->set("hidden", "5"); }, {"`hidden`", "cannot change"});
   check_contains(parts->resume(table).train.notices.at(0),
                  {"nothing more was trained", "3 epochs"});
   parts->set("epochs", "7");

@@ -111,11 +111,13 @@ TEST_CASE("times in several columns, or in the last") {
 
 TEST_CASE("gaps, repeated times and short series are refused") {
   const std::string gapped = "year,v\n2000,1\n2001,2\n2002,3\n2005,4\n";
-  check_error([&] { values_in(gapped); }, {"gap", "\"2002\"", "\"2005\"", "--allow-gaps"});
+  check_error([&] { values_in(gapped); },
+              {"gap", "\"2002\"", "\"2005\"", "SeriesOptions::allow_gaps"});
   CHECK(values_in(gapped, {.allow_gaps = true}).size() == 4);
   check_error([] { values_in("year,v\n2000,1\n2001,\n2002,3\n"); }, {"row 2", "gap"});
   check_error([] { values_in("v\n1\n\n3\n"); }, {"line 3", "gap"});
-  check_error([] { values_in("date,v\nlate,2\nearly,1\n"); }, {"\"late\"", "--time none"});
+  check_error([] { values_in("date,v\nlate,2\nearly,1\n"); },
+              {"\"late\"", R"(SeriesOptions::time = "none")"});
   check_error([] { values_in("year,v\n2000,1\n2000,2\n"); }, {"rows 1 and 2", "same time"});
   check_error([] { values_in("d,v\n1/2/2024,1\n2/1/2024,2\n"); }, {"day or the month first"});
   check_error([] { values_in("d,v\n2024-01-01,1\n2024-02-30,2\n"); }, {"row 2", "2024-02-30"});

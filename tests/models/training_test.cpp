@@ -38,7 +38,7 @@ TEST_CASE("trained weights are bit-identical on 1, 2, 3 and 8 threads") {
     const auto trained = [&](int threads) {
       const Problem problem(2345, 128, 0.1);
       const Program step = problem.step();
-      REQUIRE(step.plan(100)->stages[0].shared);
+      REQUIRE(plan_of(step, 100).stages[0].shared);
       with_threads(threads, [&] {
         REQUIRE(thread_count() == threads);
         fit(step, problem.data, {.epochs = 3, .batch_size = batch_size});

@@ -1,6 +1,6 @@
 // If WEFT_ONNX_CASES names a folder, the op cases are also left there for scripts/check_onnx.py.
 
-#include <weft/models/catalog.hpp>
+#include <weft/models/selection/catalog.hpp>
 #include <weft/onnx/export.hpp>
 
 #include <onnx/checker.h>

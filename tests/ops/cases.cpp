@@ -1,6 +1,7 @@
 #include "cases.hpp"
 
 #include <weft/eigen.hpp>
+#include <weft/models/training/flat.hpp>
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
@@ -37,8 +38,8 @@ M generate(Index rows, Index columns, const std::function<double(Index, Index)>&
   return result;
 }
 
-void unary(Cases& cases, const char* name, Sample sample, Value (*op)(const Value&),
-           double (*reference)(double)) {
+void unary(Cases& cases, const char* name, Sample sample,
+           const std::function<Value(const Value&)>& op, double (*reference)(double)) {
   add(
       cases, name, {sample}, [=](In x) { return op(x[0]); },
       [=](Ms x) { return M(x[0].unaryExpr(reference)); });
@@ -65,19 +66,19 @@ void binary(Cases& cases, const std::string& name, Sample first,
 }
 
 void add_elementwise(Cases& cases) {
-  unary(cases, "negate", matrix, operator-, [](double x) { return -x; });
+  unary(cases, "negate", matrix, [](const Value& x) { return -x; }, [](double x) { return -x; });
   unary(cases, "square", matrix, square, [](double x) { return x * x; });
-  unary(cases, "abs", matrix, abs, std::abs);
+  unary(cases, "abs", matrix, weft::abs, std::abs);
   unary(cases, "sign", matrix, sign, [](double x) { return std::copysign(1.0, x); });
-  unary(cases, "floor", matrix, floor, std::floor);
-  unary(cases, "exp", matrix, exp, std::exp);
-  unary(cases, "expm1", matrix, expm1, std::expm1);
-  unary(cases, "log", positive, log, std::log);
-  unary(cases, "log1p", positive, log1p, std::log1p);
-  unary(cases, "sqrt", positive, sqrt, std::sqrt);
-  unary(cases, "sin", matrix, sin, std::sin);
-  unary(cases, "cos", matrix, cos, std::cos);
-  unary(cases, "tanh", matrix, tanh, std::tanh);
+  unary(cases, "floor", matrix, weft::floor, std::floor);
+  unary(cases, "exp", matrix, weft::exp, std::exp);
+  unary(cases, "expm1", matrix, weft::expm1, std::expm1);
+  unary(cases, "log", positive, weft::log, std::log);
+  unary(cases, "log1p", positive, weft::log1p, std::log1p);
+  unary(cases, "sqrt", positive, weft::sqrt, std::sqrt);
+  unary(cases, "sin", matrix, weft::sin, std::sin);
+  unary(cases, "cos", matrix, weft::cos, std::cos);
+  unary(cases, "tanh", matrix, weft::tanh, std::tanh);
   unary(cases, "sigmoid", matrix, sigmoid, [](double x) { return 1 / (1 + std::exp(-x)); });
   unary(cases, "relu", matrix, relu, [](double x) { return std::max(x, 0.0); });
   unary(cases, "softplus", matrix, softplus, [](double x) { return std::log1p(std::exp(x)); });
@@ -111,8 +112,8 @@ void add_elementwise(Cases& cases) {
       [](Ms x) { return M((x[0].array() == 0).cast<double>()); });
 }
 
-void reduction(Cases& cases, const std::string& name, Sample sample, Value (*all)(const Value&),
-               Value (*along)(const Value&, Axis, bool), double (*reference)(const M&)) {
+void reduction(Cases& cases, const std::string& name, Sample sample, Value (*all)(const Traced&),
+               Value (*along)(const Traced&, Axis, bool), double (*reference)(const M&)) {
   add(
       cases, name, {sample}, [=](In x) { return all(x[0]); },
       [=](Ms x) { return M::Constant(1, 1, reference(x[0])); });

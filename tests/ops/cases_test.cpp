@@ -1,5 +1,7 @@
 #include "cases.hpp"
 
+#include <weft/ops/kernels/instruction_set.hpp>
+
 namespace weft::test {
 namespace {
 

@@ -1,4 +1,5 @@
 #include <weft/ops/formula.hpp>
+#include <weft/ops/kernels/instruction_set.hpp>
 #include <weft/ops/kernels/map.hpp>
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace {
 
 struct Function {
   const char* name;
-  Value (*op)(const Value&);
+  std::function<Value(const Value&)> op;
   double (*exact)(double);
 };
 
@@ -46,15 +47,15 @@ double exact_sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
 TEST_CASE("math functions hold on the whole line, and keep NaN") {
   const std::vector<Function> functions{
-      {"exp", exp, std::exp},
-      {"expm1", expm1, std::expm1},
-      {"log", log, std::log},
-      {"log1p", log1p, std::log1p},
-      {"sqrt", sqrt, std::sqrt},
-      {"tanh", tanh, std::tanh},
-      {"sin", sin, std::sin},
-      {"cos", cos, std::cos},
-      {"floor", floor, std::floor},
+      {"exp", weft::exp, std::exp},
+      {"expm1", weft::expm1, std::expm1},
+      {"log", weft::log, std::log},
+      {"log1p", weft::log1p, std::log1p},
+      {"sqrt", weft::sqrt, std::sqrt},
+      {"tanh", weft::tanh, std::tanh},
+      {"sin", weft::sin, std::sin},
+      {"cos", weft::cos, std::cos},
+      {"floor", weft::floor, std::floor},
       {"sigmoid", sigmoid, exact_sigmoid},
       {"softplus", softplus, [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }},
       {"relu", relu, [](double x) { return x < 0 ? 0 : x; }},

@@ -1,5 +1,8 @@
 // Values and gradients at the edges of f32, where the plain formula overflows or cancels.
 
+#include <weft/graph/substitute.hpp>
+#include <weft/ops/kernels/instruction_set.hpp>
+
 #include <cmath>
 
 #include "support.hpp"

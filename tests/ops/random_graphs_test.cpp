@@ -1,19 +1,50 @@
 // Random graphs of all the op cases. WEFT_RANDOM_GRAPHS=FIRST,COUNT runs other seeds.
 
+#include <weft/ops/variants.hpp>
+
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "cases.hpp"
 
 namespace weft::test {
 namespace {
 
+/// The compiler cuts only what is worth cutting. A costly graph gets it to cut a few rows, into
+/// tiles of every awkward size, by claiming that they are slow.
+enum class Size : std::uint8_t { small, costly, large };
+
+/// A copy that claims to take 100 microseconds.
+struct SlowCopy final : CustomOp<SlowCopy> {
+  std::string name() const override { return "slow_copy"; }
+  Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
+  Traits traits() const override { return {.elementwise = true, .never_throws = true}; }
+  double cost(const Signature& /*signature*/) const override { return 100'000; }
+  Value gradient(const Backward& at) const override { return apply_op(SlowCopy(), {at.adjoint}); }
+
+  template <class T>
+  void compute(Arguments<T> at) const {
+    const View<const T> from = at.input(0);
+    std::memmove(at.output().elements.data(), from.elements.data(), from.elements.size_bytes());
+  }
+};
+
+/// What one graph has put to the test.
+struct Reached {
+  bool tiles = false;
+  bool threads = false;
+  bool differences = false;
+};
+
 class RandomGraph {
  public:
   explicit RandomGraph(std::uint64_t seed) : random_(seed), graph_(DType::f64, seed) {
-    const bool large = random_.below(32) == 0;
-    rows_ = large ? 100 + random_.below(1200) : random_.below(6);
-    columns_ = 1 + random_.below(large ? 24 : 4);
+    size_ = std::array{Size::small, Size::costly, Size::costly, Size::large}.at(random_.below(4));
+    columns_ = 1 + random_.below(size_ == Size::small ? 4 : 24);
+    rows_ = size_ == Size::small    ? random_.below(6)
+            : size_ == Size::costly ? 2 + random_.below(300)
+                                    : (30'000 + random_.below(60'000)) / columns_;
     x_ = graph_.input("x", {batch, columns_});
     labels_ = graph_.input("labels", {batch}, DType::i32);
     for (const char* name : {"a", "b"}) {
@@ -27,7 +58,7 @@ class RandomGraph {
               random_labels(rows_, columns_, seed)};
   }
 
-  void check() {
+  Reached check() {
     const Value loss = sum(cast_like(pool_.back(), x_)) + sum(square(like({batch, columns_})));
     const std::vector<Value> variables = graph_.parameters();
     const Program program = compile({x_, labels_}, {loss, pool_.back(), any(), grad(loss, x_)},
@@ -37,19 +68,23 @@ class RandomGraph {
     REQUIRE(compiled.size() == interpreted.size());
     for (std::size_t i = 0; i < compiled.size(); ++i)
       CHECK(gap(compiled[i], interpreted[i]) < 1e-7);
-    if (rows_ == 0) return;
+    if (rows_ == 0) return {};
     REQUIRE(!compiled.empty());
-    if (rows_ < 100) {
+    if (size_ == Size::small) {
       const Value by = random_.below(2) == 0 ? x_ : variables[random_.below(4)];
       check_ok(check_gradient(loss, {by}, {{x_, feeds_[0]}, {labels_, feeds_[1]}},
                               {.tolerance = 1e-5, .max_entries = 0, .projections = 1}));
-      return;
+      return {.differences = true};
     }
     for (const int threads : {1, 3}) {
       with_threads(threads, [&] {
         CHECK(std::ranges::equal(outcome([&] { return program(feeds_); }), compiled, identical));
       });
     }
+    const compiler::Plan& plan = plan_of(program, rows_);
+    const auto is_tiled = [](const compiler::Group& group) { return group.tiling.tiles > 1; };
+    return {.tiles = std::ranges::any_of(plan.groups, is_tiled),
+            .threads = std::ranges::any_of(plan.stages, &compiler::Stage::shared)};
   }
 
  private:
@@ -88,6 +123,7 @@ class RandomGraph {
   /// Some earlier node, averaged or stretched to a shape.
   Value like(const Shape& shape) {
     Value value = cast_like(random_.below(2) == 0 ? pool_.back() : any(), x_);
+    if (size_ == Size::costly) value = apply_op(SlowCopy(), {value});
     if (value.shape() == shape) return value;
     if (shape.batch_first() && value.shape().batch_first())
       value = mean(reshape(value, {batch, -1}), 1, true);
@@ -137,6 +173,7 @@ class RandomGraph {
 
   Random random_;
   Graph graph_;
+  Size size_ = Size::small;
   Index rows_ = 0;
   Index columns_ = 0;
   Value x_;
@@ -151,10 +188,20 @@ TEST_CASE(
   const char* given = std::getenv("WEFT_RANDOM_GRAPHS");
   const std::vector<Index> range =
       whole_numbers(0, 1'000'000'000).parse(given != nullptr ? given : "0,2000").value();
+  std::vector<Reached> reached;
   for (Index seed = range.at(0); seed < range[0] + range.at(1); ++seed) {
     INFO(seed);
-    RandomGraph(seed).check();
+    reached.push_back(RandomGraph(seed).check());
   }
+  // A few seeds, as when one that failed is run again, say nothing of shares.
+  if (reached.size() < 200) return;
+  const auto share = [&](bool Reached::* what) {
+    return static_cast<double>(std::ranges::count(reached, true, what)) /
+           static_cast<double>(reached.size());
+  };
+  CHECK(share(&Reached::tiles) > 0.6);
+  CHECK(share(&Reached::threads) > 0.5);
+  CHECK(share(&Reached::differences) > 0.15);
 }
 
 }  // namespace

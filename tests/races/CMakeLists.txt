@@ -1,5 +1,6 @@
 find_package(doctest 2.4 REQUIRED)
 weft_program(weft_races plain_threads.cpp ../main.cpp ../support.cpp ../graph/threads_test.cpp)
+weft_sees_internals(weft_races)
 set_target_properties(weft_races PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(weft_races PRIVATE doctest::doctest TBB::tbb)
 target_include_directories(weft_races PRIVATE ..)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <weft/graph/transform.hpp>
+
+#include <vector>
+
+namespace weft::compiler {
+
+inline bool is_view(const Value& value) {
+  return value.node().op && value.node().op->traits().view;
+}
+
+/// Shows ops their surroundings, so that they can offer a replacement for a node.
+class Sites {
+ public:
+  Sites(const Computation& computation, Index rows)
+      : rows_(rows), readers_(computation.graph.size()) {
+    const std::vector<Value> results = computation.results();
+    for (const Value& result : results) ++readers_[result.id()];
+    for (const Value& value : ancestors(computation.graph, results)) {
+      for (const NodeId input : value.node().inputs) ++readers_[input];
+    }
+  }
+
+  /// What `rule` makes of the node, under the node's own label.
+  Value ask(Value (Op::*rule)(const Site&) const, const Value& old, const Inputs& inputs,
+            Graph& target) {
+    if (!old.node().op) return {};
+    sole_reader_.clear();
+    for (const NodeId input : old.node().inputs) sole_reader_.push_back(readers_[input] == 1);
+    const NodeId first_new = target.size();
+    Value image = (*old.node().op.*rule)({target, inputs, old.type(), rows_, sole_reader_});
+    if (image.empty()) return {};
+    while (is_view(image) && image.input(0).type() == image.type()) image = image.input(0);
+    if (image.type() != old.type()) {
+      fail("{}: its op replaced {} by {}", old.label(), old.type(), image.type());
+    }
+    if (image.id() < first_new) return image;
+    Node labelled = image.node();
+    labelled.name = old.node().name;
+    labelled.origin = old.node().origin;
+    return target.append(std::move(labelled), image.inputs());
+  }
+
+ private:
+  Index rows_;
+  std::vector<int> readers_;
+  std::vector<bool> sole_reader_;
+};
+
+}  // namespace weft::compiler

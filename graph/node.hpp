@@ -1,0 +1,64 @@
+#pragma once
+
+#include <weft/graph/op.hpp>
+
+namespace weft::detail {
+
+struct OptimizerRecord;
+
+/// One entry of a graph: a leaf, or an op applied to earlier nodes.
+struct Node {
+  enum class Kind : std::uint8_t {
+    op,
+    input,
+    constant,
+    parameter,  ///< A variable that optimisers train.
+    state,      ///< Any other variable.
+    training,   ///< The flag that `compile` fixes at 0 or 1.
+    call,       ///< In a plan, what stands for a draw count that the program does not update.
+  };
+
+  Kind kind = Kind::op;
+  VariableRole role = VariableRole::model;
+  Type type{};
+  std::string name{};
+  std::shared_ptr<const Op> op{};
+  std::vector<NodeId> inputs{};
+  /// The elements of a constant or a variable, shared by every copy of the node.
+  Tensor data{};
+  /// The optimiser whose state this is, if any.
+  std::shared_ptr<OptimizerRecord> optimizer{};
+  /// A scalar constant before rounding, so that checks in double see the number that was meant.
+  std::optional<double> literal{};
+  /// The node's id in the graph that the user built, for messages.
+  NodeId origin = -1;
+  /// The user's call that made it. Its line is 0 if there was none.
+  std::source_location place{};
+
+  [[nodiscard]] bool is_variable() const { return kind == Kind::parameter || kind == Kind::state; }
+};
+
+}  // namespace weft::detail
+
+namespace weft {
+
+using detail::Node;
+using detail::OptimizerRecord;
+
+/// What a message ends with: " [model.cpp:12]", or nothing for a place whose line is 0.
+std::string place_note(std::source_location place);
+
+/// As `fail`, for a fault that lies with a node made earlier. It names the line that made that.
+template <class... Args>
+[[noreturn]] void fail_at(const Value& node, fmt::format_string<Args...> message, Args&&... args) {
+  const CallSite site(node.node().place);
+  fail(message, std::forward<Args>(args)...);
+}
+
+/// The signature of a whole node when `batch` stands for `rows`.
+Signature signature_of(const Value& value, Index rows);
+
+/// The kernel of an op whose output has the bytes of its first input.
+Kernel copy_kernel(const Signature& signature);
+
+}  // namespace weft

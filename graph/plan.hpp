@@ -1,0 +1,21 @@
+#pragma once
+
+#include <weft/graph/format.hpp>
+
+#include <string>
+
+namespace weft {
+
+/// How a program runs on one number of rows. Print it, or draw it with `to_dot`.
+class Plan {
+ protected:
+  Plan() = default;
+};
+
+/// The stages, their tasks and the nodes that each runs. The wording may change between versions.
+std::string to_string(const Plan& plan);
+
+}  // namespace weft
+
+template <>
+struct fmt::formatter<weft::Plan> : weft::detail::ToStringFormatter {};

@@ -1,0 +1,22 @@
+#pragma once
+
+// What a computation must meet before it is compiled, and its feeds before it runs.
+
+#include <weft/graph/computation.hpp>
+
+namespace weft {
+
+/// The parts as a computation of their graph.
+Computation make_computation(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
+                             const Updates& updates);
+
+/// Throws unless the parts fit together.
+void check(const Computation& computation);
+
+/// If it has updates, adds those of `waiting` whose variables it reads but does not update.
+Computation with_standing_updates(Computation computation, Updates waiting);
+
+/// Checks tensors against the inputs that they feed, and returns their number of rows.
+Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& feeds);
+
+}  // namespace weft

@@ -1,0 +1,39 @@
+#pragma once
+
+// Forms of the public ops that gradient rules and layers are built from.
+
+#include <weft/graph/graph.hpp>
+
+namespace weft {
+
+/// For elements that are known to fit. It cannot throw, which leaves the compiler more freedom.
+Value unchecked_cast(const Value& x, DType dtype);
+
+/// `indices`, once it is known that all are from 0 to `count` - 1. The error starts with `user`.
+Value checked_indices(std::string user, const Value& indices, Index count);
+
+/// `gather` for a caller that vouches for its indices.
+Value unchecked_gather(const Value& table, const Value& indices);
+
+/// Uniform numbers in the shape of `x`, for noise that only training adds to it. Other programs do
+/// not advance their count, and only a copy over another `x` has numbers of its own.
+Value training_noise_for(const Value& x);
+
+/// Sums over the axes from `first` up to but not including `last`.
+Value sum_axes(const Value& x, int first, int last);
+
+/// The product of the sizes in `shape`, `batch` included, as a scalar.
+Value element_count(Graph graph, const Shape& shape, DType dtype);
+
+/// `weigh`, for an `x` whose slopes are finite even where it is not, so that no mask need follow
+/// them.
+Value weigh_finite_slopes(const Value& x, const Value& weights);
+
+/// `x`, but 0 where it is not finite and `mask` is 0. On a term that a weight of 0 has already made
+/// 0 or NaN, it does what `keep` does, but leaves the derivative by that weight.
+Value finite_unless(const Value& x, const Value& mask);
+
+/// The sum of all elements, taken in f64 whatever their type.
+Value precise_sum(const Value& x);
+
+}  // namespace weft
