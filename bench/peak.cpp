@@ -23,7 +23,7 @@ double flops_in_a_burst() {
   const Stopwatch clock;
   // The clock gives numbers that the compiler cannot know.
   const auto half = hn::Set(tag, 0.5F + static_cast<float>(clock.seconds()));
-  std::array<decltype(hn::Zero(tag)), chains> sums{};
+  decltype(hn::Zero(tag)) sums[chains];  // GCC cannot make a std::array of them for Arm.
   for (auto& sum : sums) sum = hn::Set(tag, static_cast<float>(clock.seconds()));
   for (int turn = 0; turn < turns; ++turn) {
 #pragma GCC unroll chains

@@ -23,6 +23,17 @@ constexpr T choose(bool condition, T a, T b) {
   return std::bit_cast<T>((std::bit_cast<Bits<T>>(a) & mask) | (std::bit_cast<Bits<T>>(b) & ~mask));
 }
 
+/// `x` itself, unless it is the lowest number. A caller's fast-math flags would let the compiler
+/// regroup sums that rest on their rounding, but it cannot see through this choice.
+template <class T>
+constexpr T as_rounded(T x) {
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+  return choose(x == std::numeric_limits<T>::lowest(), T{0}, x);
+#else
+  return x;
+#endif
+}
+
 /// 1 + r/n (1 + r/(n + 1) (...)), for as many terms as T needs.
 template <int n, class T>
 constexpr T series(T r) {
@@ -42,10 +53,10 @@ constexpr T exp_less(T x) {
   constexpr T shifter = T(1.5) / Limits::epsilon() + (Limits::max_exponent - 2);
   x = choose(x < low, low, choose(x > high, high, x));
   const T shifted = x * std::numbers::log2e_v<T> + shifter;
-  const T n = shifted - shifter;
+  const T n = as_rounded(as_rounded(shifted) - shifter);
   const T half_power = std::bit_cast<T>(std::bit_cast<Bits<T>>(shifted) << (Limits::digits - 1));
-  const T r = x - n * T(0.693145751953125) - n * T(1.42860682030941723212e-6);
-  return 2 * (half_power * (r * series<2>(r)) + (half_power - T(0.5) * subtracted));
+  const T r = as_rounded(x - n * T(0.693145751953125)) - n * T(1.42860682030941723212e-6);
+  return 2 * (half_power * (r * series<2>(r)) + as_rounded(half_power - T(0.5) * subtracted));
 }
 
 }  // namespace detail

@@ -84,7 +84,7 @@ HWY_INLINE void multiply_tile(const Panel<T>& panel, Index first_row, T* packed 
   const T* a = panel.a + first_row * panel.a_row_step;
   const T* b = panel.b;
   const T* x = panel.x + first_row * panel.c_step;
-  std::array<Vector<T>, rows * vectors> sums;
+  Vectors<T, rows * vectors> sums;
   WEFT_UNROLL for (Index i = 0; i < rows; ++i) {
     WEFT_UNROLL for (Index j = 0; j < vectors; ++j) sums[i * vectors + j] = splat(T{0});
   }
@@ -93,7 +93,7 @@ HWY_INLINE void multiply_tile(const Panel<T>& panel, Index first_row, T* packed 
     if constexpr (term == Term::weighted_difference && !packs) {
       if (are_zeros<rows>(a, panel.a_row_step)) continue;
     }
-    std::array<Vector<T>, vectors> across;
+    Vectors<T, vectors> across;
     WEFT_UNROLL for (Index j = 0; j < vectors; ++j) {
       across[j] = j + 1 < vectors ? load(b + j * lanes<T>) : last.load(b + j * lanes<T>);
       if constexpr (packs) store(across[j], std::exchange(packed, packed + lanes<T>));

@@ -19,7 +19,8 @@ constexpr Index block = 64;
 /// The sum of `count` vectors that lie `step` apart, in four chains that can overlap.
 template <class T>
 HWY_INLINE Vector<T> sum_vectors(const T* from, Index count, Index step, const Part<T>& part) {
-  std::array<Vector<T>, 4> sums{splat(T{0}), splat(T{0}), splat(T{0}), splat(T{0})};
+  Vectors<T, 4> sums;
+  WEFT_UNROLL for (Index j = 0; j < 4; ++j) sums[j] = splat(T{0});
   Index i = 0;
   for (; i + 4 <= count; i += 4) {
     WEFT_UNROLL for (Index j = 0; j < 4; ++j) sums[j] = sums[j] + part.load(from + (i + j) * step);

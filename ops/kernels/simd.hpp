@@ -113,9 +113,24 @@ HWY_INLINE V odd_lanes([[maybe_unused]] V low, V high) {
 #endif
 }
 
+/// An array of vectors, at first undefined. The constructor of a std::array is compiled without
+/// this target's instructions, so on Arm it cannot take in that of a vector.
+template <class T, Index count>
+class Vectors {
+ public:
+  HWY_INLINE Vectors() {}
+
+  HWY_INLINE Vector<T>& operator[](Index i) { return vectors_[i]; }
+  HWY_INLINE const Vector<T>& operator[](Index i) const { return vectors_[i]; }
+  [[nodiscard]] HWY_INLINE const Vector<T>* data() const { return vectors_; }
+
+ private:
+  Vector<T> vectors_[count];
+};
+
 /// As many vectors as each has lanes.
 template <class T>
-using Square = std::array<Vector<T>, lanes<T>>;
+using Square = Vectors<T, lanes<T>>;
 
 /// Each round of dealing out even and odd lanes moves one bit of the column number to the row's.
 template <class T, Index round = 1>
