@@ -22,7 +22,7 @@ using Matrix = Eigen::MatrixXd;
 template <class T>
 using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-Value flipped(const Value& x) { return swap_axes(x, -2, -1); }
+Value matrix_transpose(const Value& x) { return swap_axes(x, -2, -1); }
 
 /// Whether `a`, whose elimination gave these pivots, is singular but for rounding. A small pivot
 /// alone may only mean that rows or columns differ in scale, so it is judged with those balanced.
@@ -121,8 +121,8 @@ struct Solve final : MatrixOp {
     return lu.solve(b);
   }
   Value gradient(const Backward& at) const override {
-    const Value by_b = solve(flipped(at.inputs[0]), at.adjoint);
-    return at.input == 1 ? by_b : -matmul(by_b, flipped(at.output));
+    const Value by_b = solve(matrix_transpose(at.inputs[0]), at.adjoint);
+    return at.input == 1 ? by_b : -matmul(by_b, matrix_transpose(at.output));
   }
 };
 
@@ -144,10 +144,10 @@ struct Cholesky final : MatrixOp {
   /// The symmetric part of L^-T P L^-1, where P is the lower triangle of L^T dL with its diagonal
   /// halved (Murray 2016).
   Value gradient(const Backward& at) const override {
-    const Value upper = flipped(at.output);
+    const Value upper = matrix_transpose(at.output);
     const Value p = matmul(upper, at.adjoint) * triangle(upper, 1, 0.5);
-    const Value s = solve(upper, flipped(solve(upper, p)));
-    return 0.5 * (s + flipped(s));
+    const Value s = solve(upper, matrix_transpose(solve(upper, p)));
+    return 0.5 * (s + matrix_transpose(s));
   }
 };
 
@@ -168,7 +168,8 @@ struct LogDeterminant final : MatrixOp {
   }
   Value gradient(const Backward& at) const override {
     const Value& a = at.inputs[0];
-    return solve(flipped(a), expand_dims(expand_dims(at.adjoint, -1), -1) * triangle(a, 0, 1));
+    return solve(matrix_transpose(a),
+                 expand_dims(expand_dims(at.adjoint, -1), -1) * triangle(a, 0, 1));
   }
 };
 

@@ -89,8 +89,8 @@ struct Product final : BuiltinOp {
     using enum Form;
     if (term == Term::squared_difference) {
       // 2 sum_j g_ij (a_i - b_j), and its mirror. As two products, it would cancel away its digits.
-      const Product pull(at.input == 0 ? plain : transposed_a, 0, Term::weighted_difference);
-      return 2 * apply_op(pull, at.input == 0 ? Inputs{g, b, a} : Inputs{g, a, b});
+      const Product differences(at.input == 0 ? plain : transposed_a, 0, Term::weighted_difference);
+      return 2 * apply_op(differences, at.input == 0 ? Inputs{g, b, a} : Inputs{g, a, b});
     }
     switch (form) {
       case plain: return at.input == 0 ? product(transposed_b, g, b) : product(transposed_a, a, g);

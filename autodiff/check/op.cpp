@@ -54,19 +54,19 @@ struct Trial {
   Value result;
 };
 
-void compare_precisions(const Tensor& single, const Tensor& twice, Report& report) {
+void compare_precisions(const Tensor& in_f32, const Tensor& in_f64, Report& report) {
   Finding finding{
       .subject = "the kernels",
       .detail = "they write their outputs, keep their promises and agree in f32 and f64"};
-  if (single.shape() != twice.shape() || twice.dtype() == DType::f32) {
+  if (in_f32.shape() != in_f64.shape() || in_f64.dtype() == DType::f32) {
     finding.verdict = Verdict::wrong;
     finding.detail = fmt::format("the shape rule gives {} for f32 inputs and {} for f64",
-                                 single.type(), twice.type());
-  } else if (const auto entry = first_difference(single, twice, 1e-3)) {
+                                 in_f32.type(), in_f64.type());
+  } else if (const auto entry = first_difference(in_f32, in_f64, 1e-3)) {
     finding.verdict = Verdict::wrong;
     finding.detail =
         fmt::format("entry {} is {:.7g} in f32, but {:.7g} in f64",
-                    entry_to_string(*entry, single.shape()), single.at(*entry), twice.at(*entry));
+                    entry_to_string(*entry, in_f32.shape()), in_f32.at(*entry), in_f64.at(*entry));
   }
   report.findings.push_back(std::move(finding));
 }
@@ -121,17 +121,17 @@ Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples,
   Report report;
   const char* subject = "the shape rule";
   try {
-    const Trial single(apply, samples, DType::f32);
-    const Trial twice(apply, samples, DType::f64);
+    const Trial in_f32(apply, samples, DType::f32);
+    const Trial in_f64(apply, samples, DType::f64);
     subject = "the kernels";
-    const Tensor in_single = single.check_kernels(report);
-    const Tensor in_double = twice.check_kernels(report);
-    if (report.ok()) compare_precisions(in_single, in_double, report);
+    const Tensor f32_result = in_f32.check_kernels(report);
+    const Tensor f64_result = in_f64.check_kernels(report);
+    if (report.ok()) compare_precisions(f32_result, f64_result, report);
     subject = "the shape rule, given a batch of rows";
-    if (report.ok()) check_symbolic_rows(twice, report);
+    if (report.ok()) check_symbolic_rows(in_f64, report);
     subject = "the derivatives";
-    if (report.ok()) check_derivatives(twice, options, report);
-    check_derivatives_in_f32(single, options, report);
+    if (report.ok()) check_derivatives(in_f64, options, report);
+    check_derivatives_in_f32(in_f32, options, report);
   } catch (const Error& error) {
     report.findings.push_back(
         {.subject = subject, .verdict = Verdict::wrong, .detail = error.what()});

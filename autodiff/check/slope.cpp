@@ -13,7 +13,7 @@ constexpr double rounding = 32 * std::numeric_limits<double>::epsilon();
 Slope slope_with_step(const std::function<double(double)>& f, double at_zero, double step) {
   struct Differences {
     double central;
-    double bend;
+    double forward_less_backward;
   };
   double largest = std::abs(at_zero);
   const auto differences = [&](double h) {
@@ -30,10 +30,10 @@ Slope slope_with_step(const std::function<double(double)>& f, double at_zero, do
   return {.value = better,
           .noise = 4 * rounding * largest / step,
           .error = std::abs(better - rough),
-          .jump = 2 * fine.bend - middle.bend};
+          .jump = 2 * fine.forward_less_backward - middle.forward_less_backward};
 }
 
-double doubt(const Slope& slope) {
+double uncertainty(const Slope& slope) {
   const double total = slope.noise + slope.error + std::abs(slope.jump);
   return std::isnan(total) ? std::numeric_limits<double>::infinity() : total;
 }
@@ -46,10 +46,11 @@ Slope slope_at_zero(const std::function<double(double)>& f, double scale) {
   double step = std::ldexp(1.0, std::ilogb(scale) - 10);
   Slope best = slope_with_step(f, at_zero, step);
   for (int attempt = 0;
-       attempt < 5 && !(doubt(best) <= 16 * best.noise + 1e-9 * std::abs(best.value)); ++attempt) {
+       attempt < 5 && !(uncertainty(best) <= 16 * best.noise + 1e-9 * std::abs(best.value));
+       ++attempt) {
     step /= 16;
     const Slope next = slope_with_step(f, at_zero, step);
-    if (doubt(next) < doubt(best) || std::isinf(doubt(best))) best = next;
+    if (uncertainty(next) < uncertainty(best) || std::isinf(uncertainty(best))) best = next;
   }
   return best;
 }

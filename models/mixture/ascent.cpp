@@ -66,12 +66,12 @@ Ascent Ascent::by_newton(const std::vector<Value>& inputs, const Value& objectiv
                       {search, gradient}};
 
   // One iteration on -H direction = gradient (Hestenes and Stiefel 1952).
-  const Value bent = -flatten(hvp(objective, weights, unflatten(search, weights)));
-  const Value curvature = dot(search, bent);
+  const Value hessian_product = -flatten(hvp(objective, weights, unflatten(search, weights)));
+  const Value curvature = dot(search, hessian_product);
   const Value size = dot(residual, residual);
   const Value concave = curvature > 0;
   const Value length = keep(size / curvature, concave);
-  const Value next = residual - length * bent;
+  const Value next = residual - length * hessian_product;
   // If the very first direction is not concave, it is followed for a length of 1.
   const Value fallback =
       keep(1 / sqrt(size), (size > 0) * equal(dot(line.direction, line.direction), 0));
@@ -117,12 +117,12 @@ std::function<void()> Ascent::bind(const std::vector<Tensor>& feeds) const {
       const bool goes_on = result_of(*runners->refine) != 0;
       if (!goes_on) break;
     }
-    const auto go = [&](double distance) {
+    const auto evaluate_at = [&](double distance) {
       runners->share.elements<double>()[0] = distance;
       runners->move.run();
       return distance == 0 ? start : LinePoint{distance, -result_of(runners->measure)};
     };
-    search(go, start);
+    search(evaluate_at, start);
   };
 }
 

@@ -54,8 +54,8 @@ Ascent ascent_for(const std::vector<Value>& inputs, const Mixture& mixture, cons
 
 }  // namespace
 
-/// SQUAREM. From the parameters before and after two cycles, it leaps along the parabola through
-/// them.
+/// SQUAREM. From the parameters before and after two cycles, it extrapolates along the parabola
+/// through them.
 struct Squarem {
   static Squarem of(const std::vector<Value>& weights) {
     const Value here = flatten(weights);
@@ -71,16 +71,16 @@ struct Squarem {
     const Value r = second - first;
     const Value v = third - second - r;
     const Value share = here.graph().input("share", {}, DType::f64);
-    const Value reach = sqrt(dot(r, r) / maximum(dot(v, v), 1e-30));
-    const Value alpha = 1 + cast_like(share, here) * (clip(reach, 1, 64) - 1);
-    const Value landing = where(share, first + 2 * alpha * r + square(alpha) * v, third);
+    const Value step_length = sqrt(dot(r, r) / maximum(dot(v, v), 1e-30));
+    const Value alpha = 1 + cast_like(share, here) * (clip(step_length, 1, 64) - 1);
+    const Value extrapolated = where(share, first + 2 * alpha * r + square(alpha) * v, third);
     return {compile({}, {}, {{first, second}, {second, third}, {third, here}}),
-            compile({share}, {}, assign_flat(weights, landing))};
+            compile({share}, {}, assign_flat(weights, extrapolated))};
   }
 
   Program remember;
   /// Goes a share of the way. 0 goes back to the latest parameters remembered.
-  Program leap;
+  Program extrapolate;
 };
 
 struct Em::Programs {
@@ -110,7 +110,7 @@ class Em::Cycles final : public detail::Method {
   }
 
   void start(const Summary& summary) override {
-    const double objective = expect();
+    const double objective = run_e_step();
     require_finite(objective, summary.epochs() + 1);
     rows_ = e_step_.outputs()[2].item();
     if (summary.stop == Stop::settled && std::abs(objective - summary.loss()) < tolerance_ * rows_)
@@ -122,54 +122,54 @@ class Em::Cycles final : public detail::Method {
     if (squarem) squarem->remember();
     for (Runner& runner : closed_form_) runner.run();
     if (ascend_) ascend_();
-    double objective = expect();
+    double objective = run_e_step();
     if (squarem && summary.epochs() % 2 == 1 && std::isfinite(objective))
-      objective = leap_from(objective);
+      objective = extrapolate_from(objective);
     verdict_.reset();
     const bool gains_little =
         summary.epochs() >= 4 &&
         std::abs(objective - *(summary.history.end() - 4)) < tolerance_ * rows_;
-    return gains_little ? examine(objective) : objective;
+    return gains_little ? test_optimality(objective) : objective;
   }
 
-  std::optional<Stop> judge(const Summary& /*summary*/) override { return verdict_; }
+  std::optional<Stop> check_convergence(const Summary& /*summary*/) override { return verdict_; }
 
  private:
-  double expect() {
+  double run_e_step() {
     e_step_.run();
     return e_step_.outputs()[0].item();
   }
 
-  double leap_from(double objective) {
+  double extrapolate_from(double objective) {
     programs_.extrapolation->remember();
-    const auto go = [&](double share) {
-      programs_.extrapolation->leap({Tensor::full({}, share, DType::f64)});
-      return detail::LinePoint{share, -expect()};
+    const auto evaluate_at = [&](double share) {
+      programs_.extrapolation->extrapolate({Tensor::full({}, share, DType::f64)});
+      return detail::LinePoint{share, -run_e_step()};
     };
     const detail::LineSearch search{.rounding = 0,
                                     .most_trials = 2,
                                     .shrink = 0.25,
                                     .survives_errors = !programs_.e_step.ranks()};
-    const std::optional<detail::LinePoint> found = search(go, {0, -objective});
+    const std::optional<detail::LinePoint> found = search(evaluate_at, {0, -objective});
     return found ? -found->loss : objective;
   }
 
   /// A closed form finds its maximum at any scale, so that it gains little is proof enough. Steps
   /// of ascent may only have been too short. What their test gains is kept.
-  double examine(double objective) {
+  double test_optimality(double objective) {
     if (!programs_.ascended) {
       verdict_ = Stop::settled;
       return objective;
     }
-    if (!examiner_) examiner_.emplace(*programs_.ascended, true, data_);
+    if (!optimality_test_) optimality_test_.emplace(*programs_.ascended, true, data_);
     detail::Snapshot before(programs_.weights);
     before.take();
     const double most_gain = detail::QuasiNewtonSearch::lookahead * tolerance_ * rows_;
-    const std::optional<detail::Examination> found = examiner_->examine(most_gain);
+    const std::optional<detail::Optimality> found = optimality_test_->run(most_gain);
     verdict_ = found ? found->verdict(most_gain, std::sqrt(tolerance_) * rows_) : Stop::stalled;
-    if (const double reached = expect(); reached >= objective) return reached;
+    if (const double reached = run_e_step(); reached >= objective) return reached;
     before.restore();
-    return expect();
+    return run_e_step();
   }
 
   const Programs& programs_;
@@ -179,7 +179,7 @@ class Em::Cycles final : public detail::Method {
   Runner e_step_;
   std::vector<Runner> closed_form_;
   std::function<void()> ascend_;
-  std::optional<detail::Examiner> examiner_;
+  std::optional<detail::OptimalityTest> optimality_test_;
   std::optional<Stop> verdict_;
 };
 

@@ -33,8 +33,8 @@ struct Gaussians {
   /// [batch, clusters, features].
   [[nodiscard]] Value whitened() const {
     if (!full) return offsets * roots;
-    const Value turned = matmul(x, reshape(swap_axes(roots, 0, 1), {width, -1}));
-    return reshape(turned, {batch, count, width}) -
+    const Value transformed = matmul(x, reshape(swap_axes(roots, 0, 1), {width, -1}));
+    return reshape(transformed, {batch, count, width}) -
            squeeze(matmul(expand_dims(means, 1), roots), 1);
   }
 

@@ -58,7 +58,7 @@ std::vector<Updates> LinearExperts::least_squares(const Value& h, double l2) con
   };
   const Value gram =
       reshape(weighted_sums(expand_dims(h, 2) * expand_dims(x, 1)), {experts, 1, width, width});
-  const Value pull =
+  const Value residual_moments =
       reshape(weighted_sums(expand_dims(h, 2) * (y - outputs)), join(per_output, {width}));
 
   // Solved as a step from the current weights. A trace of damping then makes any system regular,
@@ -66,7 +66,8 @@ std::vector<Updates> LinearExperts::least_squares(const Value& h, double l2) con
   const Value identity = identity_matrix(x.graph(), width, x.dtype());
   const Value ridge = expand_dims(l2 * variances, 2);
   const Value system = gram + identity * (expand_dims(ridge, 3) + 1e-10 * gram + 1e-12);
-  const Value step = solve(system, pull - ridge * reshape(transpose(weights), pull.shape()));
+  const Value step = solve(
+      system, residual_moments - ridge * reshape(transpose(weights), residual_moments.shape()));
 
   const Value owned = expand_dims(sum(h, 0), 1);
   const Value spread = sum(expand_dims(h, 2) * square(y - outputs), 0) / owned;

@@ -40,7 +40,7 @@ struct Objective {
 };
 
 /// The squared error of always giving the mean target, or the shares of the classes.
-double error_of_knowing_nothing(const Training& training, const Dataset& data) {
+double baseline_error(const Training& training, const Dataset& data) {
   const Value y = training.y(Graph());
   const Value target = is_float(y.dtype()) ? y : one_hot(y, training.schema.outputs());
   return compile({y}, {sum(variance(target, 0))})({data.y})[0].item();
@@ -52,7 +52,7 @@ double share_of_error_left(const Objective& objective, const Training& training)
   const double error =
       compile({objective.x, objective.y}, {mean(objective.rows.squared_error)})({data.x, data.y})[0]
           .item();
-  return error / std::max(error_of_knowing_nothing(training, data), 1e-12);
+  return error / std::max(baseline_error(training, data), 1e-12);
 }
 
 class Descent {
@@ -157,7 +157,7 @@ class Descent {
     const std::vector<double>& errors = summary.held_out_history;
     const auto best = std::min_element(errors.begin(), errors.end());
     if (summary.stop == Stop::interrupted ||
-        errors.back() - *best < 0.03 * error_of_knowing_nothing(training_, held_out))
+        errors.back() - *best < 0.03 * baseline_error(training_, held_out))
       return usual;
     return std::min(usual, 3 * (best - errors.begin() + 1) / 2 + 1);
   }

@@ -67,7 +67,7 @@ Updates averaged(const Updates& updates) {
   return means;
 }
 
-struct Lesson {
+struct TrainingSetup {
   Value loss;
   Updates updates;
   FitOptions plan;
@@ -77,14 +77,15 @@ Value error_rate(const Neurons& neurons) {
   return mean(max(abs(neurons.y - neurons.decisions()), 1)) / 2;
 }
 
-Lesson hebb_lesson(const Neurons& neurons, const NeuronOptions& options, const Training& training) {
+TrainingSetup hebb_setup(const Neurons& neurons, const NeuronOptions& options,
+                         const Training& training) {
   return {error_rate(neurons),
           neurons.hebb(options.rate.value_or(1 / static_cast<double>(training.data.rows()))),
           {.epochs = options.epochs.value_or(1), .batch_size = options.batch.value_or(1)}};
 }
 
-Lesson adaline_lesson(const Neurons& neurons, const NeuronOptions& options,
-                      const Training& training) {
+TrainingSetup adaline_setup(const Neurons& neurons, const NeuronOptions& options,
+                            const Training& training) {
   Graph graph = neurons.x.graph();
   const Index batch_size = options.batch.value_or(1);
   const Index steps = training.steps(1, batch_size);
@@ -100,7 +101,8 @@ Lesson adaline_lesson(const Neurons& neurons, const NeuronOptions& options,
            .tolerance = steps == 1 && !options.epochs ? 1e-7 : 0}};
 }
 
-Lesson perceptron_lesson(const Neurons& neurons, const NeuronOptions& options, bool three_levels) {
+TrainingSetup perceptron_setup(const Neurons& neurons, const NeuronOptions& options,
+                               bool three_levels) {
   Updates updates = neurons.perceptron(options.rate.value_or(0.5));
   updates += averaged(updates);
   return {error_rate(neurons),
@@ -149,12 +151,11 @@ Learned NeuronModel::train(const Training& training) const {
   const Neurons neurons{Dense(graph, x.shape()[1], y.shape()[1], "live", {.weight = init::zeros()}),
                         x, y};
 
-  const Lesson lesson = rule_ == NeuronRule::hebb ? hebb_lesson(neurons, options_, training)
-                        : rule_ == NeuronRule::adaline
-                            ? adaline_lesson(neurons, options_, training)
-                            : perceptron_lesson(neurons, options_, three_levels);
-  Summary summary =
-      training.fit(graph, compile(inputs, {lesson.loss}, lesson.updates), lesson.plan);
+  const TrainingSetup setup = rule_ == NeuronRule::hebb ? hebb_setup(neurons, options_, training)
+                              : rule_ == NeuronRule::adaline
+                                  ? adaline_setup(neurons, options_, training)
+                                  : perceptron_setup(neurons, options_, three_levels);
+  Summary summary = training.fit(graph, compile(inputs, {setup.loss}, setup.updates), setup.plan);
 
   for (auto& [name, tensor] : read_variables(graph)) tensors[name] = std::move(tensor);
   const std::string source =

@@ -18,12 +18,12 @@ namespace {
 
 /// Picked by sums and maxima alone, so that the rows may be on several ranks. A fixed, slanted
 /// direction settles ties.
-Value farthest_row(const Value& x, const Value& misses) {
+Value farthest_row(const Value& x, const Value& squared_errors) {
   Random random;
   const Value slant =
       matmul(x, x.graph().constant(init::normal(1)({x.shape()[1]}, random).cast(x.dtype())));
-  const Value height =
-      where(equal(misses, max(misses)), slant, -std::numeric_limits<double>::infinity());
+  const Value height = where(equal(squared_errors, max(squared_errors)), slant,
+                             -std::numeric_limits<double>::infinity());
   const Value chosen = equal(height, max(height));
   return matmul(transpose(x), chosen) / sum(chosen);
 }
@@ -32,14 +32,15 @@ Value farthest_row(const Value& x, const Value& misses) {
 
 LloydStep::LloydStep(const Value& x, const Value& centres, const Value& reseeds) {
   const Value winner = winners(x, centres);
-  const Value misses = sum(square(x - gather(centres, winner)), 1);
-  const ClusterSums caught(x, centres, winner);
-  loss = mean(misses);
-  counts = squeeze(caught.counts, 1);
-  const Value can_reseed = equal(min(counts), 0) * (max(misses) > 1e-10 * mean(square(centres)));
+  const Value squared_errors = sum(square(x - gather(centres, winner)), 1);
+  const ClusterSums assigned(x, centres, winner);
+  loss = mean(squared_errors);
+  counts = squeeze(assigned.counts, 1);
+  const Value can_reseed =
+      equal(min(counts), 0) * (max(squared_errors) > 1e-10 * mean(square(centres)));
   const Value reseeded = can_reseed * expand_dims(one_hot(argmin(counts), centres.shape()[0]), 1);
-  updates = {{centres, where(reseeded, farthest_row(x, misses),
-                             means_or(caught.sums, caught.counts, centres))},
+  updates = {{centres, where(reseeded, farthest_row(x, squared_errors),
+                             means_or(assigned.sums, assigned.counts, centres))},
              {reseeds, reseeds + can_reseed}};
 }
 

@@ -57,9 +57,9 @@ Value MapRule::after_row(const Traced& w, const Traced& x, const Operand& rate) 
 
 Value MapRule::after_batch(const Traced& w, const Traced& x) const {
   require_positive(neighborhood);
-  const ClusterSums caught(x, w, winners(x, w));
+  const ClusterSums assigned(x, w, winners(x, w));
   const Value h = strengths(w.graph().constant(grid.positions(w.dtype())));
-  return means_or(matmul(h, caught.sums), matmul(h, caught.counts), w);
+  return means_or(matmul(h, assigned.sums), matmul(h, assigned.counts), w);
 }
 
 Value MapRule::after_few_rows(const Traced& w, const Traced& x) const {

@@ -16,10 +16,13 @@ struct PrincipalPlane {
         centre(x.graph().constant(compile({x}, {mean(x, 0)})({rows})[0])),
         axes(x.graph().parameter("axes", {2, rows.shape()[1]}, init::normal(1))),
         scores(matmul(x - centre, transpose(axes))) {
-    const std::vector<Value> pulled = unstack(matmul(transpose(scores), x - centre) / row_count(x));
-    const Value first = normalized(pulled[0]);
-    const Program iterate = compile(
-        {x}, {}, {{axes, stack({first, normalized(pulled[1] - sum(pulled[1] * first) * first)})}});
+    const std::vector<Value> covariance_products =
+        unstack(matmul(transpose(scores), x - centre) / row_count(x));
+    const Value first = normalized(covariance_products[0]);
+    const Program iterate =
+        compile({x}, {},
+                {{axes, stack({first, normalized(covariance_products[1] -
+                                                 sum(covariance_products[1] * first) * first)})}});
     for (int i = 0; i < 12; ++i) iterate({rows});
   }
 

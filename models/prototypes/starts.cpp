@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-std::vector<std::int32_t> draw_evenly(Index rows, Index count, Random& random) {
+std::vector<std::int32_t> draw_uniformly(Index rows, Index count, Random& random) {
   std::vector<std::int32_t> order(rows);
   std::iota(order.begin(), order.end(), 0);
   random.shuffle(order);
@@ -19,7 +19,7 @@ std::vector<std::int32_t> draw_evenly(Index rows, Index count, Random& random) {
   return order;
 }
 
-std::vector<std::int32_t> draw_apart(const Tensor& rows, Index count, Random& random) {
+std::vector<std::int32_t> draw_kmeans_plus_plus(const Tensor& rows, Index count, Random& random) {
   const Index size = rows.shape()[0];
   const Index draws = 2 + static_cast<Index>(std::log(static_cast<double>(count)));
   Graph graph;
@@ -62,8 +62,8 @@ Tensor choose_centres(const Tensor& rows, Index count, CentreStart start, Random
   if (rows.shape()[0] < 1 || count < 1)
     fail("cannot choose {} centres from {} rows", count, rows.shape()[0]);
   return select_rows(rows, start == CentreStart::random
-                               ? draw_evenly(rows.shape()[0], count, random)
-                               : draw_apart(rows, count, random));
+                               ? draw_uniformly(rows.shape()[0], count, random)
+                               : draw_kmeans_plus_plus(rows, count, random));
 }
 
 }  // namespace weft

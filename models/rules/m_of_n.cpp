@@ -73,16 +73,16 @@ WeightedRules with_best_cut(WeightedRules network) {
   if (network.graded.empty() || network.units.size() != 1) return network;
   const std::vector<double>& weights = network.units[0].weights;
   const std::vector<Field> features = network.schema.features();
-  std::vector<double> pulls;
+  std::vector<double> variances;
   double all = 0;
   double net = network.units[0].bias;
   for (std::size_t i = 0; i < weights.size(); ++i) {
     const double spread = network.graded[i] ? features[i].deviation * features[i].factor : 1;
-    all += pulls.emplace_back(std::pow(weights[i] * spread, 2));
+    all += variances.emplace_back(std::pow(weights[i] * spread, 2));
     net += network.graded[i] ? weights[i] * features[i].scaled(features[i].mean) : 0;
   }
-  const auto i = static_cast<std::size_t>(std::ranges::max_element(pulls) - pulls.begin());
-  if (network.graded[i] && features[i].values.size() != 2 && pulls[i] > 0.8 * all)
+  const auto i = static_cast<std::size_t>(std::ranges::max_element(variances) - variances.begin());
+  if (network.graded[i] && features[i].values.size() != 2 && variances[i] > 0.8 * all)
     network.conditions[i].threshold = features[i].mean - net / (weights[i] * features[i].factor);
   return network;
 }

@@ -15,7 +15,7 @@ constexpr Index iterations_between_shrinking = 64;
 /// A multiplier that may still move.
 struct Active {
   /// y_i - sum_j beta_j K_ij.
-  double slope;
+  double gradient;
   /// 0 if it can rise or fall, and infinity if not. Adding these spares the loops a branch.
   float barred_up;
   float barred_down;
@@ -54,47 +54,47 @@ class Solver {
     one.barred_down = beta > low(one.row) ? 0 : INFINITY;
   }
 
-  /// Lowers each slope by `change` of it, and finds the steepest ways up and down.
+  /// Lowers each gradient by `change` of it, and finds the steepest ways up and down.
   template <class Change>
-  void survey(const Change& change) {
+  void update_gradients(const Change& change) {
     double highest = -infinity;
     double lowest = infinity;
     for (Active& one : active_) {
-      one.slope -= change(one.row);
-      if (one.slope - one.barred_up > highest) [[unlikely]] {
-        highest = one.slope;
+      one.gradient -= change(one.row);
+      if (one.gradient - one.barred_up > highest) [[unlikely]] {
+        highest = one.gradient;
         steepest_ = &one;
       }
-      if (one.slope + one.barred_down < lowest) [[unlikely]]
-        lowest = one.slope;
+      if (one.gradient + one.barred_down < lowest) [[unlikely]]
+        lowest = one.gradient;
     }
     highest_ = highest;
     lowest_ = lowest;
   }
 
-  /// Brings back what was shrunk, with slopes computed afresh.
+  /// Brings back what was shrunk, with gradients computed afresh.
   void activate_all() {
     std::vector<double> outputs(beta_.size());
     for (std::int32_t row = 0; row < std::ssize(beta_); ++row) {
       if (beta_[row] == 0) continue;
-      std::vector<std::int32_t> lacking;
+      std::vector<std::int32_t> uncached;
       for (std::int32_t next = row;
-           !rows_.has(row) && next < std::ssize(beta_) && std::ssize(lacking) < KernelRows::block;
+           !rows_.has(row) && next < std::ssize(beta_) && std::ssize(uncached) < KernelRows::block;
            ++next) {
-        if (beta_[next] != 0 && !rows_.has(next)) lacking.push_back(next);
+        if (beta_[next] != 0 && !rows_.has(next)) uncached.push_back(next);
       }
-      if (!lacking.empty()) rows_.compute(lacking);
+      if (!uncached.empty()) rows_.compute(uncached);
       const float* kernel = rows_[row];
       for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] += beta_[row] * kernel[i];
     }
     active_.clear();
     for (std::int32_t row = 0; row < std::ssize(beta_); ++row) {
-      const double slope = std::copysign(1.0, problem_.bounds[row]) - outputs[row];
-      if (!std::isfinite(slope)) fail("svm: the kernel gave a value that is not finite");
-      active_.push_back({slope, 0, 0, static_cast<float>(problem_.diagonal[row]), row});
+      const double gradient = std::copysign(1.0, problem_.bounds[row]) - outputs[row];
+      if (!std::isfinite(gradient)) fail("svm: the kernel gave a value that is not finite");
+      active_.push_back({gradient, 0, 0, static_cast<float>(problem_.diagonal[row]), row});
       set_beta(active_.back(), beta_[row]);
     }
-    survey([](std::int32_t) { return 0.0; });
+    update_gradients([](std::int32_t) { return 0.0; });
   }
 
   bool is_optimal() {
@@ -106,27 +106,27 @@ class Solver {
   /// Sets aside multipliers at a bound that no partner could move.
   void shrink() {
     std::erase_if(active_, [&](const Active& one) {
-      return (one.barred_up != 0 && one.slope > highest_) ||
-             (one.barred_down != 0 && one.slope < lowest_);
+      return (one.barred_up != 0 && one.gradient > highest_) ||
+             (one.barred_down != 0 && one.gradient < lowest_);
     });
-    survey([](std::int32_t) { return 0.0; });
+    update_gradients([](std::int32_t) { return 0.0; });
   }
 
   /// If the row must be computed, so are those of the worst violators, which will soon be needed.
   const float* row_of(const Active& wanted) {
     if (rows_.has(wanted.row)) return rows_[wanted.row];
     const double middle = (highest_ + lowest_) / 2;
-    std::vector<std::pair<double, std::int32_t>> lacking;
+    std::vector<std::pair<double, std::int32_t>> uncached;
     for (const Active& one : active_) {
       const double violation =
-          std::max(one.slope - one.barred_up - middle, middle - one.slope - one.barred_down);
+          std::max(one.gradient - one.barred_up - middle, middle - one.gradient - one.barred_down);
       if (violation > 0 && one.row != wanted.row && !rows_.has(one.row))
-        lacking.emplace_back(-violation, one.row);
+        uncached.emplace_back(-violation, one.row);
     }
-    const auto end = lacking.begin() + std::min(std::ssize(lacking), KernelRows::block - 1);
-    std::nth_element(lacking.begin(), end, lacking.end());
+    const auto end = uncached.begin() + std::min(std::ssize(uncached), KernelRows::block - 1);
+    std::nth_element(uncached.begin(), end, uncached.end());
     std::vector<std::int32_t> block{wanted.row};
-    for (auto next = lacking.begin(); next != end; ++next) block.push_back(next->second);
+    for (auto next = uncached.begin(); next != end; ++next) block.push_back(next->second);
     rows_.compute(block);
     return rows_[wanted.row];
   }
@@ -141,7 +141,7 @@ class Solver {
     Active* down = nullptr;
     double best_gain = 0;
     for (Active& one : active_) {
-      const double drop = highest_ - one.slope - one.barred_down;
+      const double drop = highest_ - one.gradient - one.barred_down;
       if (drop * std::abs(drop) > best_gain * curvature(one)) [[unlikely]] {
         best_gain = drop * drop / curvature(one);
         down = &one;
@@ -151,10 +151,11 @@ class Solver {
     const float* k_down = row_of(*down);
     const double room_up = high(up.row) - beta_[up.row];
     const double room_down = beta_[down->row] - low(down->row);
-    const double move = std::min({(up.slope - down->slope) / curvature(*down), room_up, room_down});
+    const double move =
+        std::min({(up.gradient - down->gradient) / curvature(*down), room_up, room_down});
     set_beta(up, move == room_up ? high(up.row) : beta_[up.row] + move);
     set_beta(*down, move == room_down ? low(down->row) : beta_[down->row] - move);
-    survey([=](std::int32_t row) { return move * (double{k_up[row]} - k_down[row]); });
+    update_gradients([=](std::int32_t row) { return move * (double{k_up[row]} - k_down[row]); });
   }
 
   [[nodiscard]] DualSolution solution(Stop stop) const {
@@ -162,7 +163,7 @@ class Solver {
     double free = 0;
     for (const Active& one : active_) {
       if (one.barred_up != 0 || one.barred_down != 0) continue;
-      result.bias += one.slope;
+      result.bias += one.gradient;
       ++free;
     }
     result.bias = free > 0 ? result.bias / free : (highest_ + lowest_) / 2;

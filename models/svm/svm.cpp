@@ -68,20 +68,22 @@ Outputs Svm::build(const Trained& trained, const Value& x, const Value& /*y*/) c
   Graph graph = x.graph();
   const SvmKernel similarity = kernel(trained["gamma"].item());
   // For each class c and each other class o: the sum of lambda K over c's vectors in their machine.
-  std::vector<Value> pulls;
+  std::vector<Value> class_sums;
   Index end = 0;
   for (const std::int32_t count : trained["counts"].to_vector<std::int32_t>()) {
     const Index start = std::exchange(end, end + count);
     const Value kernels =
         kernel_matrix(similarity, x, graph.constant(trained["vectors"].rows(start, end)));
-    pulls.push_back(
+    class_sums.push_back(
         matmul(cast(kernels, DType::f64), graph.constant(trained["multipliers"].rows(start, end))));
   }
-  const Value pull = stack(pulls, 1);
-  const Value margins = pull - swap_axes(pull, 1, 2) + graph.constant(trained["biases"]);
-  if (std::ssize(pulls) != trained.schema.outputs()) fail("there is not a machine for each class");
+  const Value sums = stack(class_sums, 1);
+  const Value margins = sums - swap_axes(sums, 1, 2) + graph.constant(trained["biases"]);
+  if (std::ssize(class_sums) != trained.schema.outputs())
+    fail("there is not a machine for each class");
   Outputs outputs{.prediction = argmax(sum(margins > 0, 2), 1)};
-  if (pulls.size() == 2) outputs.details = {{{"decision"}, slice(unstack(margins, 1)[1], 1, 0, 1)}};
+  if (class_sums.size() == 2)
+    outputs.details = {{{"decision"}, slice(unstack(margins, 1)[1], 1, 0, 1)}};
   return outputs;
 }
 

@@ -25,48 +25,50 @@ struct SearchSpace {
   std::function<Updates(const Value& direction)> start_line;
 };
 
-/// Programs on the Hessian H as the scales D leave it: A = D H D. Those that "take in" read `bent`.
+/// Programs on the Hessian H as the scales D leave it: A = D H D. Those that take in a
+/// Hessian-vector product read it from `product`.
 struct Curvature {
   /// Throws if an op has no second derivative.
   static Curvature of(const SearchSpace& space);
 
   /// Variables: a direction, and the sum over minibatches of A times it.
-  Value probe;
-  Value bent;
-  /// Adds a minibatch's share to `bent`.
-  Program bend;
-  /// Takes in a sample for random signs. Fed 1, it also adjusts the scales.
-  Program rescale;
+  Value direction;
+  Value product;
+  /// Adds a minibatch's share of the Hessian-vector product to `product`.
+  Program accumulate_hvp;
+  /// Takes in the product with random signs. Fed 1, it also adjusts the scales.
+  Program equilibrate;
 
-  // Conjugate gradients (Hestenes and Stiefel 1952), with `probe` as the search direction.
+  // Conjugate gradients (Hestenes and Stiefel 1952), with `direction` as the search direction.
 
-  /// Fed 1, it starts to solve for the gradient; fed 0, for `probe`.
-  Program start_solving;
-  /// Takes in, and gives the curvature along `probe`. Unless that is positive, `probe` stays.
-  Program solve_on;
+  /// Fed 1, it starts to solve for the gradient; fed 0, for `direction`.
+  Program start_conjugate_gradients;
+  /// Takes in a product, and gives the curvature along `direction`. Unless that is positive,
+  /// `direction` stays.
+  Program conjugate_gradient_step;
   /// Starts a line towards the solution so far, and gives its slope.
-  Program turn_to_solution;
+  Program start_truncated_newton_line;
 
-  // The search for the direction that curves down most, by the lowest point in one plane after
-  // another.
+  // The search for the direction of most negative curvature, by minimising the Rayleigh quotient in
+  // one plane after another.
 
-  /// Takes in, and gives the lowest curvature so far. Fed 0, it starts from `probe`.
-  Program lower;
+  /// Takes in a product, and gives the lowest curvature so far. Fed 0, it starts from `direction`.
+  Program rayleigh_ritz_step;
   /// Starts a line in that direction, of the scaled length that it is fed.
-  Program turn_aside;
+  Program start_negative_curvature_line;
 
   /// Scales cannot undo weights that only act together, as those of nearly collinear inputs do.
   /// Newton's step can, and for few weights it comes from the whole of A. Such inputs square their
   /// condition number in A, so it is computed in double.
   struct Newton {
-    /// Variables: A, to be filled in row by row; and [2, weights] for A times `probe` and D times
-    /// the gradient.
+    /// Variables: A, to be filled in row by row; and [2, weights] for A times `direction` and D
+    /// times the gradient.
     Value hessian;
     Value sums;
     /// Adds a minibatch's share to `sums`.
-    Program bend;
+    Program accumulate_hvp;
     /// Is fed the loss. Starts a line in Newton's direction, and gives its slope.
-    Program turn;
+    Program start_line;
   };
   std::optional<Newton> newton;
 };

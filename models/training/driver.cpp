@@ -40,7 +40,7 @@ void require_ranks_to_agree(const Problem& problem) {
 }
 
 /// The first element of a parameter that is not finite.
-std::optional<double> first_fault(const Problem& problem) {
+std::optional<double> first_non_finite(const Problem& problem) {
   std::optional<double> fault;
   for (const Value& variable : problem.variables) {
     if (fault || variable.node().kind != Node::Kind::parameter) continue;
@@ -54,7 +54,7 @@ std::optional<double> first_fault(const Problem& problem) {
 }
 
 void require_finite_parameters(const Problem& problem, Index epoch) {
-  require_finite(first_fault(problem).value_or(0), epoch);
+  require_finite(first_non_finite(problem).value_or(0), epoch);
 }
 
 /// The objective alone, as it is in prediction.
@@ -111,7 +111,7 @@ class Driver {
       if (has_reached_goal()) return Stop::goal;
       if (summary_.best_epoch > 0 && summary_.epochs() - summary_.best_epoch >= rules_.patience)
         return Stop::early;
-      if (const std::optional<Stop> stop = method_.judge(summary_)) return *stop;
+      if (const std::optional<Stop> stop = method_.check_convergence(summary_)) return *stop;
     }
     return Stop::limit;
   }
@@ -119,10 +119,10 @@ class Driver {
   /// The data or the rules may have changed since the run that this one resumes.
   std::optional<Stop> stop_that_still_holds() {
     if (summary_.stop == Stop::goal && has_reached_goal()) return Stop::goal;
-    if (summary_.stop == Stop::settled && method_.judge(summary_) == Stop::settled)
+    if (summary_.stop == Stop::settled && method_.check_convergence(summary_) == Stop::settled)
       return Stop::settled;
     if (summary_.stop == Stop::interrupted && summary_.partial_steps == 0)
-      return method_.judge(summary_);
+      return method_.check_convergence(summary_);
     return std::nullopt;
   }
 
@@ -168,7 +168,7 @@ class Driver {
       }
     }
     (chosen->is_taken() ? *chosen : latest).restore();
-    if (first_fault(problem_)) safest.restore();
+    if (first_non_finite(problem_)) safest.restore();
   }
 
   bool run_epoch() {

@@ -18,7 +18,7 @@ class Method {
   /// Runs an epoch and gives its objective, or nothing if it was interrupted.
   virtual std::optional<double> run_epoch(Summary& summary) = 0;
   /// Whether to stop as settled or stalled after the epochs so far.
-  virtual std::optional<Stop> judge(const Summary& summary) = 0;
+  virtual std::optional<Stop> check_convergence(const Summary& summary) = 0;
 };
 
 /// What a Method works on.

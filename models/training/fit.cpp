@@ -87,7 +87,7 @@ class Minibatches final : public detail::Method {
     return std::exchange(summary.partial_loss, 0) / static_cast<double>(batches_.rows());
   }
 
-  std::optional<Stop> judge(const Summary& summary) override {
+  std::optional<Stop> check_convergence(const Summary& summary) override {
     const std::vector<double>& history = summary.history;
     const double tolerance = options_.tolerance;
     if (!has_levelled(history, tolerance)) return std::nullopt;
@@ -100,7 +100,7 @@ class Minibatches final : public detail::Method {
     const double strict = detail::QuasiNewtonSearch::lookahead * tolerance;
     const double share = still_falls ? strict : std::max(strict, std::sqrt(tolerance));
     const double size = std::abs(history.back());
-    std::optional<detail::Examination> found = examine(share * size);
+    std::optional<detail::Optimality> found = test_optimality(share * size);
     if (is_raised(options_.interrupt)) return Stop::interrupted;
     if (!found) return Stop::stalled;
     if (!still_falls) found->resolution *= 4096;
@@ -113,15 +113,15 @@ class Minibatches final : public detail::Method {
 
  private:
   /// It leaves the weights as they were. There is nothing to tell if the loss has no gradient.
-  std::optional<detail::Examination> examine(double enough) {
-    if (!examiner_) {
+  std::optional<detail::Optimality> test_optimality(double enough) {
+    if (!optimality_test_) {
       const Computation objective = loss_and_weights(step_);
       if (objective.outputs.size() == 1) return std::nullopt;
-      examiner_.emplace(objective, false, data_, options_.batch_size, options_.shard);
+      optimality_test_.emplace(objective, false, data_, options_.batch_size, options_.shard);
       weights_.emplace(std::vector(objective.outputs.begin() + 1, objective.outputs.end()));
     }
     weights_->take();
-    std::optional<detail::Examination> found = examiner_->examine(enough, options_.interrupt);
+    std::optional<detail::Optimality> found = optimality_test_->run(enough, options_.interrupt);
     weights_->restore();
     return found;
   }
@@ -130,7 +130,7 @@ class Minibatches final : public detail::Method {
   const std::vector<Tensor>& data_;
   const FitOptions& options_;
   Batches batches_;
-  std::optional<detail::Examiner> examiner_;
+  std::optional<detail::OptimalityTest> optimality_test_;
   std::optional<detail::Snapshot> weights_;
 };
 

@@ -14,7 +14,7 @@ using detail::QuasiNewtonSearch;
 
 constexpr Index most_level_iterations = 30;
 
-/// An epoch is one step or, once steps gain little, one examination.
+/// An epoch is one step or, once steps gain little, one test of optimality.
 class LbfgsMethod final : public detail::Method {
  public:
   LbfgsMethod(const detail::QuasiNewton& programs, const std::vector<Tensor>& data,
@@ -48,7 +48,7 @@ class LbfgsMethod final : public detail::Method {
         has_levelled(summary.history, std::max(tolerance_, 4 * programs_.epsilon));
     verdict_.reset();
     if (!is_finished && ((is_level && !is_on_other_data_) || !search_.step())) {
-      examine(first);
+      test_optimality(first);
       // Steps that only the slopes can judge may wander in a flat valley for ever.
       if (!verdict_ && !is_on_other_data_ &&
           has_levelled(summary.history, programs_.epsilon, most_level_iterations))
@@ -60,17 +60,17 @@ class LbfgsMethod final : public detail::Method {
                                                    : std::min(search_.loss(), summary.loss());
   }
 
-  std::optional<Stop> judge(const Summary& /*summary*/) override {
+  std::optional<Stop> check_convergence(const Summary& /*summary*/) override {
     return tolerance_ > 0 ? verdict_ : std::nullopt;
   }
 
  private:
   /// A constant in the loss means nothing, so gains are held against the fall so far if that is
   /// less.
-  void examine(double first_loss) {
+  void test_optimality(double first_loss) {
     const double share = QuasiNewtonSearch::lookahead * tolerance_;
-    const detail::Examination found =
-        search_.examine(std::max(share, programs_.epsilon) * std::abs(search_.loss()));
+    const detail::Optimality found =
+        search_.test_optimality(std::max(share, programs_.epsilon) * std::abs(search_.loss()));
     const double size = std::abs(found.loss);
     const double fall = std::abs(first_loss - found.loss);
     verdict_ =

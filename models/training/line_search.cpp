@@ -11,28 +11,28 @@ constexpr double unknown = std::numeric_limits<double>::infinity();
 
 /// The constants of the Wolfe conditions (Nocedal and Wright 2006, section 3.1).
 constexpr double sufficient_decrease = 1e-4;
-constexpr double flatter = 0.9;
+constexpr double curvature_condition = 0.9;
 
 /// The longest step that is known to be too short, and the shortest that is too long.
 struct Bracket {
   LinePoint low;
   LinePoint high{unknown, unknown};
   /// Doubles with each blind guess, so that any scale is reached in a few trials.
-  double stride = 2;
+  double growth = 2;
 
   double next() {
-    if (high.distance == unknown) return low.distance * (stride *= 2);
+    if (high.distance == unknown) return low.distance * (growth *= 2);
     if (low.distance > 0) return std::sqrt(low.distance) * std::sqrt(high.distance);
     // The lowest point of the parabola through what is known.
     const double fall = -*low.slope * high.distance;
     const double share = fall / (2 * (high.loss - low.loss + fall));
-    return high.distance * (share > 1 / (stride *= 2) ? std::min(share, 0.5) : 1 / stride);
+    return high.distance * (share > 1 / (growth *= 2) ? std::min(share, 0.5) : 1 / growth);
   }
   [[nodiscard]] bool is_narrow() const { return high.distance < 1.1 * low.distance; }
 };
 
 /// Where the loss is too coarse to show a step, the slopes tell (Hager and Zhang 2005).
-bool falls_enough(const LinePoint& start, const LinePoint& point, double noise) {
+bool has_sufficient_decrease(const LinePoint& start, const LinePoint& point, double noise) {
   const double expected = -*start.slope * point.distance;
   if (expected <= 4 * noise && std::abs(point.loss - start.loss) <= noise)
     return *point.slope <= -0.8 * *start.slope;
@@ -41,11 +41,11 @@ bool falls_enough(const LinePoint& start, const LinePoint& point, double noise) 
 
 }  // namespace
 
-std::optional<LinePoint> LineSearch::operator()(const std::function<LinePoint(double)>& go,
+std::optional<LinePoint> LineSearch::operator()(const std::function<LinePoint(double)>& evaluate_at,
                                                 const LinePoint& start) const {
   const auto attempt = [&](double distance) {
     try {
-      const LinePoint point = go(distance);
+      const LinePoint point = evaluate_at(distance);
       if (std::isfinite(point.loss) && std::isfinite(point.slope.value_or(0))) return point;
     } catch (const Error&) {
       if (!survives_errors) throw;
@@ -61,8 +61,8 @@ std::optional<LinePoint> LineSearch::operator()(const std::function<LinePoint(do
        ++trial) {
     const LinePoint point = attempt(distance);
     if (start.slope) {
-      const bool falls = falls_enough(start, point, noise);
-      if (falls && *point.slope >= flatter * *start.slope) return point;
+      const bool falls = has_sufficient_decrease(start, point, noise);
+      if (falls && *point.slope >= curvature_condition * *start.slope) return point;
       (falls ? bracket.low : bracket.high) = point;
       distance = bracket.next();
     } else {
@@ -71,8 +71,8 @@ std::optional<LinePoint> LineSearch::operator()(const std::function<LinePoint(do
       distance *= shrink;
     }
   }
-  if (bracket.low.loss < start.loss) return go(bracket.low.distance);
-  go(0);
+  if (bracket.low.loss < start.loss) return evaluate_at(bracket.low.distance);
+  evaluate_at(0);
   return std::nullopt;
 }
 

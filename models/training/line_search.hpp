@@ -22,13 +22,13 @@ struct LineSearch {
   /// Whether a trial that throws an Error is a step too long. Ranks could not agree on that.
   bool survives_errors = true;
 
-  /// Looks for a better point than `start`, from a distance of 1 on. `go` moves to a distance and
-  /// measures there; it is left at the result, or at 0 if there is none. A trial that throws or is
-  /// not finite is a step too long.
+  /// Looks for a better point than `start`, from a distance of 1 on. `evaluate_at` moves to a
+  /// distance and measures there; it is left at the result, or at 0 if there is none. A trial that
+  /// throws or is not finite is a step too long.
   ///
   /// With slopes, the result meets the weak Wolfe conditions if any point tried does. Without them,
   /// it is the first that is no worse than the start.
-  std::optional<LinePoint> operator()(const std::function<LinePoint(double)>& go,
+  std::optional<LinePoint> operator()(const std::function<LinePoint(double)>& evaluate_at,
                                       const LinePoint& start) const;
 };
 

@@ -17,21 +17,21 @@ using detail::OptimizerState;
 /// `stop_gradient`, do not even decay.
 struct Trainable {
   Trainable(std::string_view kind, const std::vector<Value>& all,
-            const std::vector<Value>& slopes) {
+            const std::vector<Value>& all_gradients) {
     if (all.empty()) fail("{}: there are no parameters to train", kind);
-    if (all.size() != slopes.size()) {
-      fail("{}: there are {} parameters but {} gradients", kind, all.size(), slopes.size());
+    if (all.size() != all_gradients.size()) {
+      fail("{}: there are {} parameters but {} gradients", kind, all.size(), all_gradients.size());
     }
-    const std::vector<bool> unreached = are_no_gradients(slopes);
+    const std::vector<bool> unreached = are_no_gradients(all_gradients);
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (!all[i].node().is_variable()) fail("{}: {} is not a variable", kind, all[i]);
-      if (all[i].type() != slopes[i].type()) {
+      if (all[i].type() != all_gradients[i].type()) {
         fail("{}: {} is {}, but its gradient is {}", kind, all[i].label(), all[i].type(),
-             slopes[i].type());
+             all_gradients[i].type());
       }
       if (unreached[i]) continue;
       weights.push_back(all[i]);
-      gradients.push_back(slopes[i]);
+      gradients.push_back(all_gradients[i]);
     }
   }
 
@@ -130,17 +130,18 @@ Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>
     if (!name.empty()) updates.push_back({count, minimum(t, state.step() + 1)});
     // Both corrections are moved onto scalars.
     const Value root = sqrt(1 - pow(beta2, t));
-    const Value stride = eta * root / (1 - pow(beta1, t));
+    const Value step_size = eta * root / (1 - pow(beta1, t));
     // A square that overflowed would stay in v for ever, and one that underflowed would leave m to
     // be divided by epsilon alone. So g is bounded above, and epsilon below.
     const auto [least, most] = range_of_roots(w.dtype());
     const Value& g = trained.gradients[i];
-    const Value guard = std::max(epsilon, least / (1 - beta2)) * root;
+    const Value corrected_epsilon = std::max(epsilon, least / (1 - beta2)) * root;
     const Value m = state.beside(w, "mean");
     const Value v = state.beside(w, "square");
     const Value next_m = beta1 * m + (1 - beta1) * clip(g, -most, most);
     const Value next_v = beta2 * v + (1 - beta2) * minimum(most * most, square(g));
-    Value move = cast_like(stride, w) * (next_m / (sqrt(next_v) + cast_like(guard, w)));
+    Value move =
+        cast_like(step_size, w) * (next_m / (sqrt(next_v) + cast_like(corrected_epsilon, w)));
     // As a factor, 1 - eta decay would round to 1.
     if (weight_decay > 0) move = cast_like(eta * weight_decay, w) * w + move;
     updates += {{m, next_m}, {v, next_v}, {w, w - move}};

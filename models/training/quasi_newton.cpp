@@ -69,13 +69,14 @@ double coarsest_epsilon(const Value& loss, const std::vector<Value>& weights) {
   return is_single ? 0x1p-23 : 0x1p-52;
 }
 
-/// A parameter that has a slope in principle, but along which the loss does not bend at all, is on
-/// a plateau.
-Value bends_along_each(const std::vector<Value>& learned_scales, const std::vector<Value>& slopes) {
-  Value all = slopes[0].graph().constant(1);
-  const std::vector<bool> unreached = are_no_gradients(slopes);
-  for (std::size_t i = 0; i < slopes.size(); ++i) {
-    if (!unreached[i] && slopes[i].shape().size() > 0) all = all && max(learned_scales[i]) > 0;
+/// A parameter that has a slope in principle, but along which the loss has no curvature, is on a
+/// plateau.
+Value has_curvature_along_each(const std::vector<Value>& learned_scales,
+                               const std::vector<Value>& gradients) {
+  Value all = gradients[0].graph().constant(1);
+  const std::vector<bool> unreached = are_no_gradients(gradients);
+  for (std::size_t i = 0; i < gradients.size(); ++i) {
+    if (!unreached[i] && gradients[i].shape().size() > 0) all = all && max(learned_scales[i]) > 0;
   }
   return all;
 }
@@ -113,22 +114,24 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
   const Value y = gradient - origin_gradient;
   const Value rho = 1 / dot(s, y);
   Pair next{s, y, keep(rho, remembers && max(abs(direction)) > 0 && rho > 0 && rho < INFINITY)};
+  // The new pair takes the first place, and each held one moves to the place after its own.
   std::vector<Pair> pairs;
   Updates shift;
   for (int i = 0; i < memory; ++i) {
     const Pair held{kept(fmt::format("s{}", i), here.shape()),
                     kept(fmt::format("y{}", i), here.shape()), kept(fmt::format("rho{}", i), {})};
     shift += {{held.s, next.s}, {held.y, next.y}, {held.rho, next.rho}};
-    pairs.push_back(std::exchange(next, {held.s, held.y, remembers * held.rho}));
+    pairs.push_back(next);
+    next = {held.s, held.y, remembers * held.rho};
   }
-  const Value downhill = -times_inverse_hessian(pairs, scales, gradient);
+  const Value descent_direction = -times_inverse_hessian(pairs, scales, gradient);
 
   const Value rows = scratch("rows", {}, here.dtype());
   const bool has_rows =
       std::ranges::any_of(inputs, [](const Value& input) { return input.shape().batch_first(); });
   const Value share =
       has_rows ? element_count(graph, {batch}, here.dtype()) / rows : graph.constant(1);
-  const std::vector<Value> slopes = grad(loss, weights);
+  const std::vector<Value> gradients = grad(loss, weights);
   const double epsilon = coarsest_epsilon(loss, weights);
   std::optional<Curvature> curvature;
   try {
@@ -139,7 +142,7 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
   }
 
   // Where there is no curvature, the slope holds for as far as a weight is large.
-  const Value promise =
+  const Value predicted_reduction =
       sum(where(learned_scales, square(scales * gradient) / 2, abs(gradient * here)));
   const Value rounding = sum(keep(square(epsilon * here / scales), learned_scales));
   const Value distance = graph.input("distance", {});
@@ -154,14 +157,17 @@ QuasiNewton QuasiNewton::of(const std::vector<Value>& inputs, const Value& loss,
       .final_loss = state.variable("final_loss",
                                    Tensor::full({}, std::numeric_limits<double>::max(), DType::f64),
                                    VariableRole::estimate),
-      .evaluate = program(inputs, {loss}, {{gradient, gradient + share * flatten(slopes)}}),
+      .evaluate = program(inputs, {loss}, {{gradient, gradient + share * flatten(gradients)}}),
       .slope = program({}, {dot(gradient, direction), max(abs(gradient)) < INFINITY}, {}),
       .move = program({distance}, {},
                       assign_flat(weights, where(distance, origin + distance * direction, origin))),
-      .turn = program({remembers}, {dot(gradient, downhill)}, shift + start_line(downhill)),
+      .start_next_line = program({remembers}, {dot(gradient, descent_direction)},
+                                 shift + start_line(descent_direction)),
       .reset_scales = program({}, {}, {{learned_scales, zeros_like(here)}}),
-      .appraise = program(
-          {}, {promise, bends_along_each(unflatten(learned_scales, weights), slopes), rounding},
+      .optimality_measures = program(
+          {},
+          {predicted_reduction,
+           has_curvature_along_each(unflatten(learned_scales, weights), gradients), rounding},
           {}),
       .curvature = curvature};
 }

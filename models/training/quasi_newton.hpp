@@ -31,12 +31,12 @@ struct QuasiNewton {
   Program move;
   /// Starts a new line at the current weights and gives its slope; fed 0, it first forgets all
   /// pairs.
-  Program turn;
+  Program start_next_line;
   /// Puts the scales back to the first ones.
   Program reset_scales;
-  /// Gives what the scaled gradient promises, whether the loss bends along every parameter, and the
-  /// change in the loss from rounding the weights.
-  Program appraise;
+  /// Gives the reduction that the scaled gradient predicts, whether there is curvature along every
+  /// parameter, and the change in the loss from rounding the weights.
+  Program optimality_measures;
   /// There is none if an op has no second derivative.
   std::optional<Curvature> curvature;
 };

@@ -7,29 +7,29 @@
 
 namespace weft::detail {
 
-/// What `QuasiNewtonSearch::examine` found. None of it depends on the units of a weight, and all is
-/// in the units of the loss.
-struct Examination {
+/// What `QuasiNewtonSearch::test_optimality` found. None of it depends on the units of a weight,
+/// and all is in the units of the loss.
+struct Optimality {
   /// The loss as it ended.
   double loss = 0;
   /// By how much the loss fell.
   double gain = 0;
-  /// What the gradient and the curvature still promise (the Newton decrement, from the diagonal).
-  /// It vanishes at a smooth minimum, but not at a kink or at the edge of the loss's domain.
-  double promise = 0;
+  /// Half the squared Newton decrement, from the diagonal of the Hessian. It vanishes at a smooth
+  /// minimum, but not at a kink or at the edge of the loss's domain.
+  double predicted_reduction = 0;
   /// What rounding alone can hide.
   double resolution = 0;
   /// False at a peak or a saddle, and on a plateau.
-  bool curves_up = true;
+  bool has_positive_curvature = true;
 
   /// Nothing if it gained more than `most_gain`, so that there is reason to go on.
-  [[nodiscard]] std::optional<Stop> verdict(double most_gain, double most_promise) const;
+  [[nodiscard]] std::optional<Stop> verdict(double most_gain, double most_predicted) const;
 };
 
 /// L-BFGS on some data, from the weights as they are.
 class QuasiNewtonSearch {
  public:
-  /// The steps of L-BFGS in an examination.
+  /// The steps of L-BFGS in a test of optimality.
   static constexpr int lookahead = 10;
 
   /// The loss is the mean over minibatches of `batch_size` rows; 0 takes all at once.
@@ -48,30 +48,31 @@ class QuasiNewtonSearch {
   /// The test of optimality. It scales each weight by the curvature along it, and takes `lookahead`
   /// steps. Unless those gain more than `enough`, Newton's steps follow, and a search for downward
   /// curvature. The weights stay where that ends.
-  Examination examine(double enough, const InterruptFlag* interrupt = nullptr);
+  Optimality test_optimality(double enough, const InterruptFlag* interrupt = nullptr);
 
  private:
-  /// What products with the Hessian need.
-  struct Bending {
+  /// The scaled Hessian A, known by its products with vectors.
+  struct HessianOperator {
     const Curvature& programs;
     Batches batches;
     const InterruptFlag* interrupt;
     Random random{0};
 
-    void bend() { sum_over_rows(batches, programs.bent); }
+    /// Sets `programs.product` to A times `programs.direction`, over all rows.
+    void multiply() { sum_over_rows(batches, programs.product); }
   };
 
   static double sum_over_rows(Batches& batches, const Value& sum);
-  LinePoint go(double distance);
-  void balance_scales(Bending& bending);
+  LinePoint evaluate_at(double distance);
+  void equilibrate_scales(HessianOperator& hessian);
   /// Gives the last curvature that it met, which is the first that is not positive.
-  double run_conjugate_gradients(Bending& bending, bool for_the_gradient);
+  double run_conjugate_gradients(HessianOperator& hessian, bool for_the_gradient);
   /// Whether it did.
   bool run_down_tail();
-  void leave_saddle(Bending& bending, Examination& found);
+  void escape_saddle(HessianOperator& hessian, Optimality& found);
   /// These give their gain.
   double look_ahead(const InterruptFlag* interrupt);
-  double take_newton_steps(Bending& bending);
+  double take_newton_steps(HessianOperator& hessian);
   std::optional<double> follow_line(double slope);
   [[nodiscard]] Tensor scalar(double number) const;
 
@@ -87,14 +88,14 @@ class QuasiNewtonSearch {
 
 /// L-BFGS on a private copy of an objective, for testing the points that other methods reach. It
 /// moves the same weights, but adds nothing to their graph.
-class Examiner {
+class OptimalityTest {
  public:
   /// `objective` has the objective as its first output, and the weights as the others.
-  Examiner(const Computation& objective, bool maximizes, std::vector<Tensor> data,
-           Index batch_size = 0, Shard shard = {});
+  OptimalityTest(const Computation& objective, bool maximizes, std::vector<Tensor> data,
+                 Index batch_size = 0, Shard shard = {});
 
-  /// Nothing if the gradient is not finite here. See QuasiNewtonSearch::examine.
-  std::optional<Examination> examine(double enough, const InterruptFlag* interrupt = nullptr);
+  /// Nothing if the gradient is not finite here. See QuasiNewtonSearch::test_optimality.
+  std::optional<Optimality> run(double enough, const InterruptFlag* interrupt = nullptr);
 
  private:
   QuasiNewton programs_;
