@@ -22,14 +22,14 @@ std::vector<Adjoint> sweep(const Value& y, const std::vector<Value>& xs, const A
   std::unordered_set<NodeId> wanted;
   NodeId first = y.id();
   for (const Value& x : xs) {
-    adjoints[x.id()];
+    adjoints.try_emplace(x.id());
     wanted.insert(x.id());
     first = std::min(first, x.id());
   }
   const std::vector<Value> nodes = ancestors(y.graph(), {y}, first);
   for (const Value& node : nodes) {
     for (const NodeId input : node.node().inputs) {
-      if (is_float(node.dtype()) && adjoints.contains(input)) adjoints[node.id()];
+      if (is_float(node.dtype()) && adjoints.contains(input)) adjoints.try_emplace(node.id());
     }
   }
 

@@ -54,7 +54,8 @@ InputFile::InputFile(const std::string& path, bool keeps_checksum)
 
 Index InputFile::fetch(char* to, Index count) {
   const Index got = source_(to, count);
-  require_within_limit(name_, fetched_ += got);
+  fetched_ += got;
+  require_within_limit(name_, fetched_);
   if (crc_ && got > 0) crc_ = crc_after(*crc_, {to, to + got});
   return got;
 }

@@ -86,7 +86,9 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::commit() {
   check(std::fflush(file_) == 0);
-  if (!target_.empty() && !(may_replace_ && replace_target())) overwrite_target();
+  if (target_.empty()) return;
+  const bool is_replaced = may_replace_ && replace_target();
+  if (!is_replaced) overwrite_target();
 }
 
 bool OutputFile::replace_target() {

@@ -45,7 +45,7 @@ Entry parse_entry(const std::string& path, const std::string& name, const Json& 
   try {
     entry.offsets = whole_numbers(json.at("data_offsets"));
     for (const Index size : whole_numbers(json.at("shape"))) entry.type.shape.push_back(size);
-    static_cast<void>(entry.type.bytes());
+    static_cast<void>(entry.type.bytes());  // Throws if the size is out of range.
   } catch (const Error& error) {
     fail("{} is damaged: {}", path, error.what());
   }
@@ -83,8 +83,9 @@ TensorFile read_contents(InputFile& file) {
       fail("{} is damaged: tensor {} is out of place", file.name(), in_quotes(name));
     end = offsets.back();
     const std::string bytes = file.read_exactly(type.bytes());
-    bytes.copy(static_cast<char*>((contents.tensors[name] = Tensor::uninitialized(type)).data()),
-               bytes.size());
+    const Tensor tensor = Tensor::uninitialized(type);
+    bytes.copy(static_cast<char*>(tensor.data()), bytes.size());
+    contents.tensors[name] = tensor;
   }
   file.require_end();
   return contents;
@@ -130,7 +131,7 @@ std::string write_safetensors(const std::string& path, const TensorFile& content
   } catch (const Json::exception&) {
     fail("cannot write {}: a name or a text is not UTF-8", path);
   }
-  text.append(-text.size() % 8, ' ');
+  while (text.size() % 8 != 0) text += ' ';  // Aligns the tensors that follow.
   const std::uint64_t length = text.size();
   if (length > max_header_bytes)
     fail("cannot write {}: its header is past the format's limit of 100 MB", path);

@@ -21,6 +21,11 @@ std::vector<OptimizerRecord> parse_optimizers(const std::string& text) {
   return records;
 }
 
+/// Only names that the user gave count.
+bool have_different_names(const OptimizerRecord& a, const OptimizerRecord& b) {
+  return a.is_named && b.is_named && a.name != b.name;
+}
+
 using Likeness = std::string (*)(const OptimizerRecord&);
 
 /// From the closest likeness to the loosest. Settings may have changed since the save, or the
@@ -75,8 +80,7 @@ void SavedOptimizers::match_described(const Graph& graph, std::vector<OptimizerR
       classes[{one.kind, likeness(one)}].saved.push_back(one);
     for (const auto& [key, sides] : classes) {
       const bool is_pair = sides.here.size() == 1 && sides.saved.size() == 1;
-      if (is_pair && !(sides.here[0]->is_named && sides.saved[0].is_named &&
-                       sides.here[0]->name != sides.saved[0].name)) {
+      if (is_pair && !have_different_names(*sides.here[0], sides.saved[0])) {
         matches_[sides.here[0]] = sides.saved[0];
       } else {
         saved.insert(saved.end(), sides.saved.begin(), sides.saved.end());

@@ -100,6 +100,7 @@ class Identification {
   }
 
   void require_all() {
+    // Each layer that is settled claims its tensors, which may settle others in the next round.
     for (std::size_t before = 0; open_.size() != before;) {
       before = open_.size();
       std::erase_if(open_, [&](const auto& entry) { return settle(entry.first, entry.second); });

@@ -24,7 +24,7 @@ MapFunction find_loop(std::string_view text, const Signature& signature) {
   const std::span<const MapKernel> candidates = kernels_for(text, signature.output.dtype);
   if (candidates.empty()) return nullptr;
   const BroadcastLoop innermost = broadcast_loops(signature).front();
-  unsigned repeated = 0;
+  unsigned repeated = 0;  // Bit i is set if input i is broadcast along the innermost loop.
   for (std::size_t i = 0; i < innermost.steps.size(); ++i) {
     if (innermost.steps[i] == 0) repeated |= 1U << i;
   }
@@ -72,7 +72,9 @@ double Formula::cost(const Signature& signature) const {
                                                                      {"sqrt", 0.2},
                                                                      {"pow", 5}}};
   double each = 0.04;
-  for (const auto& [word, time] : slow) each += text_.find(word) != std::string::npos ? time : 0;
+  for (const auto& [word, time] : slow) {
+    if (text_.find(word) != std::string::npos) each += time;
+  }
   return each * static_cast<double>(signature.output.shape.size());
 }
 
@@ -109,7 +111,8 @@ Value Formula::fuse(const Site& site) const {
       absorbable |= 1U << i;
     }
   }
-  // Every subset of those inputs, starting with all of them.
+  // Every subset of those inputs, starting with all of them: subtracting 1 and masking counts down
+  // in the absorbable bits alone.
   for (unsigned chosen = absorbable; chosen != 0; chosen = (chosen - 1) & absorbable) {
     std::vector<std::string> arguments;
     Inputs operands;

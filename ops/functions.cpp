@@ -39,6 +39,7 @@ Value pow_gradient(const Backward& at) {
   const Value& x = at.inputs[0];
   const Value& p = at.inputs[1];
   if (at.input == 1) return at.adjoint * at.output * log(where(x, x, 1));
+  // p x^(p - 1), with the exponent raised from -1 to 0 where x and p are both 0.
   return at.adjoint * (p * pow(x, p - 1 + cast_like(equal(x, 0) * equal(p, 0), p)));
 }
 

@@ -62,6 +62,7 @@ struct Product final : BuiltinOp {
     const ProductFunction function = product_loop(sizes, term, signature.output.dtype).function;
     const Index bytes = element_bytes(signature.output.dtype);
     if (stacked == 0) {
+      // Pointer 3 is the third input. Without an X, the output at pointer 0 stands in for it.
       const std::size_t x = term == Term::weighted_difference ? 3 : 0;
       return [=, shift = cuts_columns() ? bytes : 0](Operands at) {
         function(sizes, {at.input<std::byte>(0) + at.first_row * shift, at.input<void>(1),

@@ -55,13 +55,16 @@ Value clip_gradient(const Backward& at) {
   const Value& x = at.inputs[0];
   const Value& low = at.inputs[1];
   const Value& high = at.inputs[2];
+  // 1 where a < b, 1/2 where they are equal, and otherwise 0.
   const auto side = [](const Value& a, const Value& b) {
     return 0.5 * (compare("less", a, b) + compare("less_equal", a, b));
   };
   const Value apart = compare("less", low, high);
-  const Value share = at.input == 0   ? side(low, x) * side(x, high) * apart
-                      : at.input == 1 ? where(apart, side(x, low), side(low, high))
-                                      : where(apart, side(high, x), side(high, low));
+  const Value share = [&] {
+    if (at.input == 0) return side(low, x) * side(x, high) * apart;
+    if (at.input == 1) return where(apart, side(x, low), side(low, high));
+    return where(apart, side(high, x), side(high, low));
+  }();
   return keep(at.adjoint * share, share);
 }
 

@@ -46,7 +46,9 @@ void with_threads(int threads, const std::function<void()>& work) {
 
 void join_thread_pool() {
   thread_local bool joined = false;
-  if (!std::exchange(joined, true)) tbb::this_task_arena::isolate([] {});
+  if (joined) return;
+  joined = true;
+  tbb::this_task_arena::isolate([] {});  // Any task makes the arena, even an empty one.
 }
 
 void parallel_for(int count, const std::function<void(int)>& work) {

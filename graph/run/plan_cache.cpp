@@ -70,17 +70,20 @@ void PlanCache::trim() {
   std::size_t kept = 0;
   for (const Entry& entry : entries_) {
     Index own = bytes_of(*entry.plan);
-    for (const auto& [recipe, constant] : entry.plan->folded)
-      own += counted.insert(constant.data()).second ? constant.type().bytes() : 0;
+    for (const auto& [recipe, constant] : entry.plan->folded) {
+      const bool is_new = counted.insert(constant.data()).second;  // Plans share constants.
+      if (is_new) own += constant.type().bytes();
+    }
     if (kept == most_plans || (kept >= 2 && bytes + own > cached_plan_bytes)) break;
-    bytes += kept++ == 0 ? 0 : own;
+    if (kept > 0) bytes += own;  // The plan in use does not count against the limit.
+    ++kept;
   }
   entries_.resize(kept);
   bytes = 0;
   for (auto entry = std::next(entries_.begin()); entry != entries_.end(); ++entry) {
     std::erase_if(entry->idle, [&](const std::unique_ptr<Workspace>& workspace) {
       const bool fits = bytes + workspace->bytes() <= cached_workspace_bytes;
-      bytes += fits ? workspace->bytes() : 0;
+      if (fits) bytes += workspace->bytes();
       return !fits;
     });
   }

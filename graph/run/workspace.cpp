@@ -89,6 +89,7 @@ void Workspace::run_shared(const Stage& stage, int workers) {
   deal(stage, workers);
   const auto work = [&](int self) {
     const KernelFloatMode mode;
+    // Work stealing: a worker runs its own tasks first, and then what the others have left.
     for (int turn = 0; turn < workers; ++turn) {
       Worker& owner = workers_[(self + turn) % workers];
       while (owner.next_task.load(std::memory_order_relaxed) < owner.end_task) {

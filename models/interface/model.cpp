@@ -97,7 +97,9 @@ std::vector<Setting> Model::setting_table() {
 Settings Model::settings() {
   Settings texts;
   for (const Setting& setting : setting_table()) {
-    setting.set(texts[setting.name()] = setting.get());  // Checks what was given in C++.
+    const std::string text = setting.get();
+    setting.set(text);  // Checks what was given in C++.
+    texts[setting.name()] = text;
   }
   return texts;
 }

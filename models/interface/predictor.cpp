@@ -73,8 +73,10 @@ bool has_target(const Tensor& y, Index row) {
 Tensor with_stand_ins(const Tensor& y) {
   Tensor filled = y.clone();
   dispatch(y.dtype(), [&]<class T>(T) {
-    for (T& element : filled.elements<T>())
-      element = (std::integral<T> ? element < 0 : std::isnan(element)) ? 0 : element;
+    for (T& element : filled.elements<T>()) {
+      const bool is_missing = std::integral<T> ? element < 0 : std::isnan(element);
+      if (is_missing) element = 0;
+    }
   });
   return filled;
 }

@@ -67,6 +67,7 @@ struct Gaussians {
           reshape(matmul(transpose(reshape(weighted, {batch, -1})), x), roots.shape());
       scatter = raw - expand_dims(sum(weighted, 0), 2) * expand_dims(means, 1);
     }
+    // Adding !alive keeps the covariance of a cluster without rows positive definite.
     const Value mean_floors =
         floors.rank() == 1 ? floors : matmul(transpose(h), floors) / maximum(owned, 1e-12) + !alive;
     const Value each = full ? expand_dims(owned, 2) : owned;

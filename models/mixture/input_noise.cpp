@@ -38,7 +38,8 @@ InputNoise::InputNoise(const Training& training, const Tensor& spreads) {
       values.push_back(elements[i]);
     const bool mean_is_a_value =
         std::ranges::count(field.values, field.mean, &std::pair<double, Index>::first) > 0;
-    const auto gaps = static_cast<Index>(mean_is_a_value ? 0 : std::erase(values, stand_in));
+    Index gaps = 0;
+    if (!mean_is_a_value) gaps = static_cast<Index>(std::erase(values, stand_in));
     // The sample may lack a rare value.
     for (const auto& [value, count] : field.values)
       values.push_back(static_cast<float>(field.scaled(value)));

@@ -46,14 +46,14 @@ Summary fit_by_em(const MoeOptions& options, const Training& training,
     };
   }
   const Em em(inputs, net.mixture(options.l2), design);
-  return em.fit(
-      {training.data.x, training.data.y},
-      {.cycles = options.epochs.value_or(options.fit == MoeFit::em ? 200 : 5000),
-       .tolerance =
-           options.epochs ? 0 : EmOptions().tolerance / (options.fit == MoeFit::em ? 1 : 10),
-       .on_epoch = training.control.on_epoch,
-       .interrupt = training.control.interrupt,
-       .resume = training.resume(net.x.graph())});
+  const bool by_newton = options.fit == MoeFit::em;
+  const double tolerance = EmOptions().tolerance / (by_newton ? 1 : 10);
+  return em.fit({training.data.x, training.data.y},
+                {.cycles = options.epochs.value_or(by_newton ? 200 : 5000),
+                 .tolerance = options.epochs ? 0 : tolerance,
+                 .on_epoch = training.control.on_epoch,
+                 .interrupt = training.control.interrupt,
+                 .resume = training.resume(net.x.graph())});
 }
 
 /// Minimises minus the objective over the number of rows.
@@ -91,7 +91,8 @@ Index count_collapsed(const Attempt& attempt, Index rows, Index weights) {
     const double owned =
         attempt.tensors.at("shares").at(i / floors.size()) * static_cast<double>(rows);
     const bool at_floor = std::exp(logs.at(i)) < 1.01 * floors.at(i % floors.size());
-    collapsed += at_floor && owned >= 0.5 && owned < static_cast<double>(5 * weights) ? 1 : 0;
+    const bool has_few_rows = owned >= 0.5 && owned < static_cast<double>(5 * weights);
+    if (at_floor && has_few_rows) ++collapsed;
   }
   return collapsed;
 }
@@ -112,9 +113,9 @@ Attempt attempt_fit(const MoeOptions& options, const Training& training, const T
   Summary summary = (by_em ? fit_by_em : fit_directly)(options, training, inputs, net);
   Attempt attempt =
       conclude(training, inputs, net.mixture(options.l2), std::move(summary), "expert");
-  if (const Index collapsed =
-          gaussian ? count_collapsed(attempt, training.data.rows(), net.x.shape()[1]) : 0;
-      collapsed > 0) {
+  const Index collapsed =
+      gaussian ? count_collapsed(attempt, training.data.rows(), net.x.shape()[1]) : 0;
+  if (collapsed > 0) {
     attempt.merit -= 1e6 * static_cast<double>(collapsed);
     training.notices.emplace_back(fmt::format(
         "an expert fits its few rows exactly, and its variance is held at a floor; try fewer {}",

@@ -26,7 +26,8 @@ struct Objective {
         y(training.y(graph)),
         rows(network(x, y)),
         loss(mean(rows.loss)) {
-    for (const Value& parameter : l2 > 0 ? parameters_of(loss) : std::vector<Value>()) {
+    if (!(l2 > 0)) return;
+    for (const Value& parameter : parameters_of(loss)) {
       if (parameter.rank() == 2)
         loss = loss + l2 / 2 / static_cast<double>(training.data.rows()) * sum(square(parameter));
     }

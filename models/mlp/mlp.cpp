@@ -18,8 +18,10 @@ Value activate(Activation activation, const Value& x) {
 
 double count_parameters(const MlpOptions& options, Index inputs, const OutputLayer& output) {
   double count = 0;
-  for (const Index units : options.hidden)
-    count += static_cast<double>((std::exchange(inputs, units) + 1) * units);
+  for (const Index units : options.hidden) {
+    count += static_cast<double>((inputs + 1) * units);
+    inputs = units;
+  }
   return count + static_cast<double>((inputs + 1) * output.units());
 }
 

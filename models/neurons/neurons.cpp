@@ -18,8 +18,6 @@ namespace {
 
 using detail::NeuronRule;
 
-using NeuronRule = NeuronRule;
-
 /// The retina has a cell for each feature being above each of this many of its quantiles.
 constexpr Index cells_per_feature = 16;
 
@@ -151,16 +149,17 @@ Learned NeuronModel::train(const Training& training) const {
   const Neurons neurons{Dense(graph, x.shape()[1], y.shape()[1], "live", {.weight = init::zeros()}),
                         x, y};
 
-  const TrainingSetup setup = rule_ == NeuronRule::hebb ? hebb_setup(neurons, options_, training)
-                              : rule_ == NeuronRule::adaline
-                                  ? adaline_setup(neurons, options_, training)
-                                  : perceptron_setup(neurons, options_, three_levels);
+  const TrainingSetup setup = [&] {
+    if (rule_ == NeuronRule::hebb) return hebb_setup(neurons, options_, training);
+    if (rule_ == NeuronRule::adaline) return adaline_setup(neurons, options_, training);
+    return perceptron_setup(neurons, options_, three_levels);
+  }();
   Summary summary = training.fit(graph, compile(inputs, {setup.loss}, setup.updates), setup.plan);
 
   for (auto& [name, tensor] : read_variables(graph)) tensors[name] = std::move(tensor);
-  const std::string source =
-      (rule_ == NeuronRule::perceptron || three_levels) && summary.loss() != 0 ? "mean.live"
-                                                                               : "live";
+  // A perceptron that still makes mistakes predicts with its averaged weights.
+  const bool is_perceptron = rule_ == NeuronRule::perceptron || three_levels;
+  const std::string source = is_perceptron && summary.loss() != 0 ? "mean.live" : "live";
   for (const char* part : {".weight", ".bias"})
     tensors[std::string("output") + part] = tensors.at(source + part);
   return {std::move(tensors), std::move(summary)};

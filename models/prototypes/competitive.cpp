@@ -50,6 +50,7 @@ Updates Codebook::lvq3(const Operand& rate, double window, double epsilon) const
   const Value second = argmin(others, 1);
   const double edge = (1 - window) / (1 + window);
   const Value within = min(distances, 1) > edge * edge * min(others, 1);
+  // `apart` is 1 if only the first is right and -1 if only the second is; 0 outside the window.
   const Value apart = within * (is_right(*this, first) - is_right(*this, second));
   const Value together = epsilon * is_right(*this, first) * is_right(*this, second);
   return {{w, moved(*this, moved(*this, w, first, rate * (together + apart)), second,

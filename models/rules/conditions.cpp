@@ -22,7 +22,8 @@ std::string condition_text(const Condition& condition, const Schema& schema, boo
   const auto [field, level] = source_of(condition.feature, schema);
   const std::string column = as_rule_word(field->name);
   if (!field->is_categorical()) {
-    const bool with_equal = condition.inclusive != negated;
+    // The opposite of > is <=, and that of >= is <.
+    const bool with_equal = negated ? !condition.inclusive : condition.inclusive;
     return fmt::format("{} {}{} {:.10g}", column, negated ? '<' : '>', with_equal ? "=" : "",
                        condition.threshold);
   }

@@ -20,6 +20,12 @@ constexpr double least_gain = 0.002;
 
 using Truths = std::vector<bool>;
 
+/// The number of positions at which two sequences of one length are equal.
+template <class Sequence>
+double count_agreements(const Sequence& a, const Sequence& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), std::equal_to());
+}
+
 /// The rule for one unit, and the rows where it holds.
 std::pair<MOfN, Truths> best_rule(const WeightedRules& network, const RuleUnit& unit,
                                   const std::vector<Truths>& sources, const Truths& wanted) {
@@ -43,10 +49,8 @@ std::pair<MOfN, Truths> best_rule(const WeightedRules& network, const RuleUnit& 
       Truths holds(met.size());
       std::transform(met.begin(), met.end(), holds.begin(),
                      [&](Index count) { return count >= rule.needed; });
-      const double score = std::inner_product(holds.begin(), holds.end(), wanted.begin(), 0.0,
-                                              std::plus(), std::equal_to()) /
-                               rows -
-                           least_gain * static_cast<double>(n);
+      const double score =
+          count_agreements(holds, wanted) / rows - least_gain * static_cast<double>(n);
       if (score <= best_score) continue;
       best_score = score;
       best = {rule, std::move(holds)};
@@ -54,8 +58,11 @@ std::pair<MOfN, Truths> best_rule(const WeightedRules& network, const RuleUnit& 
     if (n == std::min(order.size(), most_conditions) || influence[order[n]] == 0) return best;
     const bool negated = unit.weights[order[n]] < 0;
     rule.conditions.push_back(network.source_text(order[n], negated));
-    for (std::size_t row = 0; row < met.size(); ++row)
-      met[row] += sources[order[n]][row] != negated ? 1 : 0;
+    const Truths& source = sources[order[n]];
+    for (std::size_t row = 0; row < met.size(); ++row) {
+      const bool is_met = negated ? !source[row] : source[row];
+      if (is_met) ++met[row];
+    }
   }
 }
 
@@ -78,7 +85,8 @@ WeightedRules with_best_cut(WeightedRules network) {
   double net = network.units[0].bias;
   for (std::size_t i = 0; i < weights.size(); ++i) {
     const double spread = network.graded[i] ? features[i].deviation * features[i].factor : 1;
-    all += variances.emplace_back(std::pow(weights[i] * spread, 2));
+    variances.push_back(std::pow(weights[i] * spread, 2));
+    all += variances.back();
     net += network.graded[i] ? weights[i] * features[i].scaled(features[i].mean) : 0;
   }
   const auto i = static_cast<std::size_t>(std::ranges::max_element(variances) - variances.begin());
@@ -90,7 +98,10 @@ WeightedRules with_best_cut(WeightedRules network) {
 Index draw_position(const std::vector<Index>& counts, Random& random) {
   Index draw = random.below(std::accumulate(counts.begin(), counts.end(), Index{0}));
   Index position = 0;
-  while (position + 1 < std::ssize(counts) && (draw -= counts[position]) >= 0) ++position;
+  while (position + 1 < std::ssize(counts) && draw >= counts[position]) {
+    draw -= counts[position];
+    ++position;
+  }
   return position;
 }
 
@@ -125,34 +136,41 @@ ShortRules shorten(const WeightedRules& weighted, const Tensor& rows) {
         i < hidden ? column_of(results[1], i, is_positive)
                    : column_of(results[2], 0, [&](double guess) { return guess == label; });
     auto [rule, holds] = best_rule(network, network.units[i], sources, wanted);
-    for (Index row = 0; row < count; ++row)
-      given[row] = given[row] < 0 && holds[row] ? static_cast<std::int32_t>(label) : given[row];
+    for (Index row = 0; row < count; ++row) {
+      if (given[row] < 0 && holds[row]) given[row] = static_cast<std::int32_t>(label);
+    }
     result.rules.push_back(std::move(rule));
     sources.push_back(std::move(holds));
   }
 
   const std::vector<std::int32_t> predicted = results[2].to_vector<std::int32_t>();
   std::vector<Index> left_over(network.schema.outputs());
-  for (Index row = 0; row < count; ++row) left_over[predicted[row]] += given[row] < 0 ? 1 : 0;
+  for (Index row = 0; row < count; ++row) {
+    if (given[row] < 0) ++left_over[predicted[row]];
+  }
   const auto usual = network.classes.size() == 1
                          ? 1 - network.classes[0]
                          : std::ranges::max_element(left_over) - left_over.begin();
   std::ranges::replace(given, -1, static_cast<std::int32_t>(usual));
   result.otherwise = class_conclusion(network.schema, usual);
-  result.agreement = std::inner_product(given.begin(), given.end(), predicted.begin(), 0.0,
-                                        std::plus(), std::equal_to()) /
-                     static_cast<double>(count);
+  result.agreement = count_agreements(given, predicted) / static_cast<double>(count);
   return result;
 }
 
 Tensor rows_like_training(const Schema& schema, Index count) {
   Tensor rows = Tensor::zeros({count, schema.width()});
   Random random;
-  for (float* to = rows.elements<float>().data(); count-- > 0;) {
+  float* to = rows.elements<float>().data();
+  for (Index row = 0; row < count; ++row) {
     for (const Field& field : schema.inputs) {
       if (field.is_categorical()) {
         const Index level = draw_position(field.counts, random);
-        to[field.width() > 1 ? level : 0] = field.width() > 1 ? 1 : static_cast<float>(level);
+        const bool is_one_hot = field.width() > 1;
+        if (is_one_hot) {
+          to[level] = 1;
+        } else {
+          *to = static_cast<float>(level);
+        }
       } else {
         *to = static_cast<float>(field.scaled(draw_number(field, random)));
       }

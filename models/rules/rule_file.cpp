@@ -52,8 +52,11 @@ Literal parse_literal(RuleTokens& tokens, const Schema& schema) {
   Literal literal{.negated = tokens.take("NOT")};
   const std::string name = tokens.word("a column or a conclusion");
   std::string sign;
-  for (const char* candidate : {"=", "==", "!=", "<", "<=", ">", ">="})
-    sign = sign.empty() && tokens.take(candidate) ? candidate : sign;
+  for (const char* candidate : {"=", "==", "!=", "<", "<=", ">", ">="}) {
+    if (!tokens.take(candidate)) continue;
+    sign = candidate;
+    break;
+  }
   if (sign.empty()) {
     if (name.empty()) tokens.complain("a conclusion needs a name");
     literal.conclusion = name;
@@ -71,15 +74,17 @@ Literal parse_literal(RuleTokens& tokens, const Schema& schema) {
     const std::string text = tokens.word("a number");
     const std::optional<Number> number = parse_number(text);
     if (!number) tokens.complain(fmt::format("{} is not a number", in_quotes(text)));
+    // Tests are > or >=, so x < t is NOT x >= t, and x <= t is NOT x > t.
     literal.test = {feature, number->value, sign == ">=" || sign == "<"};
-    literal.negated = literal.negated != (sign[0] == '<');
+    if (sign[0] == '<') literal.negated = !literal.negated;
     return literal;
   }
   // Two levels share a feature, which is on for the second. That of a single level is never on.
   const Index level = level_of(tokens, *field);
   const bool shared = field->levels.size() <= 2;
   literal.test.feature = feature + (shared ? 0 : level);
-  literal.negated = (literal.negated != (sign == "!=")) != (shared && level == 0);
+  if (sign == "!=") literal.negated = !literal.negated;
+  if (shared && level == 0) literal.negated = !literal.negated;
   return literal;
 }
 
@@ -94,10 +99,11 @@ IfThen parse_rule(RuleTokens& tokens, Index line, const Schema& schema) {
   rule.conclusion = tokens.word("a conclusion");
   const Field& target = schema.targets.at(0);
   if (tokens.take("=")) {
-    if (!equal_but_for_case(std::exchange(rule.conclusion, ""), target.name)) {
+    if (!equal_but_for_case(rule.conclusion, target.name)) {
       tokens.complain(fmt::format("a rule can conclude a value only for the target {}",
                                   in_quotes(target.name)));
     }
+    rule.conclusion.clear();
     rule.label = level_of(tokens, target);
   } else if (rule.conclusion.empty()) {
     tokens.complain("a conclusion needs a name");
@@ -175,8 +181,8 @@ std::string read_rules(const std::string& path, const std::string& encoding) {
   Lines lines(file, encoding);
   std::string text;
   while (const auto line = lines.next()) {
-    if (text.append(*line).append("\n").size() > max_bytes)
-      fail("{} is longer than the limit of 1 MiB for rules", path);
+    text.append(*line).append("\n");
+    if (text.size() > max_bytes) fail("{} is longer than the limit of 1 MiB for rules", path);
   }
   return text;
 }

@@ -25,7 +25,8 @@ RuleTokens::RuleTokens(std::string_view line, std::string place) : place_(std::m
     if (line[0] == '"') {
       length = line.find('"', 1);
       if (length == std::string_view::npos) complain("a quote is never closed");
-      tokens_.push_back({std::string(line.substr(1, length++ - 1)), true});
+      tokens_.push_back({std::string(line.substr(1, length - 1)), true});
+      ++length;  // The closing quote.
     } else if (length > 0) {
       tokens_.push_back({std::string(line.substr(0, length)), !is_keyword(line.substr(0, length))});
     } else {
@@ -39,7 +40,7 @@ RuleTokens::RuleTokens(std::string_view line, std::string place) : place_(std::m
 bool RuleTokens::take(std::string_view keyword) {
   const bool found =
       !at_end() && !tokens_[next_].is_word && equal_but_for_case(tokens_[next_].text, keyword);
-  next_ += found ? 1 : 0;
+  if (found) ++next_;
   return found;
 }
 

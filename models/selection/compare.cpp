@@ -150,14 +150,17 @@ Comparison compare(const Table& table, const DataOptions& data, const CompareOpt
   std::mutex reporting;
   Index done = 0;
   const auto run = [&](int job) {
-    std::array<std::vector<Index>, 2> parts;
-    for (std::size_t i = 0; i < rows.size(); ++i)
-      parts.at(fold_of[i] == job % options.folds ? 1 : 0).push_back(rows[i]);
+    std::vector<Index> training_rows;
+    std::vector<Index> test_rows;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const bool is_held_out = fold_of[i] == job % options.folds;
+      (is_held_out ? test_rows : training_rows).push_back(rows[i]);
+    }
     try {
       const Candidate& candidate = candidates[job / options.folds];
       const std::unique_ptr<Model> model =
           Model::make(candidate.kind, candidate.settings, fold_data);
-      folds[job] = run_fold(*model, table.select(parts[0]), table.select(parts[1]));
+      folds[job] = run_fold(*model, table.select(training_rows), table.select(test_rows));
     } catch (const std::exception& error) {
       folds[job].failure = error.what();
     }

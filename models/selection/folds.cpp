@@ -29,6 +29,7 @@ std::vector<std::uint64_t> hashes_of(const Table& table, const Schema& schema,
   for (const Field& field : schema.inputs) {
     const Column& column = table.columns[position_in(table, field.name, finder)];
     for (auto hash = hashes.begin(); const double x : values_in(column, rows)) {
+      // Equal values need equal bits: all NaNs become one number, and adding 0 turns -0 into 0.
       const double plain = std::isnan(x) ? INFINITY : x + 0.0;
       *hash = Random(*hash).split(std::bit_cast<std::uint64_t>(plain)).bits();
       ++hash;
@@ -103,8 +104,13 @@ std::vector<Index> folds_for(const Table& table, const Schema& schema,
   std::vector<std::uint64_t> hashes = hashes_of(table, schema, rows);
   const bool must_repeat =
       possible_rows(schema) <= std::min(20.0, static_cast<double>(rows.size()) / 2);
-  if (must_repeat) std::iota(hashes.begin(), hashes.end(), 0);
-  if (must_repeat || part_common_rows(hashes))
+  bool has_common_rows = must_repeat;
+  if (must_repeat) {
+    std::iota(hashes.begin(), hashes.end(), 0);
+  } else {
+    has_common_rows = part_common_rows(hashes);
+  }
+  if (has_common_rows)
     notices.emplace_back(
         "some inputs are so common that new rows will repeat them, so they are in every fold");
   std::vector<Index> groups = groups_of(hashes);

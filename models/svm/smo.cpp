@@ -142,6 +142,7 @@ class Solver {
     double best_gain = 0;
     for (Active& one : active_) {
       const double drop = highest_ - one.gradient - one.barred_down;
+      // drop^2 / curvature > best_gain, without dividing; a negative drop keeps its sign and fails.
       if (drop * std::abs(drop) > best_gain * curvature(one)) [[unlikely]] {
         best_gain = drop * drop / curvature(one);
         down = &one;

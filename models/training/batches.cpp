@@ -120,7 +120,11 @@ double Batches::run_all() {
 }
 
 double Batches::run(Index step) {
-  if (weighing_ && (!std::exchange(is_weighed_, true) || step == 0)) weighing_->run();
+  // A resumed run may start in the middle of an epoch.
+  if (weighing_ && (step == 0 || !is_weighed_)) {
+    is_weighed_ = true;
+    weighing_->run();
+  }
   const Index count = rows_in(step);
   const auto chosen = std::span(order_).subspan(step * size_, steps_ == 1 ? 0 : count);
   const auto is_here = [](std::int32_t row) { return row >= 0; };

@@ -27,8 +27,8 @@ void check_rules(const Problem& problem, const Rules& rules) {
 /// Ranks that start apart would share their gradients, and each end with an answer of its own.
 void require_ranks_to_agree(const Problem& problem) {
   const std::shared_ptr<const Ranks> ranks = problem.program.ranks();
-  for (const Value& variable :
-       ranks ? problem.program.computation().graph.parameters() : std::vector<Value>()) {
+  if (!ranks) return;
+  for (const Value& variable : problem.program.computation().graph.parameters()) {
     const Tensor& data = variable.node().data;
     const std::string_view bytes(static_cast<const char*>(data.data()), data.type().bytes());
     const std::vector<std::string> hashes =
@@ -189,7 +189,8 @@ class Driver {
     }
     Epoch epoch{summary_.epochs(), rules_.epochs, *objective};
     if (held_out_) {
-      summary_.held_out_history.push_back(epoch.held_out_loss = held_out_score());
+      epoch.held_out_loss = held_out_score();
+      summary_.held_out_history.push_back(epoch.held_out_loss);
       if (rules_.patience > 0) keep_if_best(epoch.held_out_loss, epoch.number);
     }
     if (rules_.on_epoch) rules_.on_epoch(epoch);

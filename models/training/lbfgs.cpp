@@ -47,7 +47,13 @@ class LbfgsMethod final : public detail::Method {
     const bool is_level =
         has_levelled(summary.history, std::max(tolerance_, 4 * programs_.epsilon));
     verdict_.reset();
-    if (!is_finished && ((is_level && !is_on_other_data_) || !search_.step())) {
+    bool needs_test = false;
+    if (!is_finished) {
+      const bool tries_a_step = !is_level || is_on_other_data_;
+      const bool has_stepped = tries_a_step && search_.step().has_value();
+      needs_test = !has_stepped;
+    }
+    if (needs_test) {
       test_optimality(first);
       // Steps that only the slopes can judge may wander in a flat valley for ever.
       if (!verdict_ && !is_on_other_data_ &&
@@ -55,9 +61,12 @@ class LbfgsMethod final : public detail::Method {
         verdict_ = Stop::stalled;
       if (verdict_) final_loss_.elements<double>()[0] = search_.loss();
     }
+    if (is_on_other_data_) {
+      is_on_other_data_ = false;
+      return search_.loss();
+    }
     // A step that only the slopes could judge may raise the loss by its rounding.
-    return std::exchange(is_on_other_data_, false) ? search_.loss()
-                                                   : std::min(search_.loss(), summary.loss());
+    return std::min(search_.loss(), summary.loss());
   }
 
   std::optional<Stop> check_convergence(const Summary& /*summary*/) override {

@@ -21,12 +21,17 @@ struct Bracket {
   double growth = 2;
 
   double next() {
-    if (high.distance == unknown) return low.distance * (growth *= 2);
+    if (high.distance == unknown) {
+      growth *= 2;
+      return low.distance * growth;
+    }
     if (low.distance > 0) return std::sqrt(low.distance) * std::sqrt(high.distance);
     // The lowest point of the parabola through what is known.
     const double fall = -*low.slope * high.distance;
     const double share = fall / (2 * (high.loss - low.loss + fall));
-    return high.distance * (share > 1 / (growth *= 2) ? std::min(share, 0.5) : 1 / growth);
+    growth *= 2;
+    const double least_share = 1 / growth;
+    return high.distance * (share > least_share ? std::min(share, 0.5) : least_share);
   }
   [[nodiscard]] bool is_narrow() const { return high.distance < 1.1 * low.distance; }
 };
@@ -63,7 +68,11 @@ std::optional<LinePoint> LineSearch::operator()(const std::function<LinePoint(do
     if (start.slope) {
       const bool falls = has_sufficient_decrease(start, point, noise);
       if (falls && *point.slope >= curvature_condition * *start.slope) return point;
-      (falls ? bracket.low : bracket.high) = point;
+      if (falls) {
+        bracket.low = point;
+      } else {
+        bracket.high = point;
+      }
       distance = bracket.next();
     } else {
       if (point.loss <= start.loss) return point;
