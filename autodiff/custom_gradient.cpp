@@ -1,7 +1,6 @@
 #include <weft/autodiff/custom_gradient.hpp>
 #include <weft/autodiff/no_gradient.hpp>
 #include <weft/graph/substitute.hpp>
-#include <weft/graph/transform.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/support.hpp>
 

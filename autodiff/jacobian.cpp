@@ -1,7 +1,6 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
 #include <weft/graph/substitute.hpp>
-#include <weft/graph/transform.hpp>
 #include <weft/ops/ops.hpp>
 
 namespace weft {

@@ -103,8 +103,7 @@ void SavedOptimizers::match_by_rate(const Graph& graph, const Tensors& tensors) 
       if (tensors.contains(match.name + ".rate")) continue;
       fail(
           "it holds no {} at the rate {} that the program states; state the saved rate to resume, "
-          "or use "
-          "load_parameters to start afresh",
+          "or use load_parameters to start afresh",
           one->kind, *one->rate);
     }
     matches_[one.get()] = match;
@@ -122,8 +121,7 @@ std::optional<std::string> SavedOptimizers::source_of(const Value& variable) con
   if (match == matches_.end()) {
     fail(
         "none of its optimisers is certain to be {}, the {} with {}; give each a .name to resume, "
-        "or use "
-        "load_parameters to take the weights alone",
+        "or use load_parameters to take the weights alone",
         own.name, own.kind, own.settings);
   }
   const std::string role = node.name.substr(own.name.size());

@@ -31,8 +31,7 @@ struct Wiring {
 [[noreturn]] void refuse(const std::string& layer) {
   fail(
       "the unnamed layer {} cannot be told from another of its shapes in the file, or the layers "
-      "were "
-      "made in another order; give each the name that it has in the file",
+      "were made in another order; give each the name that it has in the file",
       layer);
 }
 

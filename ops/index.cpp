@@ -5,7 +5,6 @@
 #include <weft/ops/kernels/scatter.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
-#include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/variants.hpp>
 

@@ -1,5 +1,4 @@
 #include <weft/ops/arithmetic.hpp>
-#include <weft/ops/broadcast.hpp>
 #include <weft/ops/linalg.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/reshape.hpp>

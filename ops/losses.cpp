@@ -2,7 +2,6 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/functions.hpp>
 #include <weft/ops/losses.hpp>
-#include <weft/ops/select.hpp>
 #include <weft/ops/variants.hpp>
 
 namespace weft {

@@ -5,13 +5,11 @@
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
-#include <weft/ops/select.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace weft {
 namespace {
@@ -44,8 +42,12 @@ struct Product final : BuiltinOp {
   }
 
   std::string name() const override {
-    constexpr std::array names{"matmul", "squared_distance", "weighted_difference"};
-    return names.at(static_cast<std::size_t>(term));
+    switch (term) {
+      case Term::product: return "matmul";
+      case Term::squared_difference: return "squared_distance";
+      case Term::weighted_difference: return "weighted_difference";
+    }
+    fail("the term {} is unknown", static_cast<int>(term));
   }
   Type infer(const Inputs& inputs) const override {
     require_float(inputs[0]);

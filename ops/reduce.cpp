@@ -11,8 +11,6 @@
 #include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
-#include <array>
-
 namespace weft {
 namespace {
 
@@ -38,8 +36,15 @@ struct Reduce final : BuiltinOp {
   }
 
   std::string name() const override {
-    constexpr std::array names{"sum", "prod", "max", "min", "argmax", "argmin"};
-    return names.at(static_cast<std::size_t>(reduction));
+    switch (reduction) {
+      case Reduction::sum: return "sum";
+      case Reduction::prod: return "prod";
+      case Reduction::max: return "max";
+      case Reduction::min: return "min";
+      case Reduction::argmax: return "argmax";
+      case Reduction::argmin: return "argmin";
+    }
+    fail("the reduction {} is unknown", static_cast<int>(reduction));
   }
   Type infer(const Inputs& inputs) const override {
     const Shape& shape = inputs[0].shape();

@@ -1,17 +1,14 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/identity.hpp>
-#include <weft/ops/index.hpp>
 #include <weft/ops/kernels/softmax.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
-#include <weft/ops/select.hpp>
 #include <weft/ops/softmax.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace weft {
 namespace {
@@ -21,9 +18,14 @@ struct Normalize : BuiltinOp {
   explicit Normalize(Normalization kind) : normalization(kind) {}
 
   std::string name() const override {
-    constexpr std::array names{"softmax", "log_softmax", "logsumexp", "cross_entropy",
-                               "cross_entropy_slope"};
-    return names.at(static_cast<std::size_t>(normalization));
+    switch (normalization) {
+      case Normalization::softmax: return "softmax";
+      case Normalization::log_softmax: return "log_softmax";
+      case Normalization::logsumexp: return "logsumexp";
+      case Normalization::cross_entropy: return "cross_entropy";
+      case Normalization::cross_entropy_slope: return "cross_entropy_slope";
+    }
+    fail("the normalization {} is unknown", static_cast<int>(normalization));
   }
   Type infer(const Inputs& inputs) const override {
     const Value& x = inputs[0];

@@ -1,5 +1,4 @@
 #include <weft/autodiff/check/probe.hpp>
-#include <weft/autodiff/custom_gradient.hpp>
 #include <weft/graph/preconditions.hpp>
 #include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>

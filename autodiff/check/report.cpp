@@ -2,9 +2,20 @@
 #include <weft/autodiff/check/report.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace weft {
+namespace {
+
+const char* mark_of(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::right: return "ok";
+    case Verdict::kink: return "kink";
+    case Verdict::wrong: return "WRONG";
+  }
+  fail("the verdict {} is unknown", static_cast<int>(verdict));
+}
+
+}  // namespace
 
 bool Report::ok() const {
   return std::none_of(findings.begin(), findings.end(),
@@ -12,12 +23,10 @@ bool Report::ok() const {
 }
 
 std::string to_string(const Report& report) {
-  constexpr std::array marks{"ok", "kink", "WRONG"};
   std::string text;
   for (const Finding& finding : report.findings) {
-    text += fmt::format("{}{:<5} {}: {}", text.empty() ? "" : "\n",
-                        marks.at(static_cast<std::size_t>(finding.verdict)), finding.subject,
-                        finding.detail);
+    text += fmt::format("{}{:<5} {}: {}", text.empty() ? "" : "\n", mark_of(finding.verdict),
+                        finding.subject, finding.detail);
   }
   return text;
 }

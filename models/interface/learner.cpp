@@ -1,7 +1,6 @@
 #include <weft/graph/memory.hpp>
 #include <weft/models/interface/learner.hpp>
 #include <weft/models/training/optimizer_state.hpp>
-#include <weft/models/training/schedule.hpp>
 
 namespace weft {
 

@@ -1,4 +1,4 @@
-#include <weft/graph/transform.hpp>
+#include <weft/graph/node.hpp>
 #include <weft/io/checksum.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/grid.hpp>
@@ -9,7 +9,6 @@
 #include <weft/models/interface/predictor.hpp>
 #include <weft/models/interface/refusals.hpp>
 #include <weft/models/prepare/rows_in_parts.hpp>
-#include <weft/models/prepare/schema_file.hpp>
 #include <weft/models/prepare/schema_json.hpp>
 #include <weft/models/training/stopwatch.hpp>
 

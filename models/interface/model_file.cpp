@@ -1,7 +1,6 @@
 #include <weft/io/json_checks.hpp>
 #include <weft/io/words.hpp>
 #include <weft/models/interface/model_file.hpp>
-#include <weft/models/prepare/schema_file.hpp>
 #include <weft/models/prepare/schema_json.hpp>
 
 #include <nlohmann/json.hpp>

@@ -2,7 +2,6 @@
 #include <weft/models/layers/dense.hpp>
 #include <weft/models/mlp/linear.hpp>
 #include <weft/models/mlp/output_layer.hpp>
-#include <weft/models/prepare/units.hpp>
 
 namespace weft {
 namespace {

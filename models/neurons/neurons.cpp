@@ -11,8 +11,6 @@
 #include <weft/ops/ops.hpp>
 #include <weft/ops/variants.hpp>
 
-#include <array>
-
 namespace weft {
 namespace {
 
@@ -116,8 +114,13 @@ NeuronModel::NeuronModel(NeuronRule rule, const Options& options, DataOptions da
     : Model(std::move(data), options.seed), rule_(rule), options_(options) {}
 
 std::string NeuronModel::kind() const {
-  constexpr std::array names{"hebb", "adaline", "perceptron", "rosenblatt"};
-  return names.at(static_cast<std::size_t>(rule_));
+  switch (rule_) {
+    case NeuronRule::hebb: return "hebb";
+    case NeuronRule::adaline: return "adaline";
+    case NeuronRule::perceptron: return "perceptron";
+    case NeuronRule::rosenblatt: return "rosenblatt";
+  }
+  fail("the neuron rule {} is unknown", static_cast<int>(rule_));
 }
 
 std::vector<Task> NeuronModel::tasks() const {

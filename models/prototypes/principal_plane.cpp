@@ -1,5 +1,4 @@
 #include <weft/graph/program.hpp>
-#include <weft/io/text/unicode.hpp>
 #include <weft/models/layers/initializers.hpp>
 #include <weft/models/prototypes/principal_plane.hpp>
 #include <weft/ops/ops.hpp>

@@ -5,7 +5,6 @@
 #include <weft/models/prepare/units.hpp>
 #include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/competitive.hpp>
-#include <weft/models/prototypes/kmeans.hpp>
 #include <weft/models/prototypes/principal_plane.hpp>
 #include <weft/models/prototypes/som.hpp>
 #include <weft/models/prototypes/starts.hpp>

@@ -5,7 +5,6 @@
 #include <weft/models/selection/folds.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <mutex>
 #include <numeric>

@@ -3,10 +3,8 @@
 #include <weft/graph/run/plan_cache.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/models/layers/average_weights.hpp>
-#include <weft/models/layers/weighting.hpp>
 #include <weft/models/training/batches.hpp>
 #include <weft/models/training/objective.hpp>
-#include <weft/ops/index.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>

@@ -32,8 +32,7 @@ class LbfgsMethod final : public detail::Method {
     if (!search_.measure()) {
       fail(
           "lbfgs: the {} is not finite at the weights that it starts from; start elsewhere, or "
-          "find "
-          "the cause with stop_at_nan",
+          "find the cause with stop_at_nan",
           std::isfinite(search_.loss()) ? "gradient" : "loss");
     }
     is_on_other_data_ = !(std::abs(search_.loss() - summary.loss()) <=

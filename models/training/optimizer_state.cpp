@@ -79,8 +79,7 @@ void OptimizerState::join_or_add(OptimizerRecord record) {
       if (!agrees) {
         fail(
             "{}: optimisers of one name share their state, but one is {} with {} and another {} "
-            "with "
-            "{}; make them agree, or give each a name of its own",
+            "with {}; make them agree, or give each a name of its own",
             record.name, other->kind, other->settings, record.kind, record.settings);
       }
       record_ = other;

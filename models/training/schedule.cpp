@@ -1,4 +1,3 @@
-#include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/schedule.hpp>
 #include <weft/ops/ops.hpp>
 

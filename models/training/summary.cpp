@@ -3,10 +3,24 @@
 #include <weft/models/training/summary.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace weft {
+namespace {
+
+const char* stop_in_words(Stop stop) {
+  switch (stop) {
+    case Stop::settled: return "settled";
+    case Stop::goal: return "reached the goal";
+    case Stop::early: return "stopped early";
+    case Stop::limit: return "reached its limit";
+    case Stop::interrupted: return "was interrupted";
+    case Stop::stalled: return "stalled";
+  }
+  fail("the stop {} is unknown", static_cast<int>(stop));
+}
+
+}  // namespace
 
 bool has_levelled(std::span<const double> history, double tolerance, Index epochs) {
   if (tolerance <= 0 || std::ssize(history) <= epochs) return false;
@@ -23,14 +37,19 @@ void require_finite(double loss, Index epoch) {
 }
 
 std::string to_string(Stop stop) {
-  constexpr std::array names{"settled", "goal", "early", "limit", "interrupted", "stalled"};
-  return names.at(static_cast<std::size_t>(stop));
+  switch (stop) {
+    case Stop::settled: return "settled";
+    case Stop::goal: return "goal";
+    case Stop::early: return "early";
+    case Stop::limit: return "limit";
+    case Stop::interrupted: return "interrupted";
+    case Stop::stalled: return "stalled";
+  }
+  fail("the stop {} is unknown", static_cast<int>(stop));
 }
 
 std::string to_string(const Summary& summary) {
-  constexpr std::array reasons{"settled",           "reached the goal", "stopped early",
-                               "reached its limit", "was interrupted",  "stalled"};
-  const char* reason = reasons.at(static_cast<std::size_t>(summary.stop));
+  const char* reason = stop_in_words(summary.stop);
   if (summary.history.empty()) return fmt::format("{} after {:.3g} s", reason, summary.seconds);
   return fmt::format("{} after {} {} in {:.3g} s, at {:.6g}", reason, summary.epochs(),
                      summary.epochs() == 1 ? "epoch" : "epochs", summary.seconds, summary.loss());
