@@ -21,6 +21,11 @@ std::vector<OptimizerRecord> parse_optimizers(const std::string& text) {
   return records;
 }
 
+/// Only names that the user gave count.
+bool have_different_names(const OptimizerRecord& a, const OptimizerRecord& b) {
+  return a.is_named && b.is_named && a.name != b.name;
+}
+
 using Likeness = std::string (*)(const OptimizerRecord&);
 
 /// From the closest likeness to the loosest. Settings may have changed since the save, or the
@@ -75,8 +80,7 @@ void SavedOptimizers::match_described(const Graph& graph, std::vector<OptimizerR
       classes[{one.kind, likeness(one)}].saved.push_back(one);
     for (const auto& [key, sides] : classes) {
       const bool is_pair = sides.here.size() == 1 && sides.saved.size() == 1;
-      if (is_pair && !(sides.here[0]->is_named && sides.saved[0].is_named &&
-                       sides.here[0]->name != sides.saved[0].name)) {
+      if (is_pair && !have_different_names(*sides.here[0], sides.saved[0])) {
         matches_[sides.here[0]] = sides.saved[0];
       } else {
         saved.insert(saved.end(), sides.saved.begin(), sides.saved.end());
@@ -99,8 +103,7 @@ void SavedOptimizers::match_by_rate(const Graph& graph, const Tensors& tensors) 
       if (tensors.contains(match.name + ".rate")) continue;
       fail(
           "it holds no {} at the rate {} that the program states; state the saved rate to resume, "
-          "or use "
-          "load_parameters to start afresh",
+          "or use load_parameters to start afresh",
           one->kind, *one->rate);
     }
     matches_[one.get()] = match;
@@ -118,8 +121,7 @@ std::optional<std::string> SavedOptimizers::source_of(const Value& variable) con
   if (match == matches_.end()) {
     fail(
         "none of its optimisers is certain to be {}, the {} with {}; give each a .name to resume, "
-        "or use "
-        "load_parameters to take the weights alone",
+        "or use load_parameters to take the weights alone",
         own.name, own.kind, own.settings);
   }
   const std::string role = node.name.substr(own.name.size());

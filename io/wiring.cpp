@@ -31,8 +31,7 @@ struct Wiring {
 [[noreturn]] void refuse(const std::string& layer) {
   fail(
       "the unnamed layer {} cannot be told from another of its shapes in the file, or the layers "
-      "were "
-      "made in another order; give each the name that it has in the file",
+      "were made in another order; give each the name that it has in the file",
       layer);
 }
 
@@ -100,6 +99,7 @@ class Identification {
   }
 
   void require_all() {
+    // Each layer that is settled claims its tensors, which may settle others in the next round.
     for (std::size_t before = 0; open_.size() != before;) {
       before = open_.size();
       std::erase_if(open_, [&](const auto& entry) { return settle(entry.first, entry.second); });

@@ -5,13 +5,11 @@
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
-#include <weft/ops/select.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace weft {
 namespace {
@@ -44,8 +42,12 @@ struct Product final : BuiltinOp {
   }
 
   std::string name() const override {
-    constexpr std::array names{"matmul", "squared_distance", "weighted_difference"};
-    return names.at(static_cast<std::size_t>(term));
+    switch (term) {
+      case Term::product: return "matmul";
+      case Term::squared_difference: return "squared_distance";
+      case Term::weighted_difference: return "weighted_difference";
+    }
+    fail("the term {} is unknown", static_cast<int>(term));
   }
   Type infer(const Inputs& inputs) const override {
     require_float(inputs[0]);
@@ -62,6 +64,7 @@ struct Product final : BuiltinOp {
     const ProductFunction function = product_loop(sizes, term, signature.output.dtype).function;
     const Index bytes = element_bytes(signature.output.dtype);
     if (stacked == 0) {
+      // Pointer 3 is the third input. Without an X, the output at pointer 0 stands in for it.
       const std::size_t x = term == Term::weighted_difference ? 3 : 0;
       return [=, shift = cuts_columns() ? bytes : 0](Operands at) {
         function(sizes, {at.input<std::byte>(0) + at.first_row * shift, at.input<void>(1),
@@ -89,8 +92,8 @@ struct Product final : BuiltinOp {
     using enum Form;
     if (term == Term::squared_difference) {
       // 2 sum_j g_ij (a_i - b_j), and its mirror. As two products, it would cancel away its digits.
-      const Product pull(at.input == 0 ? plain : transposed_a, 0, Term::weighted_difference);
-      return 2 * apply_op(pull, at.input == 0 ? Inputs{g, b, a} : Inputs{g, a, b});
+      const Product differences(at.input == 0 ? plain : transposed_a, 0, Term::weighted_difference);
+      return 2 * apply_op(differences, at.input == 0 ? Inputs{g, b, a} : Inputs{g, a, b});
     }
     switch (form) {
       case plain: return at.input == 0 ? product(transposed_b, g, b) : product(transposed_a, a, g);

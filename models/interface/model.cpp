@@ -1,4 +1,4 @@
-#include <weft/graph/transform.hpp>
+#include <weft/graph/node.hpp>
 #include <weft/io/checksum.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/grid.hpp>
@@ -9,7 +9,6 @@
 #include <weft/models/interface/predictor.hpp>
 #include <weft/models/interface/refusals.hpp>
 #include <weft/models/prepare/rows_in_parts.hpp>
-#include <weft/models/prepare/schema_file.hpp>
 #include <weft/models/prepare/schema_json.hpp>
 #include <weft/models/training/stopwatch.hpp>
 
@@ -97,7 +96,9 @@ std::vector<Setting> Model::setting_table() {
 Settings Model::settings() {
   Settings texts;
   for (const Setting& setting : setting_table()) {
-    setting.set(texts[setting.name()] = setting.get());  // Checks what was given in C++.
+    const std::string text = setting.get();
+    setting.set(text);  // Checks what was given in C++.
+    texts[setting.name()] = text;
   }
   return texts;
 }

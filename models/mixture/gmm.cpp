@@ -33,8 +33,8 @@ struct Gaussians {
   /// [batch, clusters, features].
   [[nodiscard]] Value whitened() const {
     if (!full) return offsets * roots;
-    const Value turned = matmul(x, reshape(swap_axes(roots, 0, 1), {width, -1}));
-    return reshape(turned, {batch, count, width}) -
+    const Value transformed = matmul(x, reshape(swap_axes(roots, 0, 1), {width, -1}));
+    return reshape(transformed, {batch, count, width}) -
            squeeze(matmul(expand_dims(means, 1), roots), 1);
   }
 
@@ -67,6 +67,7 @@ struct Gaussians {
           reshape(matmul(transpose(reshape(weighted, {batch, -1})), x), roots.shape());
       scatter = raw - expand_dims(sum(weighted, 0), 2) * expand_dims(means, 1);
     }
+    // Adding !alive keeps the covariance of a cluster without rows positive definite.
     const Value mean_floors =
         floors.rank() == 1 ? floors : matmul(transpose(h), floors) / maximum(owned, 1e-12) + !alive;
     const Value each = full ? expand_dims(owned, 2) : owned;

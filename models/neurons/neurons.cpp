@@ -11,14 +11,10 @@
 #include <weft/ops/ops.hpp>
 #include <weft/ops/variants.hpp>
 
-#include <array>
-
 namespace weft {
 namespace {
 
 using detail::NeuronRule;
-
-using NeuronRule = NeuronRule;
 
 /// The retina has a cell for each feature being above each of this many of its quantiles.
 constexpr Index cells_per_feature = 16;
@@ -67,7 +63,7 @@ Updates averaged(const Updates& updates) {
   return means;
 }
 
-struct Lesson {
+struct TrainingSetup {
   Value loss;
   Updates updates;
   FitOptions plan;
@@ -77,14 +73,15 @@ Value error_rate(const Neurons& neurons) {
   return mean(max(abs(neurons.y - neurons.decisions()), 1)) / 2;
 }
 
-Lesson hebb_lesson(const Neurons& neurons, const NeuronOptions& options, const Training& training) {
+TrainingSetup hebb_setup(const Neurons& neurons, const NeuronOptions& options,
+                         const Training& training) {
   return {error_rate(neurons),
           neurons.hebb(options.rate.value_or(1 / static_cast<double>(training.data.rows()))),
           {.epochs = options.epochs.value_or(1), .batch_size = options.batch.value_or(1)}};
 }
 
-Lesson adaline_lesson(const Neurons& neurons, const NeuronOptions& options,
-                      const Training& training) {
+TrainingSetup adaline_setup(const Neurons& neurons, const NeuronOptions& options,
+                            const Training& training) {
   Graph graph = neurons.x.graph();
   const Index batch_size = options.batch.value_or(1);
   const Index steps = training.steps(1, batch_size);
@@ -100,7 +97,8 @@ Lesson adaline_lesson(const Neurons& neurons, const NeuronOptions& options,
            .tolerance = steps == 1 && !options.epochs ? 1e-7 : 0}};
 }
 
-Lesson perceptron_lesson(const Neurons& neurons, const NeuronOptions& options, bool three_levels) {
+TrainingSetup perceptron_setup(const Neurons& neurons, const NeuronOptions& options,
+                               bool three_levels) {
   Updates updates = neurons.perceptron(options.rate.value_or(0.5));
   updates += averaged(updates);
   return {error_rate(neurons),
@@ -116,8 +114,13 @@ NeuronModel::NeuronModel(NeuronRule rule, const Options& options, DataOptions da
     : Model(std::move(data), options.seed), rule_(rule), options_(options) {}
 
 std::string NeuronModel::kind() const {
-  constexpr std::array names{"hebb", "adaline", "perceptron", "rosenblatt"};
-  return names.at(static_cast<std::size_t>(rule_));
+  switch (rule_) {
+    case NeuronRule::hebb: return "hebb";
+    case NeuronRule::adaline: return "adaline";
+    case NeuronRule::perceptron: return "perceptron";
+    case NeuronRule::rosenblatt: return "rosenblatt";
+  }
+  fail("the neuron rule {} is unknown", static_cast<int>(rule_));
 }
 
 std::vector<Task> NeuronModel::tasks() const {
@@ -149,17 +152,17 @@ Learned NeuronModel::train(const Training& training) const {
   const Neurons neurons{Dense(graph, x.shape()[1], y.shape()[1], "live", {.weight = init::zeros()}),
                         x, y};
 
-  const Lesson lesson = rule_ == NeuronRule::hebb ? hebb_lesson(neurons, options_, training)
-                        : rule_ == NeuronRule::adaline
-                            ? adaline_lesson(neurons, options_, training)
-                            : perceptron_lesson(neurons, options_, three_levels);
-  Summary summary =
-      training.fit(graph, compile(inputs, {lesson.loss}, lesson.updates), lesson.plan);
+  const TrainingSetup setup = [&] {
+    if (rule_ == NeuronRule::hebb) return hebb_setup(neurons, options_, training);
+    if (rule_ == NeuronRule::adaline) return adaline_setup(neurons, options_, training);
+    return perceptron_setup(neurons, options_, three_levels);
+  }();
+  Summary summary = training.fit(graph, compile(inputs, {setup.loss}, setup.updates), setup.plan);
 
   for (auto& [name, tensor] : read_variables(graph)) tensors[name] = std::move(tensor);
-  const std::string source =
-      (rule_ == NeuronRule::perceptron || three_levels) && summary.loss() != 0 ? "mean.live"
-                                                                               : "live";
+  // A perceptron that still makes mistakes predicts with its averaged weights.
+  const bool is_perceptron = rule_ == NeuronRule::perceptron || three_levels;
+  const std::string source = is_perceptron && summary.loss() != 0 ? "mean.live" : "live";
   for (const char* part : {".weight", ".bias"})
     tensors[std::string("output") + part] = tensors.at(source + part);
   return {std::move(tensors), std::move(summary)};

@@ -3,10 +3,8 @@
 #include <weft/graph/run/plan_cache.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/models/layers/average_weights.hpp>
-#include <weft/models/layers/weighting.hpp>
 #include <weft/models/training/batches.hpp>
 #include <weft/models/training/objective.hpp>
-#include <weft/ops/index.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
@@ -120,7 +118,11 @@ double Batches::run_all() {
 }
 
 double Batches::run(Index step) {
-  if (weighing_ && (!std::exchange(is_weighed_, true) || step == 0)) weighing_->run();
+  // A resumed run may start in the middle of an epoch.
+  if (weighing_ && (step == 0 || !is_weighed_)) {
+    is_weighed_ = true;
+    weighing_->run();
+  }
   const Index count = rows_in(step);
   const auto chosen = std::span(order_).subspan(step * size_, steps_ == 1 ? 0 : count);
   const auto is_here = [](std::int32_t row) { return row >= 0; };

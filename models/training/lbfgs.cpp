@@ -14,7 +14,7 @@ using detail::QuasiNewtonSearch;
 
 constexpr Index most_level_iterations = 30;
 
-/// An epoch is one step or, once steps gain little, one examination.
+/// An epoch is one step or, once steps gain little, one test of optimality.
 class LbfgsMethod final : public detail::Method {
  public:
   LbfgsMethod(const detail::QuasiNewton& programs, const std::vector<Tensor>& data,
@@ -32,8 +32,7 @@ class LbfgsMethod final : public detail::Method {
     if (!search_.measure()) {
       fail(
           "lbfgs: the {} is not finite at the weights that it starts from; start elsewhere, or "
-          "find "
-          "the cause with stop_at_nan",
+          "find the cause with stop_at_nan",
           std::isfinite(search_.loss()) ? "gradient" : "loss");
     }
     is_on_other_data_ = !(std::abs(search_.loss() - summary.loss()) <=
@@ -47,30 +46,39 @@ class LbfgsMethod final : public detail::Method {
     const bool is_level =
         has_levelled(summary.history, std::max(tolerance_, 4 * programs_.epsilon));
     verdict_.reset();
-    if (!is_finished && ((is_level && !is_on_other_data_) || !search_.step())) {
-      examine(first);
+    bool needs_test = false;
+    if (!is_finished) {
+      const bool tries_a_step = !is_level || is_on_other_data_;
+      const bool has_stepped = tries_a_step && search_.step().has_value();
+      needs_test = !has_stepped;
+    }
+    if (needs_test) {
+      test_optimality(first);
       // Steps that only the slopes can judge may wander in a flat valley for ever.
       if (!verdict_ && !is_on_other_data_ &&
           has_levelled(summary.history, programs_.epsilon, most_level_iterations))
         verdict_ = Stop::stalled;
       if (verdict_) final_loss_.elements<double>()[0] = search_.loss();
     }
+    if (is_on_other_data_) {
+      is_on_other_data_ = false;
+      return search_.loss();
+    }
     // A step that only the slopes could judge may raise the loss by its rounding.
-    return std::exchange(is_on_other_data_, false) ? search_.loss()
-                                                   : std::min(search_.loss(), summary.loss());
+    return std::min(search_.loss(), summary.loss());
   }
 
-  std::optional<Stop> judge(const Summary& /*summary*/) override {
+  std::optional<Stop> check_convergence(const Summary& /*summary*/) override {
     return tolerance_ > 0 ? verdict_ : std::nullopt;
   }
 
  private:
   /// A constant in the loss means nothing, so gains are held against the fall so far if that is
   /// less.
-  void examine(double first_loss) {
+  void test_optimality(double first_loss) {
     const double share = QuasiNewtonSearch::lookahead * tolerance_;
-    const detail::Examination found =
-        search_.examine(std::max(share, programs_.epsilon) * std::abs(search_.loss()));
+    const detail::Optimality found =
+        search_.test_optimality(std::max(share, programs_.epsilon) * std::abs(search_.loss()));
     const double size = std::abs(found.loss);
     const double fall = std::abs(first_loss - found.loss);
     verdict_ =
