@@ -4,14 +4,17 @@ set(weft_missing "")
 
 # Where GNU libiconv is installed, as in a conda environment, its header hides the C library's. So
 # its library must be linked, although the C library has an iconv of its own.
-find_library(WEFT_LIBICONV iconv)
-if(WEFT_LIBICONV)
-  set(Iconv_IS_BUILT_IN FALSE)
-endif()
-find_package(Iconv QUIET)
-if(NOT Iconv_FOUND)
-  list(APPEND weft_missing iconv)
-endif()
+function(weft_find_iconv)
+  find_library(WEFT_LIBICONV iconv)
+  if(WEFT_LIBICONV)
+    set(Iconv_IS_BUILT_IN FALSE)
+  endif()
+  set(CMAKE_REQUIRED_QUIET ON)
+  find_package(Iconv QUIET)
+  if(NOT Iconv_FOUND)
+    set(weft_missing ${weft_missing} iconv PARENT_SCOPE)
+  endif()
+endfunction()
 
 # For a library that comes without a CMake package.
 function(weft_find_plain_library name)
@@ -27,6 +30,7 @@ function(weft_find_plain_library name)
   endif()
 endfunction()
 
+weft_find_iconv()
 weft_find_plain_library(csv)
 weft_find_plain_library(utf8proc)
 list(JOIN weft_missing ", " weft_missing)

@@ -55,7 +55,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) {
-  return fmt::format("\"{:.60}{}\"", printable(text.substr(0, 256)), text.size() > 60 ? "..." : "");
+  const std::string shown = fmt::format("{:.60}", printable(text.substr(0, 256)));
+  return fmt::format("\"{}{}\"", shown, shown.size() < text.size() ? "..." : "");
 }
 
 std::string list_in_quotes(const std::vector<std::string>& texts, std::size_t most) {

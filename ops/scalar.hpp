@@ -23,12 +23,13 @@ constexpr T choose(bool condition, T a, T b) {
   return std::bit_cast<T>((std::bit_cast<Bits<T>>(a) & mask) | (std::bit_cast<Bits<T>>(b) & ~mask));
 }
 
-/// `x` itself, unless it is the lowest number. A caller's fast-math flags would let the compiler
-/// regroup sums that rest on their rounding, but it cannot see through this choice.
+/// `x`, in a form that stops GCC's fast-math flags from regrouping the sums around it. Only the
+/// least subnormal number changes, to 0, but it must compute `x` as written to find out. Clang has
+/// a pragma for this.
 template <class T>
 constexpr T as_rounded(T x) {
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
-  return choose(x == std::numeric_limits<T>::lowest(), T{0}, x);
+#ifdef __ASSOCIATIVE_MATH__
+  return choose(std::bit_cast<Bits<T>>(x) == 1, T{0}, x);
 #else
   return x;
 #endif
@@ -47,6 +48,9 @@ constexpr T series(T r) {
 /// e^x - `subtracted`, from x = n ln 2 + r and the series in r.
 template <int subtracted, class T>
 constexpr T exp_less(T x) {
+#ifdef __clang__
+#pragma clang fp reassociate(off)
+#endif
   using Limits = std::numeric_limits<T>;
   constexpr T low = sizeof(T) == 4 ? T(-87.3) : T(-708.4);
   constexpr T high = sizeof(T) == 4 ? T(88.8) : T(709.8);

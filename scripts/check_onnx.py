@@ -1,6 +1,6 @@
 """Shows onnxruntime giving Weft's results, for every kind of model and every op.
 
-Run it after scripts/test, with a Python that has onnxruntime and safetensors.
+scripts/check_onnx builds what it needs, and runs it.
 """
 
 import csv

@@ -216,8 +216,12 @@ class Inference {
 }  // namespace
 
 std::string to_string(Task task) {
-  constexpr std::array names{"classify", "regress", "cluster"};
-  return names.at(static_cast<std::size_t>(task));
+  switch (task) {
+    case Task::classify: return "classify";
+    case Task::regress: return "regress";
+    case Task::cluster: return "cluster";
+  }
+  fail("the task {} is unknown", static_cast<int>(task));
 }
 
 Index Schema::width() const {
