@@ -26,3 +26,5 @@
 #include <weft/models/selection/compare.hpp>
 #include <weft/models/series/forecast.hpp>
 #include <weft/models/svm/svm.hpp>
+
+#include <ctime>
