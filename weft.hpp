@@ -27,4 +27,5 @@
 #include <weft/models/series/forecast.hpp>
 #include <weft/models/svm/svm.hpp>
 
+// For std::clock, with which programs time their steps.
 #include <ctime>

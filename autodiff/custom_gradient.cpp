@@ -31,8 +31,9 @@ struct CustomGradient final : Alias {
 
 }  // namespace
 
-Value custom_gradient(const Value& result, const Inputs& inputs,
+Value custom_gradient(const Traced& result, const Inputs& inputs,
                       const std::function<Value(const Backward&)>& rule) {
+  const CallSite site(result.place);
   const Value output = apply_op(Alias(), {result});
   const Value adjoint = apply_op(Alias(), {ones_like(result)});
   Inputs all{result, output, adjoint};

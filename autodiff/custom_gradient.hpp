@@ -11,7 +11,7 @@ namespace weft {
 /// called now, once for each input, so it may capture by reference.
 ///
 ///     custom_gradient(sign(x), {x}, [](const Backward& at) { return at.adjoint; })
-Value custom_gradient(const Value& result, const Inputs& inputs,
+Value custom_gradient(const Traced& result, const Inputs& inputs,
                       const std::function<Value(const Backward&)>& rule);
 
 }  // namespace weft

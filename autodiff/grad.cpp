@@ -90,6 +90,7 @@ void require_differentiable(const Graph& graph, const Value& value) {
 }  // namespace
 
 std::vector<Value> vjp(const Traced& y, const std::vector<Value>& xs, const Value& adjoint) {
+  const CallSite site(y.place);
   const Graph graph = y.graph();
   require_differentiable(graph, y);
   graph.require_own(adjoint, "vjp");
@@ -103,6 +104,7 @@ std::vector<Value> vjp(const Traced& y, const std::vector<Value>& xs, const Valu
 }
 
 std::vector<Value> grad(const Traced& y, const std::vector<Value>& xs) {
+  const CallSite site(y.place);
   if (y.shape().has_batch() || y.shape().size() != 1) {
     fail("grad: {} is not a scalar; take its sum or mean, or use jacobian", y);
   }
@@ -114,9 +116,13 @@ std::vector<Value> grad(const Traced& y, const std::vector<Value>& xs) {
 }
 
 std::vector<Value> grad(const Traced& y, std::initializer_list<Value> xs) {
+  const CallSite site(y.place);
   return grad(y, std::vector<Value>(xs));
 }
 
-Value grad(const Traced& y, const Value& x) { return grad(y, {x})[0]; }
+Value grad(const Traced& y, const Value& x) {
+  const CallSite site(y.place);
+  return grad(y, {x})[0];
+}
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
+#include <weft/graph/call_site.hpp>
 #include <weft/graph/substitute.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -48,26 +49,31 @@ Index sweeps_over(const Value& x) {
 
 /// A vector-Jacobian product is linear in its vector, and its derivative by that is the transpose.
 Value jvp(const Traced& y, const std::vector<Value>& xs, const std::vector<Value>& tangents) {
+  const CallSite site(y.place);
   require_pairs("jvp", xs, tangents);
   const Value vector = zeros_like(y);
   return summed_vjp(vjp(y, xs, vector), {vector}, tangents)[0];
 }
 
 Value jvp(const Traced& y, const Value& x, const Value& tangent) {
+  const CallSite site(y.place);
   return jvp(y, std::vector{x}, std::vector{tangent});
 }
 
 std::vector<Value> hvp(const Traced& y, const std::vector<Value>& xs,
                        const std::vector<Value>& vectors) {
+  const CallSite site(y.place);
   require_pairs("hvp", xs, vectors);
   return xs.empty() ? xs : summed_vjp(grad(y, xs), xs, vectors);
 }
 
 Value hvp(const Traced& y, const Value& x, const Value& vector) {
+  const CallSite site(y.place);
   return hvp(y, std::vector{x}, std::vector{vector})[0];
 }
 
 Value jacobian(const Traced& y, const Value& x) {
+  const CallSite site(y.place);
   const Index sweeps = std::min(sweeps_over(y), sweeps_over(x));
   if (sweeps > max_sweeps) {
     fail("jacobian: {} or {} must have a fixed size of at most {}; use vjp or jvp", y, x,
@@ -84,6 +90,9 @@ Value jacobian(const Traced& y, const Value& x) {
   return reshape(stack(parts, by_rows ? 0 : -1), shape);
 }
 
-Value hessian(const Traced& y, const Value& x) { return jacobian(grad(y, x), x); }
+Value hessian(const Traced& y, const Value& x) {
+  const CallSite site(y.place);
+  return jacobian(grad(y, x), x);
+}
 
 }  // namespace weft

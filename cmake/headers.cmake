@@ -1,7 +1,7 @@
 # The public headers. Only these are installed, and only these can be seen from a parent project.
 # In them, every name outside weft::detail is promised to users and needs a comment.
 set(weft_headers_core core.hpp eigen.hpp
-  graph/call_site.hpp graph/computation.hpp graph/elements.hpp graph/error.hpp graph/format.hpp
+  graph/computation.hpp graph/elements.hpp graph/error.hpp graph/format.hpp
   graph/graph.hpp graph/kernel.hpp graph/op.hpp graph/plan.hpp graph/profile.hpp graph/program.hpp
   graph/random.hpp graph/ranks.hpp graph/shape.hpp graph/substitute.hpp graph/tensor.hpp
   graph/threads.hpp graph/type.hpp graph/value.hpp

@@ -16,7 +16,12 @@ function(weft_settings target)
   # These come after a parent project's flags, and undo them. NaN marks a missing value, and a fused
   # kernel must round as its parts do, so only the multiply-adds that we write may be fused.
   target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)
-  target_link_options(${target} PRIVATE -fno-fast-math)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-single-precision-constant>)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_compile_options(${target} PRIVATE -mfpmath=sse)
+  endif()
+  # Linking with any of these, or with -Ofast, would flush subnormal numbers in the whole process.
+  target_link_options(${target} PRIVATE -O2 -fno-fast-math -fno-unsafe-math-optimizations)
 
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor
     -Wfloat-conversion $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)

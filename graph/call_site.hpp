@@ -1,24 +1,16 @@
 #pragma once
 
 #include <source_location>
-
-/// As a default argument, the place of the call. Calls within Weft itself have none, so the nodes
-/// that a layer makes belong to the line that asked for the layer.
-#ifdef WEFT_INTERNAL
-#define WEFT_HERE std::source_location()
-#else
-#define WEFT_HERE std::source_location::current()
-#endif
+#include <string>
 
 namespace weft {
 
 /// While it lives, the nodes that this thread makes and the errors that it throws belong to one
-/// line of the user's source. Functions that build nodes take one by default, so it is seldom
-/// named.
+/// line of the user's source. Each public function that makes nodes opens with one.
 class CallSite {
  public:
-  /// A place whose line is 0 changes nothing.
-  CallSite(std::source_location place);
+  /// A place that is not the user's changes nothing.
+  explicit CallSite(std::source_location place);
   ~CallSite();
   CallSite(const CallSite&) = delete;
   CallSite& operator=(const CallSite&) = delete;
@@ -29,5 +21,10 @@ class CallSite {
  private:
   std::source_location outer_;
 };
+
+/// What a message ends with: " [model.cpp:12]", or nothing for a place whose line is 0.
+std::string place_note(std::source_location place);
+/// The message of an error that was just caught, without the note of the current place.
+std::string without_place(std::string message);
 
 }  // namespace weft

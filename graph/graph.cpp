@@ -37,11 +37,12 @@ DType Graph::dtype() const { return state_->dtype; }
 
 Random Graph::random(std::string_view purpose) const { return Random(state_->seed).split(purpose); }
 
-Value Graph::input(std::string name, const Shape& shape, const CallSite& /*site*/) {
-  return input(std::move(name), shape, dtype());
+Value Graph::input(std::string name, const Shape& shape, std::source_location place) {
+  return input(std::move(name), shape, dtype(), place);
 }
 
-Value Graph::input(std::string name, const Shape& shape, DType dtype, const CallSite& /*site*/) {
+Value Graph::input(std::string name, const Shape& shape, DType dtype, std::source_location place) {
+  const CallSite site(place);
   if (shape.axes(1).has_batch()) {
     fail("input {}: only the first axis of {} may be batch", name, shape);
   }
@@ -49,13 +50,17 @@ Value Graph::input(std::string name, const Shape& shape, DType dtype, const Call
   return append({.kind = Node::Kind::input, .type = {shape, dtype}, .name = std::move(name)});
 }
 
-Value Graph::constant(const Tensor& value, const CallSite& /*site*/) {
+Value Graph::constant(const Tensor& value, std::source_location place) {
+  const CallSite site(place);
   return append({.kind = Node::Kind::constant, .type = value.type(), .data = value.clone()});
 }
 
-Value Graph::constant(double value, const CallSite& /*site*/) { return constant(value, dtype()); }
+Value Graph::constant(double value, std::source_location place) {
+  return constant(value, dtype(), place);
+}
 
-Value Graph::constant(double value, DType dtype, const CallSite& /*site*/) {
+Value Graph::constant(double value, DType dtype, std::source_location place) {
+  const CallSite site(place);
   if (!is_float(dtype) && value != std::trunc(value)) {
     fail("{} is not a whole number, as i32 needs; cast the other operand to a float", value);
   }
@@ -65,7 +70,8 @@ Value Graph::constant(double value, DType dtype, const CallSite& /*site*/) {
                  .literal = value});
 }
 
-Value Graph::parameter(std::string name, const Tensor& initial, const CallSite& /*site*/) {
+Value Graph::parameter(std::string name, const Tensor& initial, std::source_location place) {
+  const CallSite site(place);
   if (!is_float(initial.dtype())) {
     fail("parameter {}: i32 cannot be trained; give floats, or use Graph::state", name);
   }
@@ -74,7 +80,8 @@ Value Graph::parameter(std::string name, const Tensor& initial, const CallSite& 
 }
 
 Value Graph::parameter(std::string name, const Shape& shape, const Initializer& initializer,
-                       const CallSite& /*site*/) {
+                       std::source_location place) {
+  const CallSite site(place);
   Random stream = random(name);
   Tensor initial = on_behalf_of("parameter " + name, [&] {
     if (!initializer) fail("the initializer is empty");
@@ -85,7 +92,8 @@ Value Graph::parameter(std::string name, const Shape& shape, const Initializer& 
 }
 
 Value Graph::state(std::string name, const Tensor& initial, VariableRole role,
-                   const CallSite& /*site*/) {
+                   std::source_location place) {
+  const CallSite site(place);
   return add_variable(
       {.kind = Node::Kind::state, .role = role, .name = std::move(name), .data = initial.clone()});
 }
@@ -181,7 +189,8 @@ std::string Graph::unused_name(const std::string& stem) const {
 }
 
 Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs,
-                   const CallSite& /*site*/) {
+                   std::source_location place) {
+  const CallSite site(place);
   const std::string name = op->name();
   for (const Value& input : inputs) require_own(input, name);
   const Type type = on_behalf_of(name, [&] {

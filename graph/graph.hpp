@@ -30,26 +30,27 @@ class Graph {
   [[nodiscard]] Random random(std::string_view purpose) const;
 
   /// A placeholder that each run is fed. Only its first axis may be `batch`.
-  Value input(std::string name, const Shape& shape, const CallSite& site = WEFT_HERE);
+  Value input(std::string name, const Shape& shape, std::source_location place = WEFT_HERE);
   /// The same with an element type other than the graph's.
-  Value input(std::string name, const Shape& shape, DType dtype, const CallSite& site = WEFT_HERE);
+  Value input(std::string name, const Shape& shape, DType dtype,
+              std::source_location place = WEFT_HERE);
 
   /// A copy of a tensor, which never changes.
-  Value constant(const Tensor& value, const CallSite& site = WEFT_HERE);
+  Value constant(const Tensor& value, std::source_location place = WEFT_HERE);
   /// A scalar of the graph's float type.
-  Value constant(double value, const CallSite& site = WEFT_HERE);
+  Value constant(double value, std::source_location place = WEFT_HERE);
   /// A scalar of another type.
-  Value constant(double value, DType dtype, const CallSite& site = WEFT_HERE);
+  Value constant(double value, DType dtype, std::source_location place = WEFT_HERE);
 
   /// A variable that optimisers train. Its name must be new to the graph.
-  Value parameter(std::string name, const Tensor& initial, const CallSite& site = WEFT_HERE);
+  Value parameter(std::string name, const Tensor& initial, std::source_location place = WEFT_HERE);
   /// The same, with a first value that depends on the graph's seed and the name alone.
   Value parameter(std::string name, const Shape& shape, const Initializer& initializer,
-                  const CallSite& site = WEFT_HERE);
+                  std::source_location place = WEFT_HERE);
   /// A variable that optimisers leave alone: a running mean, a frozen weight. The memory of your
   /// own optimiser takes the role `VariableRole::optimizer`.
   Value state(std::string name, const Tensor& initial, VariableRole role = VariableRole::model,
-              const CallSite& site = WEFT_HERE);
+              std::source_location place = WEFT_HERE);
 
   /// 1 in a program that trains and 0 in one that predicts; see CompileOptions::training.
   Value training();
@@ -83,7 +84,7 @@ class Graph {
 
   /// Adds a node whose type the op infers.
   Value apply(std::shared_ptr<const Op> op, const std::vector<Value>& inputs,
-              const CallSite& site = WEFT_HERE);
+              std::source_location place = WEFT_HERE);
 
   /// The number of nodes.
   [[nodiscard]] NodeId size() const;

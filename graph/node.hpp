@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/call_site.hpp>
 #include <weft/graph/op.hpp>
 
 namespace weft::detail {
@@ -44,9 +45,6 @@ namespace weft {
 
 using detail::Node;
 using detail::OptimizerRecord;
-
-/// What a message ends with: " [model.cpp:12]", or nothing for a place whose line is 0.
-std::string place_note(std::source_location place);
 
 /// As `fail`, for a fault that lies with a node made earlier. It names the line that made that.
 template <class... Args>

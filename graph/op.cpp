@@ -87,7 +87,8 @@ Kernel copy_kernel(const Signature& signature) {
   };
 }
 
-Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs, const CallSite& /*site*/) {
+Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs, std::source_location place) {
+  const CallSite site(place);
   if (inputs.empty()) fail("{}: there are no inputs", op->name());
   if (inputs[0].empty())
     fail("{}: a Value is empty; assign it a node of the graph first", op->name());

@@ -158,12 +158,12 @@ class Op {
 
 /// Adds `op` to the graph of its inputs.
 Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs,
-               const CallSite& site = WEFT_HERE);
+               std::source_location place = WEFT_HERE);
 
 /// The same for an op that no other node shares.
 template <std::derived_from<Op> T>
-Value apply_op(T op, const Inputs& inputs, const CallSite& site = WEFT_HERE) {
-  return apply_op(std::make_shared<const T>(std::move(op)), inputs, site);
+Value apply_op(T op, const Inputs& inputs, std::source_location place = WEFT_HERE) {
+  return apply_op(std::make_shared<const T>(std::move(op)), inputs, place);
 }
 
 }  // namespace weft

@@ -43,7 +43,8 @@ std::unordered_set<NodeId> free_draws(const std::vector<Value>& values,
 
 std::vector<Value> substitute_all(const std::vector<Value>& values,
                                   const std::vector<Substitution>& substitutions, Draws draws,
-                                  const CallSite& /*site*/) {
+                                  std::source_location place) {
+  const CallSite site(place);
   if (values.empty()) return {};
   Graph graph = values[0].graph();
   for (const Value& value : values) graph.require_own(value, "substitute");
@@ -86,6 +87,7 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
 }
 
 Value substitute(const Traced& value, const std::vector<Substitution>& substitutions, Draws draws) {
+  const CallSite site(value.place);
   return substitute_all({value}, substitutions, draws)[0];
 }
 

@@ -29,6 +29,6 @@ Value substitute(const Traced& value, const std::vector<Substitution>& substitut
 /// The same for several values, which share their copies.
 std::vector<Value> substitute_all(const std::vector<Value>& values,
                                   const std::vector<Substitution>& substitutions,
-                                  Draws draws = Draws::own, const CallSite& site = WEFT_HERE);
+                                  Draws draws = Draws::own, std::source_location place = WEFT_HERE);
 
 }  // namespace weft

@@ -17,7 +17,7 @@ const Type& Value::type() const { return node().type; }
 const Op* Value::op() const { return node().op.get(); }
 
 Value Value::input(std::size_t index) const {
-  if (index >= node().inputs.size()) fail("{} has no input {}", *this, index);
+  if (index >= node().inputs.size()) fail_at(*this, "{} has no input {}", *this, index);
   return {state_, node().inputs[index]};
 }
 
@@ -38,7 +38,7 @@ std::string Value::label() const {
 }
 
 Value Value::named(std::string name) const {
-  if (node().is_variable()) fail("variable {} cannot be renamed", label());
+  if (node().is_variable()) fail_at(*this, "variable {} cannot be renamed", label());
   state().nodes[id_].name = std::move(name);
   return *this;
 }

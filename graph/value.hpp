@@ -1,12 +1,19 @@
 #pragma once
 
-#include <weft/graph/call_site.hpp>
 #include <weft/graph/tensor.hpp>
 
 #include <memory>
-#include <optional>
+#include <source_location>
 #include <string>
 #include <vector>
+
+/// As a default argument, the place of the call. Calls within Weft itself have none, so the nodes
+/// that a layer makes belong to the line that asked for the layer.
+#ifdef WEFT_INTERNAL
+#define WEFT_HERE std::source_location()
+#else
+#define WEFT_HERE std::source_location::current()
+#endif
 
 namespace weft {
 
@@ -89,16 +96,14 @@ class Value {
   NodeId id_ = -1;
 };
 
-/// A Value as an op receives it, together with the line of the call. Any Value converts to one, so
-/// read `const Traced&` as `const Value&`.
-class Traced : public Value {
- public:
-  /// Nodes and errors belong to `place` until the end of the calling statement.
-  Traced(Value value, std::source_location place = WEFT_HERE)
-      : Value(std::move(value)), site_(place) {}
+/// A Value as an op receives it, together with the line of the call. Whatever converts to a Value
+/// converts to this, so read `const Traced&` as `const Value&`.
+struct Traced : Value {
+  /// A function of your own can pass on the place of its caller.
+  template <std::convertible_to<Value> T>
+  Traced(const T& value, std::source_location call = WEFT_HERE) : Value(value), place(call) {}
 
- private:
-  CallSite site_;
+  std::source_location place;  ///< What errors about the op's result will name.
 };
 
 /// Equality for containers, as in `std::unordered_set<Value, NodeHash, SameNode>`.

@@ -36,7 +36,8 @@ Value before_broadcast(const Value& x) {
   return x.op_as<BroadcastTo>() != nullptr ? x.input(0) : x;
 }
 
-Shape broadcast_shape(const Inputs& values) {
+Shape broadcast_shape(const Inputs& values, std::source_location place) {
+  const CallSite site(place);
   Shape shape;
   for (const Value& value : values) {
     while (shape.rank() < value.rank()) shape = join({1}, shape);
@@ -68,10 +69,12 @@ Shape broadcast_shape(const Inputs& values) {
 }
 
 Value broadcast_to(const Traced& x, const Shape& shape) {
+  const CallSite site(x.place);
   return x.shape() == shape ? identity(x) : apply_op(BroadcastTo(shape), {x});
 }
 
 Value sum_to(const Traced& x, const Shape& shape) {
+  const CallSite site(x.place);
   if (!broadcasts_to(shape, x.shape())) fail("sum_to: {} is not a broadcast of {}", x, shape);
   const auto is_stretched = [&](int axis) {
     const int from_end = axis - x.rank();
@@ -89,6 +92,7 @@ Value sum_to(const Traced& x, const Shape& shape) {
 }
 
 Value full_like(const Traced& x, double number) {
+  const CallSite site(x.place);
   return broadcast_to(x.graph().constant(number, x.dtype()), x.shape());
 }
 

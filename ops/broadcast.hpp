@@ -5,7 +5,7 @@
 namespace weft {
 
 /// The shape that NumPy's rules stretch all of `values` to. Throws if there is none.
-Shape broadcast_shape(const Inputs& values);
+Shape broadcast_shape(const Inputs& values, std::source_location place = WEFT_HERE);
 
 /// Stretches `x` to `shape` by NumPy's rules.
 Value broadcast_to(const Traced& x, const Shape& shape);

@@ -36,6 +36,7 @@ struct Cast final : BuiltinOp {
 }  // namespace
 
 Value cast(const Traced& x, DType dtype) {
+  const CallSite site(x.place);
   return x.dtype() == dtype ? identity(x) : apply_op(Cast(dtype, !is_float(dtype)), {x});
 }
 

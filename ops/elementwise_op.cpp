@@ -34,7 +34,8 @@ struct UserElementwise final : Op {
 }  // namespace
 
 Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64, SlopeRule slopes,
-                        Inputs inputs) {
+                        Inputs inputs, std::source_location place) {
+  const CallSite site(place);
   try {
     const Shape shape = broadcast_shape(inputs);
     for (Value& input : inputs) input = input.shape() == shape ? input : broadcast_to(input, shape);

@@ -15,7 +15,7 @@ using ElementLoop = std::function<void(Index count, void* const* pointers)>;
 using SlopeRule = std::function<std::vector<Value>(const Inputs&, const Value&)>;
 
 Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64, SlopeRule slopes,
-                        Inputs inputs);
+                        Inputs inputs, std::source_location place);
 
 /// The bits in the widest vectors that Weft's own kernels now use.
 int vector_bits();
@@ -89,7 +89,8 @@ auto elementwise_op(std::string name, Function function, Slope slope) {
     constexpr std::make_index_sequence<1 + sizeof...(others)> each;
     return detail::apply_elementwise(name, detail::element_loop<float>(function, each),
                                      detail::element_loop<double>(function, each),
-                                     detail::slope_rule(slope, each), {first, others...});
+                                     detail::slope_rule(slope, each), {first, others...},
+                                     first.place);
   };
 }
 

@@ -16,14 +16,14 @@ struct StopGradient final : AliasOp {
 
 }  // namespace
 
-Value identity(const Traced& x) { return apply_op(Identity(), {x}); }
+Value identity(const Traced& x) { return apply_op(Identity(), {x}, x.place); }
 
 Value before_identity(Value x) {
   while (x.op_as<Identity>() != nullptr) x = x.input(0);
   return x;
 }
 
-Value stop_gradient(const Traced& x) { return apply_op(StopGradient(), {x}); }
+Value stop_gradient(const Traced& x) { return apply_op(StopGradient(), {x}, x.place); }
 
 bool is_stop_gradient(const Value& x) { return x.op_as<StopGradient>() != nullptr; }
 

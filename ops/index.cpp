@@ -224,10 +224,12 @@ Value unchecked_gather(const Value& table, const Value& indices) {
 }
 
 Value gather(const Traced& table, const Traced& indices) {
+  const CallSite site(table.place);
   return unchecked_gather(table, checked_rows("gather", table, indices));
 }
 
 Value scatter_add(const Traced& table, const Traced& indices, const Traced& rows) {
+  const CallSite site(table.place);
   const Value checked = checked_rows("scatter_add", table, indices);
   const Shape shape = join(indices.shape(), table.shape().axes(1));
   if (!broadcasts_to(rows.shape(), shape)) {
@@ -261,7 +263,8 @@ Value add_scatters(std::vector<Value> terms) {
   return total;
 }
 
-Value identity_matrix(Graph graph, Index size, DType dtype, const CallSite& /*site*/) {
+Value identity_matrix(Graph graph, Index size, DType dtype, std::source_location place) {
+  const CallSite site(place);
   Tensor positions = Tensor::uninitialized({{size}, DType::i32});
   std::iota(positions.elements<std::int32_t>().begin(), positions.elements<std::int32_t>().end(),
             0);
@@ -269,10 +272,12 @@ Value identity_matrix(Graph graph, Index size, DType dtype, const CallSite& /*si
 }
 
 Value one_hot(const Traced& indices, Index count) {
+  const CallSite site(indices.place);
   return one_hot(indices, count, indices.graph().dtype());
 }
 
 Value one_hot(const Traced& indices, Index count, DType dtype) {
+  const CallSite site(indices.place);
   return apply_op(OneHot(count, dtype), {checked_indices("one_hot", indices, count)});
 }
 

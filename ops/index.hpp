@@ -16,6 +16,6 @@ Value one_hot(const Traced& indices, Index count);
 Value one_hot(const Traced& indices, Index count, DType dtype);
 
 /// [size, size], with ones on the diagonal.
-Value identity_matrix(Graph graph, Index size, DType dtype, const CallSite& site = WEFT_HERE);
+Value identity_matrix(Graph graph, Index size, DType dtype, std::source_location place = WEFT_HERE);
 
 }  // namespace weft

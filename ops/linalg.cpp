@@ -175,12 +175,19 @@ struct LogDeterminant final : MatrixOp {
 }  // namespace
 
 Value solve(const Traced& a, const Traced& b) {
+  const CallSite site(a.place);
   if (b.rank() > 0 && b.rank() + 1 == a.rank()) return squeeze(solve(a, expand_dims(b, -1)), -1);
   return apply_op(Solve(), {a, b});
 }
 
-Value cholesky(const Traced& a) { return apply_op(Cholesky(), {a}); }
+Value cholesky(const Traced& a) {
+  const CallSite site(a.place);
+  return apply_op(Cholesky(), {a});
+}
 
-Value logdet(const Traced& a) { return apply_op(LogDeterminant(), {a}); }
+Value logdet(const Traced& a) {
+  const CallSite site(a.place);
+  return apply_op(LogDeterminant(), {a});
+}
 
 }  // namespace weft

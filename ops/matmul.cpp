@@ -226,6 +226,7 @@ Shape stack_shape(const Value& a, const Value& b) {
 }  // namespace
 
 Value matmul(const Traced& a, const Traced& b) {
+  const CallSite site(a.place);
   if (a.rank() == 0 || b.rank() == 0)
     fail("matmul: cannot multiply {} by {}; use * for a scalar", a, b);
   const Index inner = b.shape()[b.rank() == 1 ? 0 : -2];
@@ -244,6 +245,7 @@ Value matmul(const Traced& a, const Traced& b) {
 }
 
 Value squared_distance(const Traced& x, const Traced& w) {
+  const CallSite site(x.place);
   if (x.rank() == 0 || w.rank() != 2 || x.shape()[-1] != w.shape()[1]) {
     fail("squared_distance: {} and {} must be rows of the same length", x, w);
   }

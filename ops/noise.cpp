@@ -70,7 +70,8 @@ Value draw(Graph graph, const Type& type, const Value& owner) {
 
 }  // namespace
 
-Value random_uniform(Graph graph, const Shape& shape, const CallSite& /*site*/) {
+Value random_uniform(Graph graph, const Shape& shape, std::source_location place) {
+  const CallSite site(place);
   const Type type{shape, graph.dtype()};
   return draw(std::move(graph), type, {});
 }
@@ -80,7 +81,8 @@ Value training_noise_for(const Value& x) {
 }
 
 /// Box and Muller (1958).
-Value random_normal(Graph graph, const Shape& shape, const CallSite& /*site*/) {
+Value random_normal(Graph graph, const Shape& shape, std::source_location place) {
+  const CallSite site(place);
   const Value radius = sqrt(-2 * log1p(-random_uniform(graph, shape)));
   return radius * cos(2 * std::numbers::pi * random_uniform(std::move(graph), shape));
 }

@@ -14,6 +14,8 @@ struct Operand {
   /// From the result of another op.
   Operand(Value&& node, std::source_location call = WEFT_HERE)
       : value(std::move(node)), is_temporary(true), place(call) {}
+  /// From an op's own argument, whose place it keeps.
+  Operand(const Traced& node) : value(node), place(node.place) {}
   /// From a number.
   template <class T>
     requires std::is_arithmetic_v<T>

@@ -124,15 +124,17 @@ struct SumOverRanks final : BuiltinOp {
 };
 
 /// The kernels are for floats, and every i32 is exact in f64.
-Value reduce(Reduction reduction, const Value& x, int first, int last) {
+Value reduce(Reduction reduction, const Traced& x, int first, int last) {
+  const CallSite site(x.place);
   const Reduce op(reduction, first, last);
   if (is_float(x.dtype())) return apply_op(op, {x});
   return cast(apply_op(op, {cast(x, DType::f64)}), DType::i32);
 }
 
-Value reduce(Reduction reduction, const Value& x) { return reduce(reduction, x, 0, x.rank()); }
+Value reduce(Reduction reduction, const Traced& x) { return reduce(reduction, x, 0, x.rank()); }
 
-Value reduce_axis(Reduction reduction, const Value& x, Axis axis, bool keep_axis) {
+Value reduce_axis(Reduction reduction, const Traced& x, Axis axis, bool keep_axis) {
+  const CallSite site(x.place);
   const int position = resolve_axis(Reduce(reduction, 0, 0).name(), x, axis);
   const Value result = reduce(reduction, x, position, position + 1);
   return keep_axis ? expand_dims(result, position) : result;
@@ -190,11 +192,13 @@ Value sum_axes(const Value& x, int first, int last) {
 }
 
 Value mean(const Traced& x) {
+  const CallSite site(x.place);
   return in_floats(
       x, [](const Value& y) { return sum(y) / element_count(y.graph(), y.shape(), y.dtype()); });
 }
 
 Value mean(const Traced& x, Axis axis, bool keep_axis) {
+  const CallSite site(x.place);
   const Index size = x.shape()[resolve_axis("mean", x, axis)];
   return in_floats(x, [&](const Value& y) {
     return sum(y, axis, keep_axis) / element_count(y.graph(), {size}, y.dtype());
@@ -202,23 +206,26 @@ Value mean(const Traced& x, Axis axis, bool keep_axis) {
 }
 
 Value deviations(const Traced& x, Axis axis) {
+  const CallSite site(x.place);
   return in_floats(x, [&](const Value& y) {
     return less_its_mean(y, [&](const Value& z) { return mean(z, axis, true); });
   });
 }
 
 Value variance(const Traced& x) {
+  const CallSite site(x.place);
   return in_floats(x, [](const Value& y) {
     return mean(square(less_its_mean(y, [](const Value& z) { return mean(z); })));
   });
 }
 
 Value variance(const Traced& x, Axis axis, bool keep_axis) {
+  const CallSite site(x.place);
   return in_floats(
       x, [&](const Value& y) { return mean(square(deviations(y, axis)), axis, keep_axis); });
 }
 
-Value sum_over_ranks(const Traced& x) { return apply_op(SumOverRanks(), {x}); }
+Value sum_over_ranks(const Traced& x) { return apply_op(SumOverRanks(), {x}, x.place); }
 
 std::optional<Index> positions_among(const Value& indices) {
   const auto* op = indices.op_as<Reduce>();

@@ -65,10 +65,12 @@ struct BatchSize final : BuiltinOp {
 }  // namespace
 
 Value reshape(const Traced& x, const Shape& shape) {
+  const CallSite site(x.place);
   return x.shape() == shape ? identity(x) : apply_op(Reshape(shape), {x});
 }
 
 Value expand_dims(const Traced& x, Axis axis) {
+  const CallSite site(x.place);
   const int position = axis.number < 0 ? axis.number + x.rank() + 1 : axis.number;
   if (position < 0 || position > x.rank()) {
     fail("expand_dims: {} has no place for an axis {}", x, axis.number);
@@ -77,12 +79,14 @@ Value expand_dims(const Traced& x, Axis axis) {
 }
 
 Value squeeze(const Traced& x, Axis axis) {
+  const CallSite site(x.place);
   const int position = resolve_axis("squeeze", x, axis);
   if (x.shape()[position] != 1) fail("squeeze: axis {} of {} is not of size 1", axis.number, x);
   return reshape(x, join(x.shape().axes(0, position), x.shape().axes(position + 1)));
 }
 
 Value row_count(const Traced& x) {
+  const CallSite site(x.place);
   const Graph graph = x.graph();
   return element_count(graph, {x.shape()[resolve_axis("row_count", x, 0)]}, graph.dtype());
 }

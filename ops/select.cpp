@@ -117,6 +117,7 @@ Value operator>=(const Operand& a, const Operand& b) {
 }
 
 Value where(const Traced& condition, const Operand& a, const Operand& b) {
+  const CallSite site(condition.place);
   const Operand first = a.number && b.number ? condition.graph().constant(*a.number) : a;
   const Inputs sides = to_inputs("where", {first, b});
   const Value mask = as_mask(condition, sides[0].dtype());
@@ -160,6 +161,7 @@ Value minimum(const Operand& a, const Operand& b) {
 }
 
 Value clip(const Traced& x, const Operand& low, const Operand& high) {
+  const CallSite site(x.place);
   if (low.number && high.number && !(*low.number <= *high.number))
     fail("clip: the lower bound {} is not at most the upper bound {}", *low.number, *high.number);
   return formula("clip", {x, low, high}, clip_gradient);
@@ -173,7 +175,10 @@ Value operator==(const Operand& a, const Operand& b) { return equal(a, b); }
 
 Value operator!=(const Operand& a, const Operand& b) { return not_equal(a, b); }
 
-Value operator!(const Traced& x) { return logical_not(x); }
+Value operator!(const Traced& x) {
+  const CallSite site(x.place);
+  return logical_not(x);
+}
 
 Value operator&&(const Operand& a, const Operand& b) { return logical_and(a, b); }
 

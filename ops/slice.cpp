@@ -138,6 +138,7 @@ struct Concatenate final : AlongAxis {
 }  // namespace
 
 Value slice(const Traced& x, Axis axis, Index first, Index last) {
+  const CallSite site(x.place);
   const int position = resolve_axis("slice", x, axis);
   const Index size = fixed_size("slice", x, position);
   const Index from = first < 0 ? first + size : first;
@@ -149,6 +150,7 @@ Value slice(const Traced& x, Axis axis, Index first, Index last) {
 }
 
 Value pad(const Traced& x, Axis axis, Index before, Index after) {
+  const CallSite site(x.place);
   const int position = resolve_axis("pad", x, axis);
   fixed_size("pad", x, position);
   constexpr Index most = Index{1} << 44;
@@ -158,19 +160,22 @@ Value pad(const Traced& x, Axis axis, Index before, Index after) {
   return before + after == 0 ? identity(x) : apply_op(Pad(position, before, after), {x});
 }
 
-Value concatenate(const std::vector<Value>& parts, Axis axis, const CallSite& /*site*/) {
+Value concatenate(const std::vector<Value>& parts, Axis axis, std::source_location place) {
+  const CallSite site(place);
   if (parts.empty()) fail("concatenate: there is nothing to join");
   const int position = resolve_axis("concatenate", parts[0], axis);
   return parts.size() == 1 ? identity(parts[0]) : apply_op(Concatenate(position, parts), parts);
 }
 
-Value stack(const std::vector<Value>& parts, Axis axis, const CallSite& /*site*/) {
+Value stack(const std::vector<Value>& parts, Axis axis, std::source_location place) {
+  const CallSite site(place);
   std::vector<Value> expanded = parts;
   for (Value& part : expanded) part = expand_dims(part, axis);
   return concatenate(expanded, axis);
 }
 
 std::vector<Value> unstack(const Traced& x, Axis axis) {
+  const CallSite site(x.place);
   std::vector<Value> parts(fixed_size("unstack", x, resolve_axis("unstack", x, axis)));
   for (Index i = 0; i < std::ssize(parts); ++i) parts[i] = squeeze(slice(x, axis, i, i + 1), axis);
   return parts;

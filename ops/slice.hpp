@@ -12,10 +12,11 @@ Value slice(const Traced& x, Axis axis, Index first, Index last);
 /// Adds zeros at both ends of an axis, which cannot be `batch`.
 Value pad(const Traced& x, Axis axis, Index before, Index after);
 /// Joins values along an axis, which cannot be `batch`. Their other sizes must be equal.
-Value concatenate(const std::vector<Value>& parts, Axis axis = 0, const CallSite& site = WEFT_HERE);
+Value concatenate(const std::vector<Value>& parts, Axis axis = 0,
+                  std::source_location place = WEFT_HERE);
 
 /// Joins values of one shape along a new axis.
-Value stack(const std::vector<Value>& parts, Axis axis = 0, const CallSite& site = WEFT_HERE);
+Value stack(const std::vector<Value>& parts, Axis axis = 0, std::source_location place = WEFT_HERE);
 /// The reverse: one Value, without that axis, for each position along it.
 std::vector<Value> unstack(const Traced& x, Axis axis = 0);
 

@@ -105,21 +105,30 @@ Value along(Normalization normalization, const Value& x, Axis axis, bool keep_ax
 
 }  // namespace
 
-Value softmax(const Traced& x, Axis axis) { return along(Normalization::softmax, x, axis); }
+Value softmax(const Traced& x, Axis axis) {
+  const CallSite site(x.place);
+  return along(Normalization::softmax, x, axis);
+}
 
-Value log_softmax(const Traced& x, Axis axis) { return along(Normalization::log_softmax, x, axis); }
+Value log_softmax(const Traced& x, Axis axis) {
+  const CallSite site(x.place);
+  return along(Normalization::log_softmax, x, axis);
+}
 
 Value logsumexp(const Traced& x) {
+  const CallSite site(x.place);
   Value result = identity(x);
   while (result.rank() > 0) result = logsumexp(result, -1);
   return result;
 }
 
 Value logsumexp(const Traced& x, Axis axis, bool keep_axis) {
+  const CallSite site(x.place);
   return along(Normalization::logsumexp, x, axis, keep_axis);
 }
 
 Value cross_entropy(const Traced& logits, const Traced& target) {
+  const CallSite site(logits.place);
   const int classes = resolve_axis("cross_entropy", logits, -1);
   if (is_float(target.dtype()) && target.type() == logits.type()) {
     // A class of probability 0 adds nothing, even if its logit is -infinity.

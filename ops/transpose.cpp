@@ -93,11 +93,13 @@ struct Transpose final : BuiltinOp {
 }  // namespace
 
 Value transpose(const Traced& x) {
+  const CallSite site(x.place);
   const std::vector<int> order = natural_order(x.rank());
   return transpose(x, {order.rbegin(), order.rend()});
 }
 
 Value transpose(const Traced& x, const std::vector<int>& order) {
+  const CallSite site(x.place);
   std::vector<int> axes = order;
   for (int& axis : axes) axis = resolve_axis("transpose", x, axis);
   const std::vector<int> natural = natural_order(x.rank());
@@ -108,6 +110,7 @@ Value transpose(const Traced& x, const std::vector<int>& order) {
 }
 
 Value swap_axes(const Traced& x, Axis first, Axis second) {
+  const CallSite site(x.place);
   std::vector<int> order = natural_order(x.rank());
   std::swap(order[resolve_axis("swap_axes", x, first)],
             order[resolve_axis("swap_axes", x, second)]);

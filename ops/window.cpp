@@ -105,11 +105,13 @@ struct Fold final : WindowOp {
 }  // namespace
 
 Value unfold(const Traced& x, Axis axis, Index size, Index stride) {
+  const CallSite site(x.place);
   const int position = resolve_axis("unfold", x, axis);
   return apply_op(Unfold({position, fixed_size("unfold", x, position), size, stride}), {x});
 }
 
 Value fold(const Traced& windows, Axis axis, Index length, Index stride) {
+  const CallSite site(windows.place);
   const int position = resolve_axis("fold", windows, axis);
   const Index size = fixed_size("fold", windows, resolve_axis("fold", windows, position + 1));
   return apply_op(Fold({position, length, size, stride}), {windows});

@@ -2,6 +2,7 @@
 #include <weft/autodiff/check/differences.hpp>
 #include <weft/autodiff/check/gradient.hpp>
 #include <weft/autodiff/grad.hpp>
+#include <weft/graph/call_site.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -138,15 +139,17 @@ Report check(const Value& loss, const Value& x, std::vector<Value> observed, con
 
 }  // namespace
 
-Report check_derivation(const Value& loss, const Value& x, const Value& claimed, const Feeds& feeds,
-                        const CheckOptions& options) {
+Report check_derivation(const Traced& loss, const Value& x, const Value& claimed,
+                        const Feeds& feeds, const CheckOptions& options) {
+  const CallSite site(loss.place);
   loss.graph().require_own(claimed, "check_derivation");
   return check(
       loss, x, {claimed}, [&](Probe& probe) { return probe.evaluate(claimed); }, feeds, options);
 }
 
-Report check_derivation(const Value& loss, const Value& x, const Derivation& claimed,
+Report check_derivation(const Traced& loss, const Value& x, const Derivation& claimed,
                         const Feeds& feeds, const CheckOptions& options) {
+  const CallSite site(loss.place);
   const auto claim = [&](Probe& probe) {
     const Numbers numbers =
         claimed([&](const Value& node) { return probe.evaluate(node).to_vector<double>(); });

@@ -13,10 +13,10 @@ using Derivation = std::function<std::vector<double>(const Lookup&)>;
 
 /// Holds a hand-derived formula for d loss / d x against finite differences and against `grad`.
 /// If they differ by a sign, a constant factor or a transposition, the report says so.
-Report check_derivation(const Value& loss, const Value& x, const Value& claimed,
+Report check_derivation(const Traced& loss, const Value& x, const Value& claimed,
                         const Feeds& feeds = {}, const CheckOptions& options = {});
 /// The same for a formula in plain C++.
-Report check_derivation(const Value& loss, const Value& x, const Derivation& claimed,
+Report check_derivation(const Traced& loss, const Value& x, const Derivation& claimed,
                         const Feeds& feeds = {}, const CheckOptions& options = {});
 
 }  // namespace weft

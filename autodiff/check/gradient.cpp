@@ -98,8 +98,9 @@ Value random_projection(const Value& x, Index rows, std::uint64_t seed) {
   return sum(x * x.graph().apply(std::make_shared<Weights>(x.type(), weights), {}));
 }
 
-Report check_gradient(const Value& loss, const std::vector<Value>& xs, const Feeds& feeds,
+Report check_gradient(const Traced& loss, const std::vector<Value>& xs, const Feeds& feeds,
                       const CheckOptions& options) {
+  const CallSite site(loss.place);
   if (xs.empty()) fail("check_gradient: there is nothing to differentiate by");
   if (options.order < 1 || options.order > 2) fail("check_gradient: the order must be 1 or 2");
   if (options.projections < 1) fail("check_gradient: there must be at least one projection");

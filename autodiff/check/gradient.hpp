@@ -8,7 +8,7 @@ namespace weft {
 /// at the variables' current values. An x may be any float node. No variable changes, and the
 /// results of `stop_gradient` are held fixed. On an f32 graph, a gradient that is far from its
 /// value in double is wrong too.
-Report check_gradient(const Value& loss, const std::vector<Value>& xs, const Feeds& feeds = {},
+Report check_gradient(const Traced& loss, const std::vector<Value>& xs, const Feeds& feeds = {},
                       const CheckOptions& options = {});
 
 }  // namespace weft

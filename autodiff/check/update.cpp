@@ -58,13 +58,15 @@ Report check_step(const Value& objective, const Updates& updates, const Feeds& f
 
 }  // namespace
 
-Report check_descent(const Value& objective, const Updates& updates, const Feeds& feeds,
+Report check_descent(const Traced& objective, const Updates& updates, const Feeds& feeds,
                      const CheckOptions& options) {
+  const CallSite site(objective.place);
   return check_step(objective, updates, feeds, options, -1);
 }
 
-Report check_ascent(const Value& objective, const Updates& updates, const Feeds& feeds,
+Report check_ascent(const Traced& objective, const Updates& updates, const Feeds& feeds,
                     const CheckOptions& options) {
+  const CallSite site(objective.place);
   return check_step(objective, updates, feeds, options, 1);
 }
 

@@ -11,7 +11,7 @@ void rethrow_at(const Value& node) {
   try {
     throw;
   } catch (const std::exception& error) {
-    fail_at(node, "{} (at node {})", error.what(), node.label());
+    fail_at(node, "{} (at node {})", without_place(error.what()), node.label());
   } catch (...) {
     fail_at(node, "a kernel threw something that is not a std::exception (at node {})",
             node.label());

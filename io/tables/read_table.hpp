@@ -36,11 +36,6 @@ struct ReadOptions {
   bool multiline = false;
   /// Reads a row of empty cells as missing values, so that predictions line up with the file.
   bool keeps_empty_rows = false;
-
-  /// Whether this rank keeps the row of this number.
-  [[nodiscard]] bool keeps(Index row) const {
-    return !ranks || row % ranks->count() == ranks->rank();
-  }
 };
 
 /// Reads CSV, TSV, columns parted by spaces, ARFF, libsvm, SOM_PAK, LVQ_PAK, IDX or .npy, gzipped

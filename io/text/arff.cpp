@@ -1,3 +1,4 @@
+#include <weft/io/tables/shards.hpp>
 #include <weft/io/text/arff.hpp>
 #include <weft/io/text/dates.hpp>
 #include <weft/io/text/scan.hpp>
@@ -90,7 +91,7 @@ class ArffReader {
     while (const auto line = lines_.next("%")) {
       Tokens tokens(lines_, *line);
       if (!builder_ && !tokens.at_end()) read_declaration(tokens);
-      if (builder_ && !tokens.at_end() && options_.keeps(rows++)) read_row(tokens);
+      if (builder_ && !tokens.at_end() && is_dealt_here(rows++, options_)) read_row(tokens);
       require_table_size(lines_, rows, std::ssize(attributes_));
     }
     if (!builder_) fail("{} has no @data line", lines_.name());

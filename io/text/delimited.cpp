@@ -1,5 +1,6 @@
 #include <weft/graph/run/parallel.hpp>
 #include <weft/io/limits.hpp>
+#include <weft/io/tables/shards.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/delimited.hpp>
 #include <weft/io/text/option_names.hpp>
@@ -84,7 +85,7 @@ class Cutter {
     last_line = rows_.line();
     for (const std::size_t i : undeclared_)
       is_wanted[i] = is_wanted[i] || (i < cells.size() && !is_missing_mark(cells[i]));
-    if (!options_.keeps(count++)) return;
+    if (!is_dealt_here(count++, options_)) return;
     require_table_size(lines_, ++kept_rows_, static_cast<Index>(columns));
     block.lines.push_back(last_line);
     for (std::size_t i = 0; i < columns; ++i)
@@ -158,7 +159,8 @@ Table read_delimited(Lines& lines, const Layout& layout, const ReadOptions& opti
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (cutter.is_wanted[i]) table.columns.push_back(std::move(all[i]));
   }
-  if (options.keeps(cutter.count - 1)) require_no_total(lines, cutter.last_line, table, options);
+  if (is_dealt_here(cutter.count - 1, options))
+    require_no_total(lines, cutter.last_line, table, options);
   table.first_empty_row = options.keeps_empty_rows ? 0 : cutter.first_empty_row;
   std::ranges::copy(cutter.notices(), std::inserter(table.notices, table.notices.begin()));
   return table;

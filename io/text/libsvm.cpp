@@ -1,4 +1,5 @@
 #include <weft/io/limits.hpp>
+#include <weft/io/tables/shards.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/libsvm.hpp>
 #include <weft/io/text/records.hpp>
@@ -116,7 +117,7 @@ Table read_libsvm(Lines& lines, const ReadOptions& options) {
     std::string_view rest = before_comment(*line);
     std::string_view word = take_word(rest);
     if (word.empty()) continue;
-    const bool is_kept = options.keeps(rows++);
+    const bool is_kept = is_dealt_here(rows++, options);
     const std::string_view label = sparse_cell(word) ? "" : std::exchange(word, take_word(rest));
     if (label.find(',') != std::string_view::npos)
       fail("{} has several labels, {}, but Weft learns one for a row", lines.place(lines.number()),

@@ -1,3 +1,4 @@
+#include <weft/io/tables/shards.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/pak.hpp>
 #include <weft/io/text/records.hpp>
@@ -102,7 +103,7 @@ Table read_pak(Lines& lines, const ReadOptions& options) {
       require_table_size(lines, rows + 1, static_cast<Index>(width));
       if (!builder) builder.emplace(lines, plans_for(width, names), options);
       has_labels = has_labels || has_label(*line, width);
-      if (options.keeps(rows++)) add_row(*line, lines, builder->columns());
+      if (is_dealt_here(rows++, options)) add_row(*line, lines, builder->columns());
     }
   }
   if (!builder) fail("{} has no rows", lines.name());

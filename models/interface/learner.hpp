@@ -15,7 +15,7 @@ struct Trained {
   Schema schema{};      ///< How the table was prepared.
   /// The number of training rows.
   Index rows = 0;
-  /// Theirs, or 0 if it is not known.
+  /// A checksum of those rows, or 0 if it is not known.
   Index fingerprint = 0;
   /// The weights, and whatever else is needed to resume.
   Tensors tensors{};

@@ -56,15 +56,22 @@ bool trained_no_further(const Summary& before, const Summary& after) {
   return after.epochs() > 0 && after.history == before.history && after.stop != Stop::interrupted;
 }
 
-FitReport report_on(const Dataset& data, const Trained& trained, const Predictor& predictor,
-                    Notices notices) {
+/// An option by its key, which in C++ may be a member of an inner struct.
+std::string option_of(Model& model, const std::string& name) {
+  const std::vector<Setting> table = model.setting_table();
+  const auto row = std::ranges::find(table, name, &Setting::name);
+  return option(row != table.end() ? row->field() : name);
+}
+
+FitReport report_on(Model& model, const Dataset& data, const Trained& trained,
+                    const Predictor& predictor, Notices notices) {
   FitReport report{trained.summary, predictor.score(RowsInParts::of(data))};
   const double baseline = report.train.baseline.value_or(0);
   if (baseline > 0 && report.train.find("rmse").value_or(0) > 2 * baseline) {
     notices.emplace_back(
         fmt::format("the model is far worse than the mean on its own training rows; scale the "
                     "inputs, or lower any {}",
-                    option("rate")));
+                    option_of(model, "rate")));
   }
   report.train.notices = std::move(notices);
   return report;
@@ -201,8 +208,8 @@ FitReport Model::run(Schema schema, Table table, FitControl control, const Train
   if (earlier != nullptr && trained_no_further(earlier->summary, learned.summary)) {
     notices.push_back(
         fmt::format("nothing more was trained: the model had already run {}; raise {}",
-                    counted(learned.summary.epochs(), "epoch"), option("epochs")));
-    if (on_other_rows) return report_on(data, trained_, *predictor_, std::move(notices));
+                    counted(learned.summary.epochs(), "epoch"), option_of(*this, "epochs")));
+    if (on_other_rows) return report_on(*this, data, trained_, *predictor_, std::move(notices));
   }
 
   Trained result{settings(),  std::move(schema),          data.rows(),
@@ -212,7 +219,7 @@ FitReport Model::run(Schema schema, Table table, FitControl control, const Train
     result.tensors["unit_labels"] = predictor->label_units(RowsInParts::of(data));
     predictor = compile_predictor(result);
   }
-  FitReport report = report_on(data, result, *predictor, std::move(notices));
+  FitReport report = report_on(*this, data, result, *predictor, std::move(notices));
   trained_ = std::move(result);
   predictor_ = std::move(predictor);
   return report;
@@ -231,6 +238,7 @@ const Trained& Model::trained() const {
 }
 
 Outputs Model::outputs(const Traced& x) const {
+  const CallSite site(x.place);
   // A learner builds in a graph that holds nothing else, since it names and sets all its variables.
   Graph own(x.graph().dtype());
   const Value stand_in =

@@ -64,8 +64,7 @@ detail::Syntax<Enum> one_of(const std::vector<std::string>& names) {
 /// A row in the table of a learner's options. The command's flag and its help, the check of the
 /// range and the key in a model file all come from it:
 ///
-///     {"restarts", options_.restarts, whole_number(1, 1000), "Train this often, and keep the
-///     best"}
+///     {"clusters", options_.clusters, whole_number(1, 4096), "How many clusters"}
 class Setting {
  public:
   /// `name` is the member's, with dashes for underscores. The member must outlive the row.

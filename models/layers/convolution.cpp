@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/models/layers/convolution.hpp>
 #include <weft/models/layers/support.hpp>
 #include <weft/ops/ops.hpp>
@@ -27,6 +28,7 @@ Value pool(const char* name, Value x, Index size, Index stride,
 
 Value conv1d(const Traced& x, Index channels, Index size, const std::string& name,
              const ConvolutionOptions& options) {
+  const CallSite site(x.place);
   if (x.rank() != 3) fail("conv1d: {} is not [batch, length, channels]", x);
   const Value patches = windows(x, 1, size, options);
   return dense(reshape(patches, join(patches.shape().axes(0, 2), {-1})), channels,
@@ -35,6 +37,7 @@ Value conv1d(const Traced& x, Index channels, Index size, const std::string& nam
 
 Value conv2d(const Traced& x, Index channels, Index size, const std::string& name,
              const ConvolutionOptions& options) {
+  const CallSite site(x.place);
   if (x.rank() != 4) fail("conv2d: {} is not [batch, height, width, channels]", x);
   const Value patches = swap_axes(windows(windows(x, 2, size, options), 1, size, options), 2, 3);
   return dense(reshape(patches, join(patches.shape().axes(0, 3), {-1})), channels,
@@ -42,10 +45,12 @@ Value conv2d(const Traced& x, Index channels, Index size, const std::string& nam
 }
 
 Value max_pool(const Traced& x, Index size, Index stride) {
+  const CallSite site(x.place);
   return pool("max_pool", x, size, stride, max);
 }
 
 Value average_pool(const Traced& x, Index size, Index stride) {
+  const CallSite site(x.place);
   return pool("average_pool", x, size, stride, mean);
 }
 

@@ -17,7 +17,7 @@ struct DenseOptions {
 struct Dense {
   /// Adds the parameters "name.weight" and "name.bias". An empty name picks a free one.
   Dense(Graph graph, Index inputs, Index outputs, const std::string& name = "",
-        const DenseOptions& options = {}, const CallSite& site = WEFT_HERE);
+        const DenseOptions& options = {}, std::source_location place = WEFT_HERE);
 
   /// Applies the layer to x [..., inputs].
   Value operator()(const Traced& x) const;

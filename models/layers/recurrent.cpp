@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/models/layers/recurrent.hpp>
 #include <weft/models/layers/support.hpp>
 #include <weft/ops/ops.hpp>
@@ -31,6 +32,7 @@ std::vector<Value> unroll(const Value& x, Index units, const Cell& cell) {
 }  // namespace
 
 std::vector<Value> elman(const Traced& x, Index units, const std::string& name) {
+  const CallSite site(x.place);
   const std::string stem = checked_name("elman", x, name);
   const Gate gate(x, units, stem);
   return unroll(x, units, [&](const Value& input, const Value& h) {
@@ -39,6 +41,7 @@ std::vector<Value> elman(const Traced& x, Index units, const std::string& name) 
 }
 
 std::vector<Value> gru(const Traced& x, Index units, const std::string& name) {
+  const CallSite site(x.place);
   const std::string stem = checked_name("gru", x, name);
   const Gate reset(x, units, stem + ".reset");
   const Gate update(x, units, stem + ".update");

@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/models/layers/dense.hpp>
 #include <weft/models/layers/regularization.hpp>
 #include <weft/models/layers/support.hpp>
@@ -7,6 +8,7 @@
 namespace weft {
 
 Value dropout(const Traced& x, double rate) {
+  const CallSite site(x.place);
   if (!(rate >= 0 && rate < 1)) fail("dropout: the rate must be from 0 up to 1, not {}", rate);
   if (rate == 0) return identity(x);
   Graph graph = x.graph();
@@ -15,6 +17,7 @@ Value dropout(const Traced& x, double rate) {
 }
 
 Value layer_norm(const Traced& x, const std::string& name, double epsilon) {
+  const CallSite site(x.place);
   Graph graph = x.graph();
   const Shape shape{feature_count("layer_norm", x)};
   const std::string stem = layer_name(graph, name, "layer_norm");

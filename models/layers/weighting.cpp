@@ -77,6 +77,7 @@ std::vector<bool> terms_of(const Value& loss) {
 }  // namespace
 
 Value weighted_mean(const Traced& losses, const Traced& weights) {
+  const CallSite site(losses.place);
   if (losses.shape() != weights.shape()) {
     fail("weighted_mean: {} and {} differ in shape; reshape one of them", losses, weights);
   }

@@ -183,7 +183,9 @@ class Em::Cycles final : public detail::Method {
   std::optional<Stop> verdict_;
 };
 
-Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design) {
+Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design,
+       std::source_location place) {
+  const CallSite site(place);
   const Value objective = mixture.objective();
   std::vector<Value> weights = parameters_of(objective);
   if (weights.empty()) fail("em: the mixture has no parameters");

@@ -46,7 +46,8 @@ struct EmOptions {
 class Em {
  public:
   /// Compiles the steps for a mixture that depends on `inputs`.
-  Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design = {});
+  Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design = {},
+     std::source_location place = WEFT_HERE);
 
   /// `data` has a tensor for each input.
   [[nodiscard]] Summary fit(const std::vector<Tensor>& data, const EmOptions& options = {}) const;

@@ -95,7 +95,7 @@ Gmm::Gmm(const Options& options, DataOptions data)
 std::vector<Setting> Gmm::own_settings() {
   return {{"clusters", options_.clusters, whole_number(1, 4096), "How many clusters"},
           {"covariance", options_.covariance, one_of<Covariance>({"full", "diagonal"}),
-           "Of each cluster, by default full up to 64 features"},
+           "The shape of a cluster (full up to 64 features)"},
           centre_start_setting(options_.init),
           number_of_restarts(options_.restarts),
           exact_epochs(options_.epochs)};

@@ -14,13 +14,13 @@ struct Mixture {
   Value penalty{};
 
   /// ln a_i + ln p(row | i).
-  [[nodiscard]] Value log_joint(const CallSite& site = WEFT_HERE) const;
+  [[nodiscard]] Value log_joint(std::source_location place = WEFT_HERE) const;
   /// For each row.
-  [[nodiscard]] Value log_likelihood(const CallSite& site = WEFT_HERE) const;
+  [[nodiscard]] Value log_likelihood(std::source_location place = WEFT_HERE) const;
   /// The E-step: h_i = a_i p(row | i) / sum_k a_k p(row | k).
-  [[nodiscard]] Value posterior(const CallSite& site = WEFT_HERE) const;
+  [[nodiscard]] Value posterior(std::source_location place = WEFT_HERE) const;
   /// The summed, penalised log-likelihood, in f64.
-  [[nodiscard]] Value objective(const CallSite& site = WEFT_HERE) const;
+  [[nodiscard]] Value objective(std::source_location place = WEFT_HERE) const;
 };
 
 /// The logits over the leaves of a hierarchy (Jordan and Jacobs 1994), from those of the branches,

@@ -237,7 +237,7 @@ std::vector<Setting> descent_settings(DescentOptions& options, const std::vector
       rows_in_a_step(options.batch),
       learning_rate(options.rate),
       {"schedule", options.schedule, one_of<RateSchedule>({"constant", "cosine"}),
-       "How the rate falls, by default along a cosine"},
+       "How the rate changes (cosine)"},
       {"l2", options.l2, real_number(0),
        "Adds X/2 |w|^2 to the summed loss; 0 turns every penalty off"},
       {"goal", options.goal, real_number(0), "Stop once the mean loss is this or less"}};

@@ -63,7 +63,7 @@ std::vector<Setting> Mlp::own_settings() {
        {"activation", options_.activation, one_of<Activation>({"relu", "tanh", "sigmoid"}),
         "The function of the hidden units"},
        {"loss", options_.loss, one_of<Loss>({"cross-entropy", "squared"}),
-        "What is minimised, by default the first for classes"},
+        "What is minimised (cross-entropy for classes)"},
        {"init", options_.init, one_of<WeightStart>({"glorot", "small"}), "The first weights"}});
 }
 

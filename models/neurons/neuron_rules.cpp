@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/models/neurons/association_units.hpp>
 #include <weft/models/neurons/neuron_rules.hpp>
 #include <weft/ops/ops.hpp>
@@ -16,10 +17,14 @@ Updates learn(const Neurons& neurons, const Value& deltas) {
 
 }  // namespace
 
-Value step_function(const Traced& x) { return x >= 0; }
+Value step_function(const Traced& x) {
+  const CallSite site(x.place);
+  return x >= 0;
+}
 
 Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights,
-                     double threshold, const CallSite& /*site*/) {
+                     double threshold, std::source_location place) {
+  const CallSite site(place);
   if (inputs.empty() || inputs.size() != weights.size()) {
     fail("threshold_unit: there are {} inputs and {} weights", inputs.size(), weights.size());
   }
@@ -43,7 +48,8 @@ Updates Neurons::perceptron(const Operand& rate) const {
   return learn(*this, rate * (y - decisions()));
 }
 
-Value Neurons::decisions(const CallSite& /*site*/) const {
+Value Neurons::decisions(std::source_location place) const {
+  const CallSite site(place);
   const Index units = y.shape()[1];
   return 2 * (units == 1 ? step_function(layer(x)) : one_hot(argmax(layer(x), 1), units)) - 1;
 }

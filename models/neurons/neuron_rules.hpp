@@ -12,7 +12,7 @@ Value step_function(const Traced& x);
 
 /// McCulloch and Pitts (1943): 1 where the weighted sum of `inputs` reaches the threshold, else 0.
 Value threshold_unit(const std::vector<Value>& inputs, const std::vector<double>& weights,
-                     double threshold, const CallSite& site = WEFT_HERE);
+                     double threshold, std::source_location place = WEFT_HERE);
 
 /// A layer of units on rows x, with targets y [batch, units]. Each rule is summed over the rows.
 struct Neurons {
@@ -29,7 +29,7 @@ struct Neurons {
 
   /// The o of that rule: for one unit its sign, and for several 1 at the largest sum and -1
   /// elsewhere.
-  [[nodiscard]] Value decisions(const CallSite& site = WEFT_HERE) const;
+  [[nodiscard]] Value decisions(std::source_location place = WEFT_HERE) const;
 };
 
 }  // namespace weft

@@ -24,8 +24,9 @@ namespace detail {
 enum class NeuronRule : std::uint8_t { hebb, adaline, perceptron, rosenblatt };
 }
 
-/// One layer of classic neurons, with a target of 1 for a row's class and -1 for the others. Two
-/// classes have one unit, which is positive for the second.
+/// The base of Hebb, Adaline, Perceptron and Rosenblatt, whose constructors take NeuronOptions and
+/// DataOptions. It is one layer of classic neurons, with a target of 1 for a row's class and -1 for
+/// the others. Two classes have one unit, which is positive for the second.
 class NeuronModel : public Model {
  public:
   /// What its constructor takes.

@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/ops/ops.hpp>
@@ -18,7 +19,10 @@ Value is_right(const Codebook& book, const Value& unit) {
 
 }  // namespace
 
-Value winners(const Traced& x, const Traced& w) { return argmin(squared_distance(x, w), -1); }
+Value winners(const Traced& x, const Traced& w) {
+  const CallSite site(x.place);
+  return argmin(squared_distance(x, w), -1);
+}
 
 ClusterSums::ClusterSums(const Value& x, const Value& w, const Value& winner)
     : sums(scatter_add(zeros_like(w), winner, x)),
@@ -35,6 +39,7 @@ Updates Codebook::lvq1(const Operand& rate) const {
 }
 
 Updates Codebook::olvq1(const Traced& rates, double most) const {
+  const CallSite site(rates.place);
   const Value winner = winners(x, w);
   const Value s = where(is_right(*this, winner), 1, -1);
   const Value a = gather(rates, winner);
@@ -57,7 +62,8 @@ Updates Codebook::lvq3(const Operand& rate, double window, double epsilon) const
                     rate * (together - apart))}};
 }
 
-Value Codebook::glvq_loss(const CallSite& /*site*/) const {
+Value Codebook::glvq_loss(std::source_location place) const {
+  const CallSite site(place);
   const Value distances = squared_distance(x, w);
   const Value right = equal(expand_dims(y, 1), classes);
   const Value near = min(where(right, distances, 1e30), 1);
@@ -66,7 +72,8 @@ Value Codebook::glvq_loss(const CallSite& /*site*/) const {
   return sigmoid(8 * (near - rival) / (near + rival + 1e-12));
 }
 
-Value Codebook::predictions(const CallSite& /*site*/) const {
+Value Codebook::predictions(std::source_location place) const {
+  const CallSite site(place);
   return gather(classes, winners(x, w));
 }
 

@@ -27,9 +27,9 @@ struct Codebook {
 
   /// For each row, sigmoid(8 m), where m = (d+ - d-) / (d+ + d-) compares the squared distances to
   /// the nearest right and wrong prototypes (Sato and Yamada 1996). Any Value may be w or x.
-  [[nodiscard]] Value glvq_loss(const CallSite& site = WEFT_HERE) const;
+  [[nodiscard]] Value glvq_loss(std::source_location place = WEFT_HERE) const;
   /// The class of each row's winner.
-  [[nodiscard]] Value predictions(const CallSite& site = WEFT_HERE) const;
+  [[nodiscard]] Value predictions(std::source_location place = WEFT_HERE) const;
 };
 
 }  // namespace weft

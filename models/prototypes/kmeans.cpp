@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/io/text/option_names.hpp>
 #include <weft/io/words.hpp>
 #include <weft/models/interface/common_settings.hpp>
@@ -30,7 +31,8 @@ Value farthest_row(const Value& x, const Value& squared_errors) {
 
 }  // namespace
 
-LloydStep::LloydStep(const Value& x, const Value& centres, const Value& reseeds) {
+LloydStep::LloydStep(const Traced& x, const Value& centres, const Value& reseeds) {
+  const CallSite site(x.place);
   const Value winner = winners(x, centres);
   const Value squared_errors = sum(square(x - gather(centres, winner)), 1);
   const ClusterSums assigned(x, centres, winner);

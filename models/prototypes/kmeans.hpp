@@ -44,7 +44,7 @@ class KMeans final : public Model {
 /// and the scalar variable `reseeds` counts how often.
 struct LloydStep {
   /// For rows x [batch, features] and a variable of centres [clusters, features].
-  LloydStep(const Value& x, const Value& centres, const Value& reseeds);
+  LloydStep(const Traced& x, const Value& centres, const Value& reseeds);
 
   /// The mean squared distance to the nearest centre.
   Value loss;

@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/models/prototypes/clusters.hpp>
 #include <weft/models/prototypes/competitive.hpp>
 #include <weft/models/prototypes/map_rules.hpp>
@@ -44,18 +45,21 @@ Tensor MapGrid::positions(DType dtype) const {
 }
 
 Value MapRule::strengths(const Traced& positions) const {
+  const CallSite site(positions.place);
   return strength_at(
       *this,
       squared_distance(positions, positions.graph().constant(grid.positions(positions.dtype()))));
 }
 
 Value MapRule::after_row(const Traced& w, const Traced& x, const Operand& rate) const {
+  const CallSite site(w.place);
   const Value place =
       gather(w.graph().constant(grid.positions(w.dtype())), winners(x, transpose(w)));
   return w + rate * strengths(place) * (expand_dims(x, 1) - w);
 }
 
 Value MapRule::after_batch(const Traced& w, const Traced& x) const {
+  const CallSite site(w.place);
   require_positive(neighborhood);
   const ClusterSums assigned(x, w, winners(x, w));
   const Value h = strengths(w.graph().constant(grid.positions(w.dtype())));
@@ -63,6 +67,7 @@ Value MapRule::after_batch(const Traced& w, const Traced& x) const {
 }
 
 Value MapRule::after_few_rows(const Traced& w, const Traced& x) const {
+  const CallSite site(w.place);
   require_positive(neighborhood);
   const Value places = w.graph().constant(grid.positions(w.dtype()));
   const Value h = strength_at(*this, squared_distance(places, gather(places, winners(x, w))));

@@ -29,9 +29,6 @@ struct MapGrid {
   /// [units, 2]: across and down, with the nearest units 1 apart. Odd hexagonal rows are shifted
   /// right.
   [[nodiscard]] Tensor positions(DType dtype = DType::f32) const;
-  /// Units nearer than the root of this are neighbours: 8 on a square grid, and 6 on a hexagonal
-  /// one.
-  static constexpr double neighbor_bound = 2.5;
 };
 
 /// Kohonen's rule for a self-organising map (1982), as graph updates.

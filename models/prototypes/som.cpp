@@ -17,6 +17,9 @@
 namespace weft {
 namespace {
 
+/// Units nearer than the root of this are neighbours: 8 on a square grid, and 6 on a hexagonal one.
+constexpr double neighbor_bound = 2.5;
+
 /// At this radius a Gaussian's nearest neighbours still pull a little, which keeps the map ordered.
 constexpr double last_radius = 0.3;
 /// On a sheet, a Mexican hat's brim weighs 5.7 times as much as its crown, and at full strength it
@@ -162,7 +165,7 @@ Outputs Som::build(const Trained& trained, const Value& x, const Value& /*y*/) c
   const Value positions = x.graph().constant(map.positions());
   const Value apart =
       sum(square(gather(positions, outputs.prediction) - gather(positions, second)), 1);
-  outputs.measures.push_back({"topographic_error", apart > MapGrid::neighbor_bound});
+  outputs.measures.push_back({"topographic_error", apart > neighbor_bound});
   const Value unit = expand_dims(cast_like(outputs.prediction, x), 1);
   const Value row = floor((unit + 0.5) / map.columns);
   outputs.details.push_back({{"row", "column"}, concatenate({row, unit - row * map.columns}, 1)});
@@ -191,7 +194,7 @@ Tensor Som::u_matrix() const {
   const Value places = graph.constant(map.positions());
   const Value around = graph.constant(units_around(map));
   const Value apart = sum(square(gather(places, around) - expand_dims(places, 1)), 2);
-  const Value near = apart > 0 && apart < MapGrid::neighbor_bound;
+  const Value near = apart > 0 && apart < neighbor_bound;
   const Value distances = sqrt(sum(square(gather(w, around) - expand_dims(w, 1)), 2));
   return on_grid(compile({}, {sum(near * distances, 1) / maximum(sum(near, 1), 1)})()[0]);
 }

@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/io/words.hpp>
 #include <weft/models/neurons/neuron_rules.hpp>
 #include <weft/models/rules/logic.hpp>
@@ -71,7 +72,8 @@ class Parser {
 }  // namespace
 
 Value threshold_network(std::string_view formula, const std::map<std::string, Value>& inputs,
-                        const CallSite& /*site*/) {
+                        std::source_location place) {
+  const CallSite site(place);
   return Parser(formula, inputs).whole();
 }
 

@@ -109,7 +109,8 @@ std::vector<Setting> RuleNetwork::own_settings() {
 
 Learned RuleNetwork::train(const Training& training) const {
   if (options_.rules.empty())
-    throw SettingError("the model rules needs " + option_spelled("rules", "--rules FILE"));
+    throw SettingError("the model rules needs " +
+                       option_spelled("RuleNetworkOptions::rules", "--rules FILE"));
   const Tensor further = training.earlier != nullptr ? (*training.earlier)["conditions"]
                                                      : further_conditions(training);
   const Refinable network(options_, training.schema, further);

@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/graph/graph.hpp>
 #include <weft/io/text/grid.hpp>
 #include <weft/models/rules/conditions.hpp>
@@ -12,6 +13,7 @@
 namespace weft {
 
 std::vector<Value> WeightedRules::nets(const Traced& x) const {
+  const CallSite site(x.place);
   Graph graph = x.graph();
   const auto constant = [&](const std::vector<double>& numbers) {
     return graph.constant(Tensor::from(numbers, {numbers.size()}).cast(x.dtype()));
@@ -33,12 +35,14 @@ std::vector<Value> WeightedRules::nets(const Traced& x) const {
 }
 
 Value WeightedRules::logits(const Traced& x) const {
+  const CallSite site(x.place);
   const std::vector<Value> all = nets(x);
   const Value last = stack({all.end() - std::ssize(classes), all.end()}, 1);
   return classes.size() == 1 ? pad(last, 1, classes[0], 1 - classes[0]) : last;
 }
 
 Value WeightedRules::predictions(const Traced& x) const {
+  const CallSite site(x.place);
   if (!holds_at_zero) return argmax(logits(x), 1);
   const Value holds = nets(x).back() >= 0;
   return cast(classes[0] == 1 ? holds : 1 - holds, DType::i32);

@@ -27,7 +27,7 @@ Svm::Svm(Options options, DataOptions data)
 std::vector<Setting> Svm::own_settings() {
   return {
       {"kernel", options_.kernel, one_of<KernelKind>({"linear", "poly", "rbf", "custom"}),
-       "The kernel, which only C++ can make custom"},
+       "The kernel (custom needs a C++ program)"},
       {"cost", options_.cost, positive_number(), "The bound on a multiplier"},
       {"gamma", options_.gamma, positive_number(), "For poly and rbf (1 / (features x variance))"},
       {"degree", options_.degree, whole_number(1, 32), "For poly (3)"},

@@ -96,8 +96,9 @@ class LbfgsMethod final : public detail::Method {
 
 }  // namespace
 
-Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vector<Value>& weights,
-             int memory, const std::map<NodeId, Value>& scales) {
+Lbfgs::Lbfgs(const std::vector<Value>& inputs, const Traced& loss,
+             const std::vector<Value>& weights, int memory, const std::map<NodeId, Value>& scales) {
+  const CallSite site(loss.place);
   if (memory < 1 || memory > 1000) fail("lbfgs: the memory must be from 1 to 1000, not {}", memory);
   const std::vector<Value> trained = weights.empty() ? parameters_of(loss) : weights;
   if (trained.empty()) fail_at(loss, "lbfgs: {} depends on no parameter", loss.label());

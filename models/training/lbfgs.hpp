@@ -37,8 +37,9 @@ class Lbfgs {
   /// must be the same at every evaluation, so dropout is off and random ops repeat their numbers.
   /// `scales` gives a factor on the steps of weights that need much smaller or larger ones than the
   /// rest. That only saves time: it finds such factors itself once it stops gaining.
-  Lbfgs(const std::vector<Value>& inputs, const Value& loss, const std::vector<Value>& weights = {},
-        int memory = 10, const std::map<NodeId, Value>& scales = {});
+  Lbfgs(const std::vector<Value>& inputs, const Traced& loss,
+        const std::vector<Value>& weights = {}, int memory = 10,
+        const std::map<NodeId, Value>& scales = {});
 
   /// `data` has a tensor for each input. It starts with an empty memory unless it resumes.
   [[nodiscard]] Summary fit(const std::vector<Tensor>& data,

@@ -77,7 +77,8 @@ std::pair<double, double> range_of_roots(DType dtype) {
 }  // namespace
 
 Updates Sgd::update(const std::vector<Value>& weights, const std::vector<Value>& gradients,
-                    const CallSite& /*site*/) const {
+                    std::source_location place) const {
+  const CallSite site(place);
   const OptimizerRecord record = record_of("sgd", *this, {});
   const Trainable trained("sgd", weights, gradients);
   if (trained.weights.empty()) return {};
@@ -91,7 +92,8 @@ Updates Sgd::update(const std::vector<Value>& weights, const std::vector<Value>&
 }
 
 Updates Momentum::update(const std::vector<Value>& weights, const std::vector<Value>& gradients,
-                         const CallSite& /*site*/) const {
+                         std::source_location place) const {
+  const CallSite site(place);
   const OptimizerRecord record =
       record_of("momentum", *this, {setting("momentum", "beta", beta, 1)});
   const Trainable trained("momentum", weights, gradients);
@@ -109,7 +111,8 @@ Updates Momentum::update(const std::vector<Value>& weights, const std::vector<Va
 }
 
 Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>& gradients,
-                     const CallSite& /*site*/) const {
+                     std::source_location place) const {
+  const CallSite site(place);
   const OptimizerRecord record = record_of(
       "adam", *this,
       {setting("adam", "beta1", beta1, 1), setting("adam", "beta2", beta2, 1),
@@ -149,17 +152,29 @@ Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>
   return updates;
 }
 
-Updates Sgd::minimize(const Traced& loss) const { return minimize(loss, parameters_of(loss)); }
-Updates Momentum::minimize(const Traced& loss) const { return minimize(loss, parameters_of(loss)); }
-Updates Adam::minimize(const Traced& loss) const { return minimize(loss, parameters_of(loss)); }
+Updates Sgd::minimize(const Traced& loss) const {
+  const CallSite site(loss.place);
+  return minimize(loss, parameters_of(loss));
+}
+Updates Momentum::minimize(const Traced& loss) const {
+  const CallSite site(loss.place);
+  return minimize(loss, parameters_of(loss));
+}
+Updates Adam::minimize(const Traced& loss) const {
+  const CallSite site(loss.place);
+  return minimize(loss, parameters_of(loss));
+}
 
 Updates Sgd::minimize(const Traced& loss, const std::vector<Value>& weights) const {
+  const CallSite site(loss.place);
   return descend(*this, loss, weights);
 }
 Updates Momentum::minimize(const Traced& loss, const std::vector<Value>& weights) const {
+  const CallSite site(loss.place);
   return descend(*this, loss, weights);
 }
 Updates Adam::minimize(const Traced& loss, const std::vector<Value>& weights) const {
+  const CallSite site(loss.place);
   return descend(*this, loss, weights);
 }
 
@@ -170,7 +185,8 @@ std::vector<Value> parameters_of(const Value& value) {
 }
 
 std::vector<Value> clip_by_norm(std::vector<Value> gradients, double limit,
-                                const CallSite& /*site*/) {
+                                std::source_location place) {
+  const CallSite site(place);
   if (!(limit > 0)) fail("clip_by_norm: the limit must be positive, not {}", limit);
   if (gradients.empty()) return gradients;
   // Squares are taken in units of the largest element, where they neither overflow nor vanish.

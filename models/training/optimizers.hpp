@@ -23,7 +23,7 @@ struct Sgd {
   /// The same from gradients that you have made or changed.
   [[nodiscard]] Updates update(const std::vector<Value>& weights,
                                const std::vector<Value>& gradients,
-                               const CallSite& site = WEFT_HERE) const;
+                               std::source_location place = WEFT_HERE) const;
 };
 
 /// Polyak (1964):  v <- beta v + dL/dw,  w <- w - rate v.
@@ -40,7 +40,7 @@ struct Momentum {
   /// The same from gradients that you have made or changed.
   [[nodiscard]] Updates update(const std::vector<Value>& weights,
                                const std::vector<Value>& gradients,
-                               const CallSite& site = WEFT_HERE) const;
+                               std::source_location place = WEFT_HERE) const;
 };
 
 /// Kingma and Ba (2015), with the decoupled weight decay of Loshchilov and Hutter (2019):
@@ -65,7 +65,7 @@ struct Adam {
   /// The same from gradients that you have made or changed.
   [[nodiscard]] Updates update(const std::vector<Value>& weights,
                                const std::vector<Value>& gradients,
-                               const CallSite& site = WEFT_HERE) const;
+                               std::source_location place = WEFT_HERE) const;
 };
 
 /// The parameters that `value` depends on, in the order of their creation.
@@ -73,6 +73,6 @@ std::vector<Value> parameters_of(const Value& value);
 
 /// Scales all gradients down together, if need be, to a joint Euclidean norm of `limit`.
 std::vector<Value> clip_by_norm(std::vector<Value> gradients, double limit,
-                                const CallSite& site = WEFT_HERE);
+                                std::source_location place = WEFT_HERE);
 
 }  // namespace weft

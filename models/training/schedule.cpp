@@ -1,3 +1,4 @@
+#include <weft/graph/call_site.hpp>
 #include <weft/models/training/schedule.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -43,7 +44,8 @@ Schedule warmup(Index steps, Schedule after) {
   };
 }
 
-Value step_counter(Graph graph, const std::string& name) {
+Value step_counter(Graph graph, const std::string& name, std::source_location place) {
+  const CallSite site(place);
   Value step = graph.state(name, Tensor::zeros({}, DType::f64), VariableRole::optimizer);
   graph.update_when_read({step, step + 1});
   return step;

@@ -23,6 +23,6 @@ Schedule inverse_time_decay(Index steps);
 Schedule warmup(Index steps, Schedule after = {});
 
 /// A new f64 variable that counts the runs of any program that has updates and reads it.
-Value step_counter(Graph graph, const std::string& name);
+Value step_counter(Graph graph, const std::string& name, std::source_location place = WEFT_HERE);
 
 }  // namespace weft

@@ -37,6 +37,9 @@ TEST_CASE("a node that cannot be made names the line that asked for it") {
   check_blames(__LINE__, [&] { g.input("z", {2, batch}); });
   check_blames(__LINE__, [&] { g.parameter("w", {2}, init::zeros()); });
   check_blames(__LINE__, [&] { grad(x, w); });
+  check_blames(__LINE__, [&] { check_gradient(x, {w}); });
+  check_blames(__LINE__, [&] { Em({x}, {x, w}); });
+  check_blames(__LINE__, [&] { matmul(std::cref(x), w); });
   check_blames(__LINE__, [&] { static_cast<void>(Adam{}.minimize(x)); });
 }
 
@@ -45,6 +48,7 @@ TEST_CASE("what a layer makes belongs to the line that asked for the layer") {
   const Value x = g.input("x", {batch, 19});
   const Dense layer(g, 20, 3);
   check_blames(__LINE__, [&] { layer(x); });
+  check_blames(__LINE__, [&] { Dense(g, 20, 3, "dense"); });
   check_blames(__LINE__, [&] { conv2d(x, 4, 3); });
 }
 
@@ -70,6 +74,8 @@ TEST_CASE("an error in compiling or running names the line that made the node") 
   check_blames(first, [&] { compile({}, {rows}); });
   check_blames(first, [&] { compile({x}, {rows})({Tensor::zeros({2, 2})}); });
   check_blames(first + 1, [&] { compile({x}, {rows})({minus_one}); });
+  check_blames(first + 1, [&] { compile({x}, {sum(rows)})({minus_one}); });
+  check_blames(first + 1, [&] { check_gradient(sum(rows * x), {x}, {{x, minus_one}}); });
   check_blames(first + 2,
                [&] { compile({x}, {logarithm}, {}, {.stop_at_nan = true})({minus_one}); });
 
@@ -79,14 +85,20 @@ TEST_CASE("an error in compiling or running names the line that made the node") 
                [&] { compile({x}, {slope}, {}, {.stop_at_nan = true})({Tensor::zeros({2})}); });
 }
 
-TEST_CASE("ops can still be passed by name") {
+TEST_CASE("an error names no line if the user has none that made its node") {
+  const Value labels = Graph().input("labels", {batch, 2}, DType::i32);
+  const std::function<Value(Value, Value)> by_name = matmul;
+  CHECK(by_name(cast(labels, DType::f32), labels.graph().constant(Tensor::zeros({2})))
+            .node()
+            .place.line() == 0);
+  CHECK_THROWS_WITH((sum(labels), fail("unrelated")), "unrelated");
+}
+
+TEST_CASE("an activation can be passed as a plain pointer, and blames the line of its operand") {
   const unsigned made = __LINE__ + 1;
   const Value labels = Graph().input("labels", {batch}, DType::i32);
   for (Value (*activation)(const Value&) : {relu, sigmoid, softplus, weft::tanh})
     check_blames(made, [&] { activation(labels); });
-  const std::function<Value(Value, Value)> kernel = squared_distance;
-  const Value points = Graph().input("points", {4, 2});
-  CHECK(kernel(points, points).shape() == Shape{4, 4});
 }
 
 TEST_CASE("Weft's own lines are never named") {

@@ -65,7 +65,7 @@ TEST_CASE("at a constant rate, more epochs can be added later") {
   parts->fit(table);
   check_error([&] { parts->set("hidden", "5"); }, {"`hidden`", "cannot change"});
   check_contains(parts->resume(table).train.notices.at(0),
-                 {"nothing more was trained", "3 epochs"});
+                 {"nothing more was trained", "3 epochs", "`descent.epochs`"});
   parts->set("epochs", "7");
   CHECK(parts->resume(table).summary.epochs() == 7);
   CHECK(bytes_of(*parts) == bytes_of(*whole));
