@@ -23,18 +23,18 @@ std::string describe(const compiler::Group& group) {
 
 }  // namespace
 
-std::string to_string(const Plan& given) {
-  const compiler::Plan& plan = compiler::inside(given);
+std::string to_string(const Plan& plan) {
+  const compiler::Plan& planned = compiler::inside(plan);
   std::string text = fmt::format("plan for {} rows: {} bytes of arena, {} of scratch a thread\n",
-                                 plan.rows, plan.arena_bytes, plan.scratch_bytes);
+                                 planned.rows, planned.arena_bytes, planned.scratch_bytes);
   int number = 0;
-  for (const compiler::Stage& stage : plan.stages) {
+  for (const compiler::Stage& stage : planned.stages) {
     text += fmt::format("stage {}, {}\n", ++number, stage.shared ? "in parallel" : "inline");
     for (const compiler::Task& task : stage.tasks) {
-      if (task.index == 0) text += describe(plan.groups[task.group]);
+      if (task.index == 0) text += describe(planned.groups[task.group]);
     }
   }
-  for (const compiler::Commit& commit : plan.commits)
+  for (const compiler::Commit& commit : planned.commits)
     text += fmt::format("then copy into {}\n", commit.variable);
   return text;
 }

@@ -60,17 +60,17 @@ std::string to_dot(const std::vector<Value>& values, const std::vector<Value>& g
   return text + "}\n";
 }
 
-std::string to_dot(const Plan& given) {
-  const compiler::Plan& plan = compiler::inside(given);
+std::string to_dot(const Plan& plan) {
+  const compiler::Plan& planned = compiler::inside(plan);
   std::string text(opening);
   std::set<NodeId> drawn;
   std::vector<Value> computed;
-  for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
+  for (std::size_t stage = 0; stage < planned.stages.size(); ++stage) {
     text += fmt::format("subgraph cluster_stage{0} {{ label=\"stage {0}, {1}\";\n", stage + 1,
-                        plan.stages[stage].shared ? "in parallel" : "inline");
-    for (const compiler::Task& task : plan.stages[stage].tasks) {
+                        planned.stages[stage].shared ? "in parallel" : "inline");
+    for (const compiler::Task& task : planned.stages[stage].tasks) {
       if (task.index > 0) continue;
-      const compiler::Group& group = plan.groups[task.group];
+      const compiler::Group& group = planned.groups[task.group];
       text += fmt::format("subgraph cluster_group{} {{ label=\"tiles: {}\"; style=dashed;\n",
                           task.group, group.tiling.tiles);
       for (const compiler::Call& call : group.last_tile.calls) {

@@ -27,8 +27,8 @@ TEST_CASE("a node that cannot be made names the line that asked for it") {
   check_blames(__LINE__, [&] { matmul(x, w); });
   check_blames(__LINE__, [&] { x + w; });
   check_blames(__LINE__, [&] { 0.5 * labels; });
-  check_blames(__LINE__, [&] { x != w; });
-  check_blames(__LINE__, [&] { 0 < x < 1; });
+  check_blames(__LINE__, [&] { static_cast<void>(x != w); });
+  check_blames(__LINE__, [&] { static_cast<void>(0 < x < 1); });
   check_blames(__LINE__, [&] { exp(labels); });
   check_blames(__LINE__, [&] { twice(labels); });
   check_blames(__LINE__, [&] { sum(x, 2); });
