@@ -64,7 +64,7 @@ Found log_of_sum(const Value& total) {
 /// A sum over a count, which is a number or a multiple of the rows.
 Found log_of_mean(const Value& quotient) {
   const Value count = quotient.input(1);
-  const auto is_number = [](const Traced& x) { return x.node().literal.has_value(); };
+  const auto is_number = [](const Value& x) { return x.node().literal.has_value(); };
   const bool is_count =
       is_number(count) ||
       (is_op(count, "multiply") && is_number(count.input(0)) && is_op(count.input(1), "row_count"));

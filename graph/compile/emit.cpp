@@ -1,9 +1,8 @@
 // Turns each group into a flat list of kernel calls with the addresses of their operands, so that a
 // run looks nothing up. Kernels are made for exact sizes, so the last tile has a list of its own.
 //
-//     y = exp(h), on 600 rows in tiles of 256   ->   full tile:  exp[256](y + 256 rows * tile,
-//     scratch)
-//                                                    last tile:  exp[88](y + 512 rows, scratch)
+//     y = exp(h), on 600 rows   ->   full tile:  exp[256](y + 256 rows * tile, scratch)
+//     in tiles of 256                last tile:  exp[88](y + 512 rows, scratch)
 
 #include <weft/graph/compile/schedule.hpp>
 #include <weft/graph/memory.hpp>

@@ -6,13 +6,12 @@
 
 namespace weft {
 
-/// For each unit, the sum of the rows that it wins, [units, features], and their number, [units,
-/// 1].
+/// For each unit, the sum of the rows that it wins, and their number.
 struct ClusterSums {
   ClusterSums(const Value& x, const Value& w, const Value& winner);
 
-  Value sums;
-  Value counts;
+  Value sums;    ///< [units, features].
+  Value counts;  ///< [units, 1].
 };
 
 /// sums / counts, but `w` where the count is 0.

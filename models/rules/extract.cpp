@@ -23,9 +23,10 @@ WeightedRules rules_of_neurons(const Trained& trained) {
     auto [weights, bias] =
         column_of(trained["output.weight"], trained["output.bias"], std::ssize(rules.units));
     for (std::size_t i = 0; i < weights.size(); ++i) {
+      if (rules.graded[i]) continue;
       // For an input c of 0 or 1 and its truth t = 2c - 1:  w c = (w / 2) t + w / 2.
-      if (!rules.graded[i]) weights[i] /= 2;
-      bias += rules.graded[i] ? 0 : weights[i];
+      weights[i] /= 2;
+      bias += weights[i];
     }
     rules.units.push_back({class_conclusion(schema, label), std::move(weights), bias});
     rules.classes.push_back(label);

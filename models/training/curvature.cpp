@@ -136,7 +136,7 @@ class CurvatureBuilder {
   /// In the plane of the unit vectors x and `direction`, A is [[a, b], [b, c]]. Its lower
   /// eigenvector becomes x, and the residual A x - (x.A x) x the next direction.
   [[nodiscard]] Program rayleigh_ritz_step(const Value& x) const {
-    const Value x_product = vector("bent_lowest");
+    const Value x_product = vector("lowest_product");
     const Value a = dot(x, x_product);
     const Value b = dot(direction_, x_product);
     const Value c = dot(direction_, product_);
@@ -202,10 +202,10 @@ class CurvatureBuilder {
   }
 
   const SearchSpace& space_;
-  Value direction_ = vector("probe");
-  Value product_ = vector("bent");
+  Value direction_ = vector("hessian_direction");
+  Value product_ = vector("hessian_product");
   /// The one number that some programs are fed.
-  Value argument_ = direction_.graph().input("number", {});
+  Value argument_ = direction_.graph().input("argument", {});
 };
 
 }  // namespace
