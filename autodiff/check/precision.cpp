@@ -13,6 +13,8 @@ namespace {
 constexpr double far = 0.02;
 /// The length of a small move, as a share of an entry or of 1.
 constexpr double nudge = 1e-3;
+/// Double rounds too: under this share of the loss, it cannot tell a gradient from 0.
+constexpr double rounding_of_double = 1e-14;
 
 double distance(double a, double b) {
   return std::isnan(a - b) ? std::numeric_limits<double>::infinity() : std::abs(a - b);
@@ -65,7 +67,8 @@ std::optional<Finding> check_precision(const Value& loss, const Value& x, const 
   // Near a minimum, or where it is 0 by symmetry, a gradient is only what is left of its terms.
   const double error = largest_distance(own, exact);
   if (largest + change < error && error <= 1e-5 * std::max(level, 1.0)) return std::nullopt;
-  const double floor = far * change + 1e-5 * std::sqrt(level * change / nudge) + 1e-30;
+  const double floor =
+      far * change + 1e-5 * std::sqrt(level * change / nudge) + rounding_of_double * level + 1e-30;
 
   double widest = 0;
   for (std::size_t i = 0; i < exact.size(); ++i) {

@@ -152,14 +152,18 @@ TEST_CASE("check_gradient tells when the gradient in f32 is far off") {
 }
 
 TEST_CASE("a gradient that is only rounding, at a minimum or by symmetry, is no fault of f32") {
-  for (const double spread : {1e-3, 1.0, 1e4}) {
-    Graph g;
-    const Value x = g.constant(random_tensor({50, 3}, 1));
-    const Value y = spread * g.constant(random_tensor({50, 1}, 2));
-    const Value shift = g.parameter("shift", {}, init::constant(0.3));
-    const Value loss = mean(square(dense(x, 1) - y)) + spread * mean(square(softmax(x + shift)));
-    REQUIRE(Lbfgs({}, loss).fit({}).stop != Stop::limit);
-    CHECK(to_string(check_gradient(loss, g.parameters())).find("in f32") == std::string::npos);
+  for (std::uint64_t seed = 1; seed < 40; seed += 2) {
+    for (const double spread : {1e-3, 1.0, 1e4}) {
+      CAPTURE(seed);
+      CAPTURE(spread);
+      Graph g;
+      const Value x = g.constant(random_tensor({50, 3}, seed));
+      const Value y = spread * g.constant(random_tensor({50, 1}, seed + 1));
+      const Value shift = g.parameter("shift", {}, init::constant(0.3));
+      const Value loss = mean(square(dense(x, 1) - y)) + spread * mean(square(softmax(x + shift)));
+      REQUIRE(Lbfgs({}, loss).fit({}).stop != Stop::limit);
+      CHECK(to_string(check_gradient(loss, g.parameters())).find("in f32") == std::string::npos);
+    }
   }
 }
 
