@@ -1,10 +1,13 @@
 # How all of Weft's own targets are built.
 function(weft_settings target)
-  # In a unity build each folder is one unit. Most of a compiler's time here goes into headers.
+  # Most of a compiler's time here goes into headers. So each folder is compiled as one unit, for
+  # users as for us, unless CMAKE_UNITY_BUILD is set to off.
   get_target_property(sources ${target} SOURCES)
   list(LENGTH sources count)
   if(count EQUAL 1)
     set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+  elseif(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS sources)

@@ -20,7 +20,11 @@ namespace detail {
 /// Throws an Error with a formatted message.
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
+#if FMT_VERSION >= 110000
+  detail::throw_error(message.get(), fmt::make_format_args(args...));
+#else
   detail::throw_error(message, fmt::make_format_args(args...));
+#endif
 }
 
 }  // namespace weft

@@ -4,6 +4,8 @@
 
 #include <weft/graph/value.hpp>
 
+#include <optional>
+
 namespace weft {
 
 /// What `x` is the identity of, or else `x`.

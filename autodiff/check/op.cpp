@@ -6,6 +6,8 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/graph/transform.hpp>
 
+#include <algorithm>
+
 namespace weft {
 namespace {
 
