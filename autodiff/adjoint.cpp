@@ -1,5 +1,6 @@
 #include <weft/autodiff/adjoint.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/support.hpp>
@@ -30,9 +31,11 @@ Value as_rows(const Value& mask, const Value& x) {
 /// A mask of what either of two lets through, or nothing if that may be everything.
 Value either(const Value& a, const Value& b) {
   if (a.empty() || b.empty()) return {};
-  const auto bare = [](const Value& mask) { return is_op(mask, "reshape") ? mask.input(0) : mask; };
+  const auto bare = [](const Value& mask) {
+    return is_op(mask, kinds::reshape) ? mask.input(0) : mask;
+  };
   const auto negates = [&](const Value& one, const Value& other) {
-    return is_op(bare(one), "equal") && bare(one).input(0).is(bare(other)) &&
+    return is_op(bare(one), kinds::equal) && bare(one).input(0).is(bare(other)) &&
            constant_value(bare(one).input(1)) == 0.0 && one.shape() == other.shape();
   };
   if (negates(a, b) || negates(b, a)) return {};
@@ -49,24 +52,28 @@ Value both_rows(const Value& a, const Value& b) {
   return a.rank() >= b.rank() ? keep(a, along_rows(b, a)) : keep(b, along_rows(a, b));
 }
 
+void require_fitting_term(const Value& node, const Value& input, const Value& term) {
+  node.graph().require_own(term, "the gradient rule of " + node.label());
+  if (term.dtype() != input.dtype() || !broadcasts_to(input.shape(), term.shape())) {
+    fail("the gradient rule of {} gave {} for {}, which is {}", node.label(), term.type(),
+         input.label(), input.type());
+  }
+}
+
 /// The op's own rule, in the shape that it gives.
 Adjoint apply_rule(const Value& node, const Inputs& inputs, const Adjoint& adjoint, std::size_t i) {
   Adjoint term{node.node().op->gradient({inputs, node, adjoint.value, i, adjoint.live_rows})};
   if (term.value.empty()) return term;
-  node.graph().require_own(term.value, "the gradient rule of " + node.label());
-  if (term.value.dtype() != inputs[i].dtype() ||
-      !broadcasts_to(inputs[i].shape(), term.value.shape())) {
-    fail("the gradient rule of {} gave {} for {}, which is {}", node.label(), term.value.type(),
-         inputs[i].label(), inputs[i].type());
-  }
+  require_fitting_term(node, inputs[i], term.value);
   if (!term.value.is(adjoint.value)) term.value = before_identity(term.value);
-  if (!term.value.is(adjoint.value) && is_op(term.value, "keep")) term.mask = term.value.input(1);
-  const bool weighs = is_op(node, "weigh") && is_op(term.value, "finite_unless");
+  if (!term.value.is(adjoint.value) && is_op(term.value, kinds::keep))
+    term.mask = term.value.input(1);
+  const bool weighs = is_op(node, kinds::weigh) && is_op(term.value, kinds::finite_unless);
   if (weighs) term.mask = term.value.input(1);
   term.is_weighted = weighs || adjoint.is_weighted;
   // Following rows costs a pass in each layer, which is not spent on the masks of relu, max or
   // dropout.
-  if (!term.mask.empty() && (weighs || is_op(node, "where")))
+  if (!term.mask.empty() && (weighs || is_op(node, kinds::where)))
     term.live_rows = as_rows(term.mask, inputs[i]);
   return term;
 }
@@ -130,7 +137,7 @@ Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoin
   if (!adjoint.mask.empty() && passes_masks(node) && (input == 0 || !is_view))
     inherit_mask(node, adjoint, term);
   if (!adjoint.live_rows.empty() && keeps_rows_apart(node, input, adjoint.live_rows)) {
-    if (!passes_masks(node) && !is_pad(term.value)) {
+    if (!passes_masks(node) && !is_op(term.value, kinds::pad)) {
       restrict(term, along_rows(adjoint.live_rows, inputs[input]),
                !reads_other_rows(term.value, first_new, adjoint));
     }
@@ -139,12 +146,44 @@ Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoin
   return fitted_to(inputs[input], term);
 }
 
+std::vector<Adjoint> pull_back_jointly(const Value& tuple, const std::vector<Adjoint>& adjoints,
+                                       const std::vector<bool>& wanted) {
+  const Inputs inputs = tuple.inputs();
+  Inputs values;
+  std::optional<Value> live_rows;
+  bool is_weighted = false;
+  for (const Adjoint& adjoint : adjoints) {
+    values.push_back(adjoint.value);
+    if (adjoint.value.empty()) continue;
+    live_rows = live_rows ? either_rows(*live_rows, adjoint.live_rows) : adjoint.live_rows;
+    is_weighted = is_weighted || adjoint.is_weighted;
+  }
+  std::vector<Adjoint> terms(inputs.size());
+  if (!live_rows) return terms;
+  const Inputs given = tuple.op_as<TupleOp>()->gradients({inputs, parts_of(tuple), values, wanted});
+  if (given.size() != inputs.size()) {
+    fail("the gradient rule of {} gave {} derivatives for {} inputs", tuple.label(), given.size(),
+         inputs.size());
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!wanted[i] || given[i].empty()) continue;
+    require_fitting_term(tuple, inputs[i], given[i]);
+    Adjoint term{.value = given[i], .is_weighted = is_weighted};
+    if (!live_rows->empty() && keeps_rows_apart(tuple, i, *live_rows)) {
+      restrict(term, along_rows(*live_rows, inputs[i]), false);
+      term.live_rows = *live_rows;
+    }
+    terms[i] = fitted_to(inputs[i], term);
+  }
+  return terms;
+}
+
 void Terms::add(const Adjoint& term) {
   is_weighted_ = is_weighted_ || term.is_weighted;
-  if (term.mask.empty() && is_pad(term.value)) {
+  if (term.mask.empty() && is_op(term.value, kinds::pad)) {
     pad_rows_ = pads_.empty() ? term.live_rows : either_rows(pad_rows_, term.live_rows);
     pads_.push_back(term.value);
-  } else if (term.mask.empty() && is_scatter(term.value)) {
+  } else if (term.mask.empty() && is_op(term.value, kinds::sum_by_index)) {
     scatters_.push_back(term.value);
   } else {
     add_dense(term);

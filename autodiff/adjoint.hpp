@@ -25,6 +25,10 @@ struct Adjoint {
 Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoint,
                   std::size_t input);
 
+/// The same for all the `wanted` inputs of a TupleOp, from the adjoint of each output.
+std::vector<Adjoint> pull_back_jointly(const Value& tuple, const std::vector<Adjoint>& adjoints,
+                                       const std::vector<bool>& wanted);
+
 /// The terms that a node's readers have added to its adjoint so far.
 class Terms {
  public:

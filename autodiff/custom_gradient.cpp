@@ -9,7 +9,8 @@ namespace {
 
 /// Its first input, as a node of its own through which no derivative passes.
 struct Alias : AliasOp {
-  std::string name() const override { return "alias"; }
+  using AliasOp::AliasOp;
+
   Value gradient(const Backward& /*at*/) const override { return {}; }
 };
 
@@ -17,32 +18,35 @@ struct Alias : AliasOp {
 /// The inputs are: the result; stand-ins for the output and the adjoint; the declared inputs; and
 /// the derivative by each of those, in terms of the stand-ins.
 struct CustomGradient final : Alias {
+  using Alias::Alias;
   static constexpr std::size_t first_declared = 3;
 
-  std::string name() const override { return "custom_gradient"; }
   Value gradient(const Backward& at) const override {
     const std::size_t count = (at.inputs.size() - first_declared) / 2;
     if (at.input < first_declared || at.input >= first_declared + count) return {};
     const Value& term = at.inputs[at.input + count];
-    if (is_op(term, "no_gradient")) return {};
+    if (is_no_gradient(term)) return {};
     return substitute(term, {{at.inputs[1], at.output}, {at.inputs[2], at.adjoint}}, Draws::shared);
   }
 };
+
+constexpr OpKind alias_kind = kind_of<Alias>("alias");
+constexpr OpKind custom_gradient_kind = kind_of<CustomGradient>("custom_gradient");
 
 }  // namespace
 
 Value custom_gradient(const Traced& result, const Inputs& inputs,
                       const std::function<Value(const Backward&)>& rule) {
   const CallSite site(result.place);
-  const Value output = apply_op(Alias(), {result});
-  const Value adjoint = apply_op(Alias(), {ones_like(result)});
+  const Value output = apply_op(Alias(alias_kind), {result});
+  const Value adjoint = apply_op(Alias(alias_kind), {ones_like(result)});
   Inputs all{result, output, adjoint};
   all.insert(all.end(), inputs.begin(), inputs.end());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Value term = is_float(inputs[i].dtype()) ? rule({inputs, output, adjoint, i}) : Value();
     all.push_back(term.empty() ? no_gradient(inputs[i]) : term);
   }
-  return apply_op(CustomGradient(), all);
+  return apply_op(CustomGradient(custom_gradient_kind), all);
 }
 
 }  // namespace weft

@@ -2,10 +2,12 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/no_gradient.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/identity.hpp>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -16,50 +18,72 @@ using detail::Adjoint;
 using detail::Terms;
 
 /// The reverse sweep: the adjoint of each of `xs`, given that of `y`.
-std::vector<Adjoint> sweep(const Value& y, const std::vector<Value>& xs, const Adjoint& seed) {
-  // There is an entry for each float node that depends on some x.
-  std::unordered_map<NodeId, Terms> adjoints;
-  std::unordered_set<NodeId> wanted;
-  NodeId first = y.id();
-  for (const Value& x : xs) {
-    adjoints.try_emplace(x.id());
-    wanted.insert(x.id());
-    first = std::min(first, x.id());
-  }
-  const std::vector<Value> nodes = ancestors(y.graph(), {y}, first);
-  for (const Value& node : nodes) {
-    for (const NodeId input : node.node().inputs) {
-      if (is_float(node.dtype()) && adjoints.contains(input)) adjoints.try_emplace(node.id());
+class Sweep {
+ public:
+  Sweep(const Value& y, const std::vector<Value>& xs, const Adjoint& seed) {
+    NodeId first = y.id();
+    for (const Value& x : xs) {
+      adjoints_.try_emplace(x.id());
+      wanted_.insert(x.id());
+      first = std::min(first, x.id());
+    }
+    const std::vector<Value> nodes = ancestors(y.graph(), {y}, first);
+    for (const Value& node : nodes) {
+      const auto is_tracked = [&](NodeId input) { return adjoints_.contains(input); };
+      if (std::ranges::any_of(node.node().inputs, is_tracked) &&
+          (is_float(node.dtype()) || is_tuple(node)))
+        adjoints_.try_emplace(node.id());
+    }
+    adjoints_[y.id()].add(seed);
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+      if (!node->node().op || !adjoints_.contains(node->id())) continue;
+      const CallSite site(node->node().place);
+      is_tuple(*node) ? pass_tuple(*node) : pass(*node);
     }
   }
 
-  const auto is_wanted = [&](const Value& node) { return wanted.contains(node.id()); };
-  const auto add = [&](const Value& node, const Adjoint& term) {
-    if (!term.value.empty()) adjoints.at(node.id()).add(term);
-  };
-  adjoints[y.id()].add(seed);
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    const auto own = adjoints.find(node->id());
-    if (own == adjoints.end() || !node->node().op || own->second.total().value.empty()) continue;
-    const CallSite site(node->node().place);
-    const Adjoint& whole = own->second.total();
-    const std::optional<Restatement> better = node->node().op->restate(*node);
-    if (better && adjoints.contains(better->source.id()) &&
-        std::ranges::none_of(better->bypassed, is_wanted)) {
-      add(better->source, sweep(better->value, {better->source}, whole)[0]);
-      continue;
-    }
-    const Inputs inputs = node->inputs();
+  const Adjoint& adjoint_of(const Value& x) { return adjoints_[x.id()].total(); }
+
+ private:
+  void add(const Value& node, const Adjoint& term) {
+    if (!term.value.empty()) adjoints_.at(node.id()).add(term);
+  }
+
+  void pass(const Value& node) {
+    const Adjoint& whole = adjoint_of(node);
+    if (whole.value.empty()) return;
+    if (const std::optional<std::size_t> part = part_number(node))
+      return outputs_[{node.node().inputs[0], *part}].add(whole);
+    const auto is_wanted = [&](const Value& other) { return wanted_.contains(other.id()); };
+    const std::optional<Restatement> better = node.node().op->restate(node);
+    if (better && adjoints_.contains(better->source.id()) &&
+        std::ranges::none_of(better->bypassed, is_wanted))
+      return add(better->source,
+                 Sweep(better->value, {better->source}, whole).adjoint_of(better->source));
+    const Inputs inputs = node.inputs();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (adjoints.contains(inputs[i].id())) add(inputs[i], pull_back(*node, inputs, whole, i));
+      if (adjoints_.contains(inputs[i].id())) add(inputs[i], pull_back(node, inputs, whole, i));
     }
   }
 
-  std::vector<Adjoint> results;
-  results.reserve(xs.size());
-  for (const Value& x : xs) results.push_back(adjoints[x.id()].total());
-  return results;
-}
+  void pass_tuple(const Value& tuple) {
+    // Used as a tensor, the node is its first output.
+    if (const Adjoint& own = adjoint_of(tuple); !own.value.empty())
+      outputs_[{tuple.id(), 0}].add(own);
+    std::vector<Adjoint> given(1 + tuple.node().further_types.size());
+    for (std::size_t i = 0; i < given.size(); ++i) given[i] = outputs_[{tuple.id(), i}].total();
+    std::vector<bool> wanted;
+    for (const NodeId input : tuple.node().inputs) wanted.push_back(adjoints_.contains(input));
+    const std::vector<Adjoint> terms = pull_back_jointly(tuple, given, wanted);
+    for (std::size_t i = 0; i < terms.size(); ++i) add(tuple.input(i), terms[i]);
+  }
+
+  /// There is an entry for each float node that depends on some x.
+  std::unordered_map<NodeId, Terms> adjoints_;
+  /// For each output of a tuple.
+  std::map<std::pair<NodeId, std::size_t>, Terms> outputs_;
+  std::unordered_set<NodeId> wanted_;
+};
 
 /// An adjoint often passes an op unchanged, so one node can be the derivative by several. Those
 /// that are older than `first_new` or have another use get a node of their own.
@@ -100,7 +124,10 @@ std::vector<Value> vjp(const Traced& y, const std::vector<Value>& xs, const Valu
   }
   for (const Value& x : xs) require_differentiable(graph, x);
   const NodeId first_new = graph.size();
-  return as_own_nodes(sweep(y, xs, {adjoint}), graph, first_new);
+  Sweep sweep(y, xs, {adjoint});
+  std::vector<Adjoint> adjoints;
+  for (const Value& x : xs) adjoints.push_back(sweep.adjoint_of(x));
+  return as_own_nodes(adjoints, graph, first_new);
 }
 
 std::vector<Value> grad(const Traced& y, const std::vector<Value>& xs) {

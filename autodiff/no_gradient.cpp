@@ -1,6 +1,7 @@
 #include <weft/autodiff/no_gradient.hpp>
 #include <weft/graph/run/interpreter.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/support.hpp>
 
@@ -10,18 +11,17 @@
 namespace weft {
 namespace {
 
-struct NoGradient final : AliasOp {
-  std::string name() const override { return "no_gradient"; }
-};
+constexpr OpKind no_gradient_kind = kind_of<AliasOp>("no_gradient");
 
 /// Whether an op node is zero whenever the inputs in `zeros` are.
 bool stays_zero(const Value& node, const std::unordered_set<NodeId>& zeros) {
   const std::vector<NodeId>& ids = node.node().inputs;
   const auto is_zero = [&](NodeId id) { return zeros.contains(id); };
-  if (std::ranges::none_of(ids, is_zero)) return false;
-  if (is_op(node, "multiply") || is_op(node, "weigh") || is_op(node, "matmul")) return true;
-  if (is_op(node, "divide") || is_op(node, "keep") || is_op(node, "clip")) return is_zero(ids[0]);
-  if (is_op(node, "where")) return is_zero(ids[1]) && is_zero(ids[2]);
+  if (std::ranges::none_of(ids, is_zero) || is_tuple(node)) return false;
+  if (is_op(node, kinds::multiply, kinds::weigh, kinds::weigh_finite_slopes, kinds::matmul))
+    return true;
+  if (is_op(node, kinds::divide, kinds::keep, kinds::clip)) return is_zero(ids[0]);
+  if (is_op(node, kinds::where)) return is_zero(ids[1]) && is_zero(ids[2]);
 
   // Any other op is tried, if all its inputs are known.
   std::vector<Tensor> arguments;
@@ -31,19 +31,21 @@ bool stays_zero(const Value& node, const std::unordered_set<NodeId>& zeros) {
     arguments.push_back(is_zero(input.id()) ? Tensor::zeros(input.shape(), input.dtype())
                                             : input.node().data);
   }
-  return std::ranges::all_of(evaluate(node, arguments, 0).to_vector<double>(),
+  return std::ranges::all_of(evaluate(node, arguments, 0)[0].to_vector<double>(),
                              [](double element) { return element == 0; });
 }
 
 }  // namespace
 
-Value no_gradient(const Value& x) { return apply_op(NoGradient(), {zeros_like(x)}); }
+Value no_gradient(const Value& x) { return apply_op(AliasOp(no_gradient_kind), {zeros_like(x)}); }
+
+bool is_no_gradient(const Value& x) { return is_op(x, no_gradient_kind); }
 
 std::vector<bool> are_no_gradients(const std::vector<Value>& gradients) {
   if (gradients.empty()) return {};
   std::unordered_set<NodeId> zeros;
   for (const Value& node : ancestors(gradients[0].graph(), gradients)) {
-    if (node.op_as<NoGradient>() != nullptr || (!zeros.empty() && stays_zero(node, zeros)))
+    if (is_no_gradient(node) || (!zeros.empty() && stays_zero(node, zeros)))
       zeros.insert(node.id());
   }
   std::vector<bool> found;

@@ -8,8 +8,16 @@ namespace weft::bench {
 using Figures = std::map<std::string, double>;
 using Words = std::vector<std::string>;
 
+/// The least time that `work` takes, in as many turns as fit in `seconds`.
+double best_time(double seconds, const std::function<void()>& work);
+
 /// WORKLOAD FOLDER [f64]: times a training step, and leaves its data and first weights for peers.
 Figures time_step(const Words& words);
+/// FOLDER POINTS PEAKS [loop]: the same for a step of a curve fit.
+Figures time_peaks(const Words& words);
+/// FAMILY ROWS SIZE...: times a perceptron's step with each spelling of an optimiser or an
+/// activation.
+Figures time_spellings(const Words& words);
 /// Times one row through the `small` network.
 Figures time_prediction(const Words& words);
 /// The rate of bare multiply-adds in f32 on one core.

@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -27,7 +28,18 @@ def step_flops(workload: str) -> float:
     return 2.0 * rows * (3 * sum(a * b for a, b in zip(sizes, sizes[1:])) - sizes[0] * sizes[1])
 
 
+def peaks_race(folder: str, rounds: int, points: int, count: int, form: str = "columns") -> Race:
+    sides = weft("peaks", folder, str(points), str(count), form)
+    for peer_form in ("columns", "rows", "loop"):
+        sides += python_peer("JAX", "jax_steps.py", "peaks", folder, peer_form)
+    race = Race(sides + python_peer("PyTorch", "torch_steps.py", "peaks", folder), rounds)
+    race.require_same_work("loss", 1e-6)
+    return race
+
+
 def step_race(workload: str, folder: str, rounds: int, *precision: str) -> Race:
+    if workload == "peaks":
+        return peaks_race(folder, rounds, 50_000, 4)
     sides = weft("step", workload, folder, *precision)
     sides += python_peer("JAX", "jax_steps.py", workload, folder)
     if workload == "gru":
@@ -44,7 +56,7 @@ def steps(options: argparse.Namespace, folder: str) -> None:
     print(f"\nPeak: {peak / 1e9:.0f} GFLOP/s in f32 on {len(CORES)} cores.")
     print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "Scaling", "Of peak", "Compile")
     leads = []
-    for workload in options.only or [*PERCEPTRONS, "towers", "gru"]:
+    for workload in options.only or [*PERCEPTRONS, "towers", "gru", "peaks"]:
         race = step_race(workload, folder, options.rounds)
         leads += [workload, f"{race.lead():.2f}"]
         ours = race.best("Weft")
@@ -53,7 +65,7 @@ def steps(options: argparse.Namespace, folder: str) -> None:
             workload,
             duration(ours["seconds"]),
             duration(race.best("JAX")["seconds"]),
-            duration(race.best("PyTorch")["seconds"]) if plain else "",
+            duration(race.best("PyTorch")["seconds"]) if "PyTorch" in race.peers() else "",
             f"{race.lead():.2f}x",
             f"{race.scaling():.2f}x",
             f"{step_flops(workload) / ours['seconds'] / peak:.0%}" if plain else "",
@@ -72,13 +84,39 @@ def variants(options: argparse.Namespace, folder: str) -> None:
         print_row(workload, seconds[0], f"{double.lead():.2f}x", seconds[1])
 
 
+def spellings(options: argparse.Namespace, folder: str) -> None:
+    networks = options.only or ["small", "fashion"]
+    print_header("A step's time over that with the built-in", *networks)
+    for family in ("Adam", "SGD", "Swish", "GELU"):
+        ratios = [spelling_ratios(family, network, options.rounds) for network in networks]
+        for name in ratios[0]:
+            print_row(f"{family} {name}", *(f"{column[name]:.2f}" for column in ratios))
+
+
+def spelling_ratios(family: str, network: str, rounds: int) -> dict[str, float]:
+    sizes, rows = PERCEPTRONS[network]
+    sides = weft("spellings", family, str(rows), *map(str, sizes))
+    runs = [side.run() for _ in range(rounds) for side in sides]
+    best = {name: min(run[name] for run in runs) for name in runs[0]}
+    names = [name for name in best if not name.startswith("loss") and name != "built-in"]
+    for name in names:
+        if not abs(best[f"loss {name}"] / best["loss built-in"] - 1) <= 0.01:
+            sys.exit(f"{family} {name} did other work than the built-in")
+    return {name: best[name] / best["built-in"] for name in names}
+
+
+def curves(options: argparse.Namespace, folder: str) -> None:
+    print_header("Points", "Peaks", "Written with", "Weft", "Lead")
+    for points, count in ((50_000, 4), (700, 3), (300_000, 7), (20_000, 13)):
+        for form in ("columns", "loop"):
+            race = peaks_race(folder, 1, points, count, form)
+            seconds = duration(race.best("Weft")["seconds"])
+            print_row(f"{points:,}", str(count), form, seconds, f"{race.lead():.2f}x")
+
+
 def extras(options: argparse.Namespace, folder: str) -> None:
-    sides = weft("step", "users-swish", folder)
-    swish = Race(sides + weft("step", "composed-swish", folder, name="composed"), options.rounds)
-    swish.require_same_work("loss", 0.01)
     prediction = Race(weft("predict"), options.rounds).best("Weft")
     print_header("Job", "Result")
-    print_row("A step with a user's Swish op, over one composed", f"{1 / swish.lead():.2f}x")
     print_row("One row through `small`", duration(prediction["seconds"]))
 
 
@@ -134,7 +172,7 @@ def tables(options: argparse.Namespace, folder: str) -> None:
 
 
 def main() -> None:
-    every = (steps, fits, variants, extras, tables, ranks, mixtures, quality)
+    every = (steps, spellings, curves, fits, variants, extras, tables, ranks, mixtures, quality)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

@@ -1,7 +1,7 @@
 // Weft's side of the benchmarks: weft_bench THREADS INSTRUCTION_SET JOB [ARGUMENT...].
 // bench/run drives it.
 
-#include <weft/ops/kernels/instruction_set.hpp>
+#include <weft/graph/kernels/instruction_set.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -14,6 +14,7 @@ int main(int count, char** arguments) try {
       {"step", time_step},       {"predict", time_prediction},
       {"peak", time_peak},       {"read", time_reading},
       {"fit", time_fit},         {"chart", draw_chart},
+      {"peaks", time_peaks},     {"spellings", time_spellings},
       {"ways", time_ways_to_fit}};
   const Words words(arguments + 1, arguments + count);
   if (words.size() < 3 || !jobs.contains(words[2])) fail("this program is for bench/run to call");

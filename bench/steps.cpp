@@ -7,14 +7,6 @@ namespace {
 
 using Activate = Value (*)(const Value&);
 
-Value composed_swish(const Value& x) { return x * sigmoid(x); }
-
-Value users_swish(const Value& x) {
-  return elementwise_op(
-      "swish", [](auto a) { return a * scalar::sigmoid(a); },
-      [](const Value& a, const Value& y) { return y + sigmoid(a) * (1 - y); })(x);
-}
-
 /// bench/peers has the same networks.
 struct Workload {
   Shape row;
@@ -58,13 +50,12 @@ Workload workload(const std::string& name) {
       {"fashion", {{784}, 10, 128, 60, true, perceptron({256, 10}, relu)}},
       {"wide", {{1024}, 10, 512, 4, false, perceptron({1024, 1024, 10}, relu)}},
       {"towers", {{80}, 2, 48, 200, true, two_towers}},
-      {"gru", {{20, 8}, 10, 32, 100, true, recurrent}},
-      {"composed-swish", {{64}, 10, 64, 200, true, perceptron({128, 128, 10}, composed_swish)}},
-      {"users-swish", {{64}, 10, 64, 200, true, perceptron({128, 128, 10}, users_swish)}}};
+      {"gru", {{20, 8}, 10, 32, 100, true, recurrent}}};
   return all.at(name);
 }
 
-/// The least time that `work` takes, in as many turns as fit in `seconds`.
+}  // namespace
+
 double best_time(double seconds, const std::function<void()>& work) {
   double best = std::numeric_limits<double>::infinity();
   for (const Stopwatch all; all.seconds() < seconds;) {
@@ -74,8 +65,6 @@ double best_time(double seconds, const std::function<void()>& work) {
   }
   return best;
 }
-
-}  // namespace
 
 Figures time_step(const Words& words) {
   const Workload work = workload(words.at(0));

@@ -19,15 +19,33 @@ function(weft_library name target)
   set(weft_libraries ${weft_libraries} ${name} PARENT_SCOPE)
 endfunction()
 
-weft_library(core weft_core graph graph/* ops ops/* autodiff autodiff/* io models/layers models/training)
+weft_library(core weft_core graph graph/* ops autodiff autodiff/* io models/layers models/training)
 target_compile_features(weft_core PUBLIC cxx_std_20)
 target_include_directories(weft_core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(weft_core PUBLIC fmt::fmt
   PRIVATE TBB::tbb hwy::hwy ZLIB::ZLIB $<BUILD_INTERFACE:Eigen3::Eigen>)
-file(GLOB weft_kernels ops/kernels/*.cpp)
-set_source_files_properties(${weft_kernels} ops/linalg.cpp graph/run/parallel.cpp
+# A file that Highway reads once for each target must be a unit of its own.
+file(GLOB weft_vector_sources graph/kernels/*.cpp ops/*.cpp)
+foreach(source IN LISTS weft_vector_sources)
+  file(STRINGS ${source} is_read_again REGEX "hwy/foreach_target.h")
+  if(is_read_again)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
+set_source_files_properties(ops/linalg.cpp graph/run/parallel.cpp graph/codegen/x86.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+option(WEFT_XBYAK "Generate machine code on x86-64 if Xbyak is found" ON)
+if(WEFT_XBYAK AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND UNIX)
+  find_path(WEFT_XBYAK_HEADERS xbyak/xbyak.h)
+endif()
+if(WEFT_XBYAK AND WEFT_XBYAK_HEADERS)
+  target_include_directories(weft_core SYSTEM PRIVATE ${WEFT_XBYAK_HEADERS})
+  set_source_files_properties(graph/codegen/x86.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_HAS_XBYAK)
+else()
+  message(STATUS "Weft is built without Xbyak, so its regions run as portable loops")
+endif()
 
 # Highway's portable target is to be the one of a single lane, and vectors must have a fixed size.
 # The kernels use nothing that AVX3_DL adds, and Highway 1.0 cannot build on it as a baseline.

@@ -193,12 +193,17 @@ Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& input
   const CallSite site(place);
   const std::string name = op->name();
   for (const Value& input : inputs) require_own(input, name);
-  const Type type = on_behalf_of(name, [&] {
-    const Type inferred = op->infer(inputs);
-    require_valid_size(inferred.shape);
-    return inferred;
+  Node node{.op = std::move(op)};
+  on_behalf_of(name, [&] {
+    node.type = node.op->infer(inputs);
+    if (const auto* tuple = dynamic_cast<const TupleOp*>(node.op.get())) {
+      node.further_types = tuple->infer_outputs(inputs);
+      node.further_types.erase(node.further_types.begin());
+    }
+    require_valid_size(node.type.shape);
+    for (const Type& further : node.further_types) require_valid_size(further.shape);
   });
-  return append({.type = type, .op = std::move(op)}, inputs);
+  return append(std::move(node), inputs);
 }
 
 Value Graph::append(Node node, const std::vector<Value>& inputs) {

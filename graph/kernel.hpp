@@ -13,14 +13,18 @@ struct Signature {
   Type output;               ///< Never of no elements.
   /// The size that `batch` stands for in this run.
   Index batch_rows = 0;
+  /// For a TupleOp, the outputs after the first. Then any of the outputs may be empty, but not all.
+  std::vector<Type> further_outputs{};
+  /// For a tile, the rows of the whole that it is cut from; otherwise 0.
+  Index whole_rows = 0;
 
-  /// Of the inputs and the output together.
+  /// Of the inputs and the outputs together.
   [[nodiscard]] double elements() const;
 };
 
 /// The memory of one kernel call, laid out as its Signature says.
 struct Operands {
-  /// The output, then each input.
+  /// The output, then each input. Further outputs come before it, the second at index -1.
   void* const* pointers;
   /// Where this tile starts on the first axis of the whole.
   Index first_row;
@@ -28,10 +32,10 @@ struct Operands {
   /// alone, and hold nothing when it starts.
   std::byte* scratch = nullptr;
 
-  /// The output's first element.
+  /// An output's first element.
   template <class T>
-  [[nodiscard]] T* output() const {
-    return static_cast<T*>(pointers[0]);
+  [[nodiscard]] T* output(std::size_t index = 0) const {
+    return static_cast<T*>(*(pointers - index));
   }
   /// An input's first element.
   template <class T>

@@ -35,6 +35,8 @@ struct Node {
   NodeId origin = -1;
   /// The user's call that made it. Its line is 0 if there was none.
   std::source_location place{};
+  /// For a TupleOp, the types of the outputs after the first.
+  std::vector<Type> further_types{};
 
   [[nodiscard]] bool is_variable() const { return kind == Kind::parameter || kind == Kind::state; }
 };
@@ -46,12 +48,24 @@ namespace weft {
 using detail::Node;
 using detail::OptimizerRecord;
 
+/// The base of Weft's own ops. Their class, their `kind_key` and their attributes tell all about
+/// them.
+struct OwnOp : Op {
+  /// Tells apart the ops that share a class.
+  [[nodiscard]] virtual const void* kind_key() const { return nullptr; }
+  [[nodiscard]] bool attributes_are_complete() const final { return true; }
+};
+
 /// As `fail`, for a fault that lies with a node made earlier. It names the line that made that.
 template <class... Args>
 [[noreturn]] void fail_at(const Value& node, fmt::format_string<Args...> message, Args&&... args) {
   const CallSite site(node.node().place);
   fail(message, std::forward<Args>(args)...);
 }
+
+/// The numbers among a node's attributes, as text. Shapes, types, labels and random streams are
+/// left out, as they differ between graphs that compute the same.
+std::string settings_of(const Node& node);
 
 /// The signature of a whole node when `batch` stands for `rows`.
 Signature signature_of(const Value& value, Index rows);

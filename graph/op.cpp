@@ -78,6 +78,7 @@ double Op::cost(const Signature& signature) const { return signature.elements();
 double Signature::elements() const {
   Index count = output.shape.size();
   for (const Type& input : inputs) count += input.shape.size();
+  for (const Type& further : further_outputs) count += further.shape.size();
   return static_cast<double>(count);
 }
 
@@ -95,10 +96,29 @@ Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs, std::source_l
   return inputs[0].graph().apply(std::move(op), inputs);
 }
 
+std::string settings_of(const Node& node) {
+  std::string text;
+  if (!node.op || node.op->traits().random) return text;
+  for (const Attribute& setting : node.op->attributes().value_or(Attributes())) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (std::is_arithmetic_v<T>) text += fmt::format(" {}", +value);
+          if constexpr (std::same_as<T, std::vector<Index>>) {
+            for (const Index item : value) text += fmt::format(" {}", item);
+          }
+        },
+        setting.value);
+  }
+  return text;
+}
+
 Signature signature_of(const Value& value, Index rows) {
   Signature signature{{}, value.type().with_batch(rows), rows};
-  for (const Value& input : value.inputs())
-    signature.inputs.push_back(input.type().with_batch(rows));
+  signature.inputs.reserve(value.node().inputs.size());
+  for (std::size_t i = 0; i < value.node().inputs.size(); ++i)
+    signature.inputs.push_back(value.input(i).type().with_batch(rows));
+  for (const Type& further : value.node().further_types)
+    signature.further_outputs.push_back(further.with_batch(rows));
   return signature;
 }
 

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace weft {
@@ -12,10 +13,17 @@ namespace weft {
 /// The nodes that an op is applied to.
 using Inputs = std::vector<Value>;
 
+/// What a setting can be. Any float or signed integer converts to it, as does text.
+using AttributeValue =
+    std::variant<double, Index, bool, std::string, DType, Shape, std::vector<Index>>;
+
 /// A setting that, with the inputs and the output type, determines an op's result.
 struct Attribute {
-  std::string name;  ///< Unique within the op.
-  double value = 0;  ///< Any number.
+  std::string name;        ///< Unique within the op.
+  AttributeValue value{};  ///< Read it with `std::get`.
+
+  /// Whether the names, the types and the values are equal.
+  bool operator==(const Attribute&) const = default;
 };
 /// All of an op's settings.
 using Attributes = std::vector<Attribute>;
@@ -48,7 +56,8 @@ struct Split {
   Kind kind = Kind::opaque;  ///< The default keeps the op whole.
   /// The inputs that are cut. Every tile sees the others whole.
   std::vector<std::size_t> cut{};
-  /// Tiles with fewer rows than this waste work.
+  /// Tiles with fewer rows than this waste work. A sum is taken in blocks of this many rows,
+  /// rounded up to a power of two; by default their size follows from the op's cost.
   Index preferred_rows = 1;
 
   /// A split of Kind::rows that cuts these inputs.
@@ -70,6 +79,17 @@ struct Backward {
   /// If not empty, the objective ignores the output's rows where this is 0. It has the output's
   /// leading axes. Such rows may hold NaN, so a rule that sums over rows should leave them out.
   Value live_rows{};
+};
+
+/// What the gradient rule of a TupleOp is given.
+struct JointBackward {
+  const Inputs& inputs;   ///< Those of the op.
+  const Inputs& outputs;  ///< All of them.
+  /// The derivative of the objective by each output. It is empty for one that the objective does
+  /// not depend on.
+  const Inputs& adjoints;
+  /// For each input, whether its derivative is wanted.
+  const std::vector<bool>& wanted;
 };
 
 /// A formula that equals a node, but holds where the node's own steps overflow or cancel.
@@ -150,10 +170,35 @@ class Op {
     return std::nullopt;
   }
 
+  /// \private A faster form for exact sizes that takes its sums in another order, or an empty
+  /// Value. That changes bits, so the interpreter asks it too.
+  [[nodiscard]] virtual Value regroup(const Inputs& /*inputs*/, const Type& /*type*/) const {
+    return {};
+  }
+
   /// A cheaper Value that equals this node, or an empty one.
   [[nodiscard]] virtual Value simplify(const Site& /*site*/) const { return {}; }
   /// One node that does the work of this one and of inputs that only it reads, or an empty Value.
+  /// Built-in ops have no need of it, as they fuse into regions.
   [[nodiscard]] virtual Value fuse(const Site& /*site*/) const { return {}; }
+};
+
+/// An operation with several outputs, which one kernel writes. Its `split` applies to all of them,
+/// and one that sums over rows runs whole.
+class TupleOp : public Op {
+ public:
+  /// The type of each output. Throws an Error if the inputs do not suit the op.
+  [[nodiscard]] virtual std::vector<Type> infer_outputs(const Inputs& inputs) const = 0;
+  /// Builds the derivative of the objective by each input, as Op::gradient does for one. Those that
+  /// are not wanted may be empty. The default throws.
+  [[nodiscard]] virtual std::vector<Value> gradients(const JointBackward& at) const;
+
+  /// That of the first output.
+  [[nodiscard]] Type infer(const Inputs& inputs) const final;
+  /// By way of the first output alone.
+  [[nodiscard]] Value gradient(const Backward& at) const final;
+  /// It can be distributed only if it goes row by row.
+  [[nodiscard]] Value over_ranks(const OnRanks& at) const final;
 };
 
 /// Adds `op` to the graph of its inputs.
@@ -164,6 +209,17 @@ Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs,
 template <std::derived_from<Op> T>
 Value apply_op(T op, const Inputs& inputs, std::source_location place = WEFT_HERE) {
   return apply_op(std::make_shared<const T>(std::move(op)), inputs, place);
+}
+
+/// Adds an op with several outputs to the graph of its inputs, and gives those outputs.
+std::vector<Value> apply_tuple_op(std::shared_ptr<const TupleOp> op, const Inputs& inputs,
+                                  std::source_location place = WEFT_HERE);
+
+/// The same for an op that no other node shares.
+template <std::derived_from<TupleOp> T>
+std::vector<Value> apply_tuple_op(T op, const Inputs& inputs,
+                                  std::source_location place = WEFT_HERE) {
+  return apply_tuple_op(std::make_shared<const T>(std::move(op)), inputs, place);
 }
 
 }  // namespace weft

@@ -12,7 +12,8 @@ class Plan {
   Plan() = default;
 };
 
-/// The stages, their tasks and the nodes that each runs. The wording may change between versions.
+/// The stages, their tasks, and the ops and regions that each runs, as formulas. The wording may
+/// change between versions.
 std::string to_string(const Plan& plan);
 
 }  // namespace weft

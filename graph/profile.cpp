@@ -1,3 +1,4 @@
+#include <weft/graph/compile/describe.hpp>
 #include <weft/graph/preconditions.hpp>
 #include <weft/graph/profile.hpp>
 #include <weft/graph/run/parallel.hpp>
@@ -17,9 +18,11 @@ Value with_own_storage(const Value& old, const Inputs& inputs, Graph& target) {
   return target.append(std::move(node), inputs);
 }
 
-std::string describe(const Value& node) {
-  const std::string op = node.node().op->name();
-  return node.label().starts_with(op) ? to_string(node) : fmt::format("{} = {}", node, op);
+std::string one_line_for(const compiler::BoundKernel& kernel) {
+  std::string text;
+  for (const std::string& line : compiler::describe(kernel))
+    text += (text.empty() ? "" : "; ") + line;
+  return text;
 }
 
 }  // namespace
@@ -29,10 +32,10 @@ Profile profile(const Program& program, const std::vector<Tensor>& feeds, int st
   const Computation copy = rewrite(program.executable(), with_own_storage);
   const auto plan = std::make_shared<compiler::Plan>(
       compiler::make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
-  std::map<NodeId, NodeTime> times;
+  std::map<std::pair<NodeId, compiler::Purpose>, NodeTime> times;
   for (compiler::BoundKernel& bound : plan->kernels) {
-    NodeTime& time =
-        times.try_emplace(bound.node.id(), NodeTime{describe(bound.node)}).first->second;
+    NodeTime& time = times[{bound.nodes.back().id(), bound.purpose}];
+    time.node = one_line_for(bound);
     bound.kernel = [&time, steps, kernel = std::move(bound.kernel)](Operands at) {
       const auto start = std::chrono::steady_clock::now();
       kernel(at);

@@ -9,7 +9,7 @@ namespace weft {
 
 /// A line of a Profile.
 struct NodeTime {
-  /// The label and shape of a node of the plan, which may be several fused ones.
+  /// The label, shape and formula of a node of the plan, or of each result of a region.
   std::string node;
   double seconds = 0;  ///< In one step.
 };

@@ -30,6 +30,9 @@ struct CompileOptions {
   bool repeatable = false;
   /// Without the graph's standing updates, step counters and so schedules stay where they are.
   bool standing_updates = true;
+  /// Whether regions become machine code, where the processor and the system allow it. Otherwise
+  /// they run as portable loops, with the same results.
+  bool generate_code = true;
 };
 
 /// A program tied to its feeds. To run it on other data, overwrite their elements.

@@ -74,9 +74,15 @@ std::string to_dot(const Plan& plan) {
       text += fmt::format("subgraph cluster_group{} {{ label=\"tiles: {}\"; style=dashed;\n",
                           task.group, group.tiling.tiles);
       for (const compiler::Call& call : group.last_tile.calls) {
-        if (!drawn.insert(call.target->node.id()).second) continue;
-        computed.push_back(call.target->node);
-        text += node_line(computed.back(), forward_colour);
+        const bool is_region = call.target->purpose == compiler::Purpose::region;
+        if (call.target->purpose == compiler::Purpose::backup) continue;
+        if (is_region)
+          text += fmt::format("subgraph cluster_region{} {{ label=region;\n", computed.size());
+        for (const Value& node : call.target->nodes) {
+          if (drawn.insert(node.id()).second)
+            text += node_line(computed.emplace_back(node), forward_colour);
+        }
+        if (is_region) text += "}\n";
       }
       text += "}\n";
     }

@@ -1,7 +1,7 @@
 #include <weft/graph/graph_state.hpp>
-#include <weft/graph/op.hpp>
 #include <weft/io/graph_hashes.hpp>
 #include <weft/io/words.hpp>
+#include <weft/ops/builtin.hpp>
 
 #include <algorithm>
 #include <set>
@@ -33,18 +33,16 @@ std::string role_of(const Node& node, bool with_type) {
   if (node.kind == Node::Kind::constant && !node.literal && !with_type)
     text.append(static_cast<const char*>(node.data.data()), node.type.bytes());
   if (!node.op) return text + (shows_type ? without_numbers(node.name) : node.name);
-  for (const Attribute& setting : node.op->attributes().value_or(Attributes()))
-    text += fmt::format(" {}", setting.value);
-  return text + node.op->name();
+  return text + settings_of(node) + node.op->name();
 }
 
 /// The input that a node equals in prediction, if there is one.
 std::optional<NodeId> passed_on(const Value& value) {
   const Node& node = value.node();
   if (!node.op || node.inputs.empty()) return std::nullopt;
-  if (node.op->name() == "identity") return node.inputs[0];
+  if (is_op(value, kinds::identity)) return node.inputs[0];
   const bool is_choice =
-      node.op->name() == "where" && value.input(0).node().kind == Node::Kind::training;
+      is_op(value, kinds::where) && value.input(0).node().kind == Node::Kind::training;
   return is_choice ? std::optional(node.inputs[2]) : std::nullopt;
 }
 
@@ -133,8 +131,8 @@ std::vector<Use> typed_uses_in(const Graph& graph) {
       return uses[input.id()].parameters != 0 && input.shape().has_batch();
     };
     if (value.rank() == 0 && std::ranges::any_of(value.inputs(), has_trained_rows)) break;
-    const bool is_identity = value.node().op && value.node().op->name() == "identity";
-    uses.push_back(is_identity ? uses[value.input(0).id()] : use_of(value.node(), uses, true));
+    uses.push_back(is_op(value, kinds::identity) ? uses[value.input(0).id()]
+                                                 : use_of(value.node(), uses, true));
   }
   return uses;
 }

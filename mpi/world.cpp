@@ -1,6 +1,6 @@
+#include <weft/graph/kernels/instruction_set.hpp>
 #include <weft/graph/memory.hpp>
 #include <weft/mpi/world.hpp>
-#include <weft/ops/kernels/instruction_set.hpp>
 
 #include <mpi.h>
 

@@ -3,7 +3,7 @@
 #include <weft/graph/transform.hpp>
 #include <weft/onnx/export.hpp>
 #include <weft/onnx/translate.hpp>
-#include <weft/ops/formula.hpp>
+#include <weft/ops/builtin.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/patterns.hpp>
 
@@ -18,9 +18,9 @@ namespace {
 /// Takes the side of each choice on the training flag that predicts, and drops what views only
 /// carry.
 Value for_prediction(const Value& old, const Inputs& inputs, Graph& target) {
-  if (is_op(old, "where") && old.input(0).node().kind == Node::Kind::training)
+  if (is_op(old, kinds::where) && old.input(0).node().kind == Node::Kind::training)
     return before_identity(broadcast_to(inputs[2], old.shape()));
-  if (is_op(old, "identity")) return inputs[0];
+  if (is_op(old, kinds::identity)) return inputs[0];
   const bool is_view = old.node().op && old.node().op->traits().view;
   return copy_node(old, is_view ? Inputs{inputs[0]} : inputs, target);
 }

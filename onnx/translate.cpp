@@ -1,5 +1,5 @@
 #include <weft/onnx/translate.hpp>
-#include <weft/ops/support.hpp>
+#include <weft/ops/call.hpp>
 
 #include <algorithm>
 #include <array>
@@ -18,11 +18,7 @@ Integers range(Index first, Index last) {
 class Translation {
  public:
   Translation(const Value& node, const std::vector<Name>& in, Builder& builder)
-      : node_(node),
-        op_(node.node().op->name()),
-        attributes_(node.node().op->attributes().value_or(Attributes{})),
-        in_(in),
-        to_(builder) {}
+      : node_(node), in_(in), to_(builder) {}
 
   Name run() {
     if (node_.op_as<BuiltinOp>() != nullptr) {
@@ -31,12 +27,14 @@ class Translation {
         if (Name name = (this->*family)(); !name.empty()) return name;
       }
     }
-    fail_at(node_, "to_onnx: the op {} (node {}) cannot be exported", op_, node_.label());
+    fail_at(node_, "to_onnx: the op {} (node {}) cannot be exported", node_.op()->name(),
+            node_.label());
   }
 
  private:
+  [[nodiscard]] bool is(const OpKind& kind) const { return is_op(node_, kind); }
   [[nodiscard]] Index attribute(std::string_view name) const {
-    return static_cast<Index>(std::ranges::find(attributes_, name, &Attribute::name)->value);
+    return attribute_of<Index>(node_, name);
   }
   [[nodiscard]] Shape shape_of(std::size_t input) const { return node_.input(input).shape(); }
   Name number(double value) { return to_.number(value, node_.dtype()); }
@@ -74,63 +72,60 @@ class Translation {
   }
 
   Name elementwise() {
-    const std::map<std::string, std::string> same{
-        {"add", "Add"},     {"subtract", "Sub"}, {"multiply", "Mul"},   {"divide", "Div"},
-        {"negate", "Neg"},  {"abs", "Abs"},      {"sign", "Sign"},      {"exp", "Exp"},
-        {"log", "Log"},     {"sqrt", "Sqrt"},    {"pow", "Pow"},        {"floor", "Floor"},
-        {"sin", "Sin"},     {"cos", "Cos"},      {"tanh", "Tanh"},      {"relu", "Relu"},
-        {"maximum", "Max"}, {"minimum", "Min"},  {"sigmoid", "Sigmoid"}};
-    if (same.contains(op_)) return op(same.at(op_), in_);
-    if (op_ == "square") return op("Mul", {in_[0], in_[0]});
-    if (op_ == "expm1") return op("Sub", {op("Exp", in_), number(1)});
-    if (op_ == "log1p") return op("Log", {op("Add", {in_[0], number(1)})});
-    if (op_ == "softplus")
+    const FunctionKind* function = function_of(node_);
+    if (function != nullptr && !function->onnx.empty()) return op(std::string(function->onnx), in_);
+    if (is(kinds::square)) return op("Mul", {in_[0], in_[0]});
+    if (is(kinds::expm1)) return op("Sub", {op("Exp", in_), number(1)});
+    if (is(kinds::log1p)) return op("Log", {op("Add", {in_[0], number(1)})});
+    if (is(kinds::softplus))
       return op("Add",
                 {op("Relu", in_),
                  op("Log", {op("Add", {op("Exp", {op("Neg", {op("Abs", in_)})}), number(1)})})});
-    if (op_ == "weigh") return unless(in_[1], op("Mul", in_), number(0));
-    if (op_ == "finite_unless")  // x - x is NaN unless x is finite.
+    if (is(kinds::weigh) || is(kinds::weigh_finite_slopes))
+      return unless(in_[1], op("Mul", in_), number(0));
+    if (is(kinds::finite_unless))  // x - x is NaN unless x is finite.
       return unless(in_[1], in_[0], unless(op("Sub", {in_[0], in_[0]}), number(0), in_[0]));
-    if (op_ == "clip") return op("Min", {op("Max", {in_[0], in_[1]}), in_[2]});
-    if (op_ == "tanh_slope")
+    if (is(kinds::clip)) return op("Min", {op("Max", {in_[0], in_[1]}), in_[2]});
+    if (is(kinds::tanh_slope))
       return op("Mul", {in_[0], op("Sub", {number(1), op("Mul", {in_[1], in_[1]})})});
-    if (op_ == "sigmoid_slope")
+    if (is(kinds::sigmoid_slope))
       return op("Mul", {op("Mul", {in_[0], in_[1]}), op("Sub", {number(1), in_[1]})});
-    const std::map<std::string, std::string> relations{
-        {"equal", "Equal"}, {"less", "Less"}, {"less_equal", "LessOrEqual"}};
-    if (relations.contains(op_)) return to_.cast(op(relations.at(op_), in_), node_.dtype());
-    if (op_ == "where") return unless(in_[0], in_[1], in_[2]);
-    if (op_ == "keep") return unless(in_[1], in_[0], number(0));
-    if (op_ == "cast") return to_.cast(in_[0], node_.dtype());
-    return op_.ends_with(".indices") || op_ == "sum_over_ranks" ? in_[0] : "";
+    if (is(kinds::equal)) return to_.cast(op("Equal", in_), node_.dtype());
+    if (is(kinds::less)) return to_.cast(op("Less", in_), node_.dtype());
+    if (is(kinds::less_equal)) return to_.cast(op("LessOrEqual", in_), node_.dtype());
+    if (is(kinds::where)) return unless(in_[0], in_[1], in_[2]);
+    if (is(kinds::keep)) return unless(in_[1], in_[0], number(0));
+    if (is(kinds::cast)) return to_.cast(in_[0], node_.dtype());
+    return is(kinds::check_indices) || is(kinds::sum_over_ranks) ? in_[0] : "";
   }
 
   Name reduction() {
-    const std::map<std::string, std::string> folds{
-        {"prod", "ReduceProd"}, {"max", "ReduceMax"}, {"min", "ReduceMin"}};
-    const bool locates = op_ == "argmax" || op_ == "argmin";
-    if (op_ == "sum" || locates || folds.contains(op_)) {
+    const std::map<const OpKind*, std::string> folds{
+        {&kinds::prod, "ReduceProd"}, {&kinds::max, "ReduceMax"}, {&kinds::min, "ReduceMin"}};
+    const OpKind* kind = &node_.op_as<BuiltinOp>()->kind();
+    const bool locates = is(kinds::argmax) || is(kinds::argmin);
+    if (is(kinds::sum) || locates || folds.contains(kind)) {
       const Integers axes = range(attribute("first"), attribute("last"));
-      if (op_ == "sum") return axes.empty() ? in_[0] : sum(in_[0], axes);
+      if (is(kinds::sum)) return axes.empty() ? in_[0] : sum(in_[0], axes);
       if (!locates)
-        return axes.empty() ? in_[0] : op(folds.at(op_), in_, {{"axes", axes}, {"keepdims", 0}});
+        return axes.empty() ? in_[0] : op(folds.at(kind), in_, {{"axes", axes}, {"keepdims", 0}});
       const Name x = axes.size() == 1 ? in_[0] : op("Reshape", {in_[0], to_.integers({-1})});
-      return to_.cast(op(op_ == "argmax" ? "ArgMax" : "ArgMin", {x},
+      return to_.cast(op(is(kinds::argmax) ? "ArgMax" : "ArgMin", {x},
                          {{"axis", attribute("first")}, {"keepdims", 0}}),
                       DType::i32);
     }
-    if (op_ == "softmax" || op_ == "log_softmax")
-      return op(op_ == "softmax" ? "Softmax" : "LogSoftmax", in_);
-    if (op_ == "logsumexp")
+    if (is(kinds::softmax) || is(kinds::log_softmax) || is(kinds::log_softmax_of_loss))
+      return op(is(kinds::softmax) ? "Softmax" : "LogSoftmax", in_);
+    if (is(kinds::logsumexp))
       return op("ReduceLogSumExp", in_, {{"axes", Integers{-1}}, {"keepdims", 0}});
-    if (op_ == "cross_entropy")
+    if (is(kinds::cross_entropy))
       return op(
           "Neg",
           {sum(unless(one_hot(in_[1], shape_of(0)[-1]), op("LogSoftmax", {in_[0]}), number(0)),
                {-1})});
-    if (op_ == "cross_entropy_slope")
+    if (is(kinds::cross_entropy_slope))
       return op("Sub", {op("Softmax", {in_[0]}), one_hot(in_[1], shape_of(0)[-1])});
-    if (op_ == "row_count") return to_.reshape(to_.cast(to_.sizes({batch}), node_.dtype()), {});
+    if (is(kinds::row_count)) return to_.reshape(to_.cast(to_.sizes({batch}), node_.dtype()), {});
     return "";
   }
 
@@ -159,35 +154,32 @@ class Translation {
 
   Name rearrangement() {
     if (node_.node().op->traits().view) return to_.reshape(in_[0], node_.shape());
-    if (op_ == "broadcast_to") return op("Expand", {in_[0], to_.sizes(node_.shape())});
-    if (op_ == "transpose") {
-      Integers order;
-      for (const Attribute& axis : attributes_) order.push_back(static_cast<Index>(axis.value));
-      return op("Transpose", in_, {{"perm", order}});
-    }
-    if (op_ == "slice")
+    if (is(kinds::broadcast_to)) return op("Expand", {in_[0], to_.sizes(node_.shape())});
+    if (is(kinds::transpose))
+      return op("Transpose", in_, {{"perm", attribute_of<Integers>(node_, "order")}});
+    if (is(kinds::slice))
       return op("Slice", {in_[0], to_.integers({attribute("first")}),
                           to_.integers({attribute("last")}), to_.integers({attribute("axis")})});
-    if (op_ == "pad") {
+    if (is(kinds::pad)) {
       Integers pads(2 * static_cast<std::size_t>(node_.rank()));
       pads[attribute("axis")] = attribute("before");
       pads[attribute("axis") + node_.rank()] = attribute("after");
       return op("Pad", {in_[0], to_.integers(pads)});
     }
-    if (op_ == "concatenate") return op("Concat", in_, {{"axis", attribute("axis")}});
-    if (op_ == "unfold")
+    if (is(kinds::concatenate)) return op("Concat", in_, {{"axis", attribute("axis")}});
+    if (is(kinds::unfold))
       return op("Gather",
                 {in_[0], to_.constant(window_positions(node_.shape()[attribute("axis")]))},
                 {{"axis", attribute("axis")}});
-    if (op_ == "fold") return fold();
-    if (op_ == "gather") return op("Gather", in_);
-    if (op_ == "one_hot") return one_hot(in_[0], node_.shape()[-1]);
-    if (op_ != "scatter_add" && op_ != "sum_by_index") return "";
+    if (is(kinds::fold)) return fold();
+    if (is(kinds::gather)) return op("Gather", in_);
+    if (is(kinds::one_hot)) return one_hot(in_[0], node_.shape()[-1]);
+    if (!is(kinds::scatter_add) && !is(kinds::sum_by_index)) return "";
     const Index rows = node_.shape()[0];
     const Name sums = to_.reshape(contract(one_hot(in_[in_.size() - 2], rows), rows, in_.back(),
                                            node_.shape().axes(1).size()),
                                   node_.shape());
-    return op_ == "scatter_add" ? op("Add", {in_[0], sums}) : sums;
+    return is(kinds::scatter_add) ? op("Add", {in_[0], sums}) : sums;
   }
 
   /// (sum a) x - a b. In double, that keeps the digits of an f32.
@@ -206,7 +198,7 @@ class Translation {
   }
 
   Name product() {
-    if (op_ == "matmul") {
+    if (is(kinds::matmul)) {
       const auto form = static_cast<std::size_t>(attribute("form"));
       if (form == 0 && node_.dtype() == DType::f32) return op("MatMul", in_);
       if (attribute("stacked") > 0)
@@ -216,8 +208,8 @@ class Translation {
       if (form == 2) return contract(in_[0], node_.shape()[0], in_[1], node_.shape()[1]);
       return einsum(form == 0 ? "...k,kn->...n" : "...k,nk->...n", in_[0], in_[1]);
     }
-    if (op_ == "weighted_difference") return weighted_difference();
-    if (op_ != "squared_distance") return "";
+    if (is(kinds::weighted_difference)) return weighted_difference();
+    if (!is(kinds::squared_distance)) return "";
     // |x|^2 - 2 x.w + |w|^2 needs no array of all differences. In double and about the mean of w,
     // it keeps its precision.
     const Name wide = to_.cast(in_[1], DType::f64);
@@ -232,8 +224,6 @@ class Translation {
   }
 
   const Value& node_;
-  std::string op_;
-  Attributes attributes_;
   const std::vector<Name>& in_;
   Builder& to_;
 };

@@ -1,43 +1,105 @@
 #include <weft/ops/arithmetic.hpp>
-#include <weft/ops/formula.hpp>
 
-namespace weft {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "weft/ops/arithmetic.cpp"
+#include <hwy/foreach_target.h>
+// Read once for each target, so after foreach_target.h.
+#include <weft/ops/define.hpp>
 
-Value operator+(const Operand& a, const Operand& b) {
-  return formula("add", {a, b}, [](const Backward& at) { return at.adjoint; });
-}
+HWY_BEFORE_NAMESPACE();
+namespace weft::HWY_NAMESPACE {
+namespace {
 
-Value operator-(const Operand& a, const Operand& b) {
-  return formula("subtract", {a, b},
-                 [](const Backward& at) { return at.input == 0 ? at.adjoint : -at.adjoint; });
-}
+struct Add : Definition<Add> {
+  static constexpr std::string_view name = "add", infix = "+", onnx = "Add";
+  static constexpr bool takes_integers = true;
+  static auto value(Lanes auto a, Lanes auto b) { return a + b; }
+  static Value slope(const Backward& at) { return at.adjoint; }
+};
 
-Value operator*(const Operand& a, const Operand& b) {
-  return formula("multiply", {a, b},
-                 [](const Backward& at) { return at.adjoint * at.inputs[1 - at.input]; });
-}
+struct Subtract : Definition<Subtract> {
+  static constexpr std::string_view name = "subtract", infix = "-", onnx = "Sub";
+  static constexpr bool takes_integers = true;
+  static auto value(Lanes auto a, Lanes auto b) { return a - b; }
+  static Value slope(const Backward& at) { return at.input == 0 ? at.adjoint : -at.adjoint; }
+};
 
-Value operator/(const Operand& a, const Operand& b) {
-  return formula("divide", {a, b}, [](const Backward& at) {
+struct Multiply : Definition<Multiply> {
+  static constexpr std::string_view name = "multiply", infix = "*", onnx = "Mul";
+  static constexpr bool takes_integers = true;
+  static auto value(Lanes auto a, Lanes auto b) { return a * b; }
+  static Value slope(const Backward& at) { return at.adjoint * at.inputs[1 - at.input]; }
+  static Value shortcut(const Inputs& in) {
+    if (constant_value(in[0]) == 1.0) return in[1];
+    return constant_value(in[1]) == 1.0 ? in[0] : Value();
+  }
+};
+
+struct Divide : Definition<Divide> {
+  static constexpr std::string_view name = "divide", infix = "/", onnx = "Div";
+  static constexpr double cost = 0.08;
+  static auto value(Lanes auto a, Lanes auto b) { return a / b; }
+  static Value slope(const Backward& at) {
     const Value share = at.adjoint / at.inputs[1];
     return at.input == 0 ? share : -(share * at.output);
-  });
-}
+  }
+  static Value shortcut(const Inputs& in) { return constant_value(in[1]) == 1.0 ? in[0] : Value(); }
+};
 
-Value operator-(const Traced& x) {
-  return formula("negate", {x}, [](const Backward& at) { return -at.adjoint; });
-}
+struct Negate : Definition<Negate> {
+  static constexpr std::string_view name = "negate", infix = "-", onnx = "Neg";
+  static constexpr bool takes_integers = true;
+  static auto value(Lanes auto x) { return -x; }
+  static Value slope(const Backward& at) { return -at.adjoint; }
+  static Value shortcut(const Inputs& in) {
+    return is_op(in[0], kinds::negate) ? in[0].input(0) : Value();
+  }
+};
 
-Value square(const Traced& x) {
-  return formula("square", {x}, [](const Backward& at) { return 2 * at.adjoint * at.inputs[0]; });
-}
+struct Squared : Definition<Squared> {
+  static constexpr std::string_view name = "square";
+  static constexpr bool takes_integers = true;
+  static auto value(Lanes auto x) { return x * x; }
+  static Value slope(const Backward& at) { return 2 * at.adjoint * at.inputs[0]; }
+};
 
-Value abs(const Traced& x) {
-  return formula("abs", {x}, [](const Backward& at) { return at.adjoint * sign(at.inputs[0]); });
-}
+struct Abs : Definition<Abs> {
+  static constexpr std::string_view name = "abs", onnx = "Abs";
+  static constexpr bool takes_integers = true;
+  static auto value(Lanes auto x) { return magnitude(x); }
+  static Value slope(const Backward& at) { return at.adjoint * sign(at.inputs[0]); }
+};
 
-Value sign(const Traced& x) {
-  return formula("sign", {x}, [](const Backward&) { return Value(); });
-}
+struct Sign : Definition<Sign> {
+  static constexpr std::string_view name = "sign", onnx = "Sign";
+  static constexpr double cost = 0.05;
+  static constexpr bool takes_integers = true;
+  static auto value(Lanes auto x) { return choose(x > 0, 1, choose(x < 0, -1, x)); }
+  static Value slope(const Backward& /*at*/) { return {}; }
+};
+
+}  // namespace
+}  // namespace weft::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace weft {
+
+const FunctionKind& kinds::add = WEFT_KIND(Add);
+const FunctionKind& kinds::subtract = WEFT_KIND(Subtract);
+const FunctionKind& kinds::multiply = WEFT_KIND(Multiply);
+const FunctionKind& kinds::divide = WEFT_KIND(Divide);
+const FunctionKind& kinds::negate = WEFT_KIND(Negate);
+const FunctionKind& kinds::square = WEFT_KIND(Squared);
+
+Value operator+(const Operand& a, const Operand& b) { return call(kinds::add, {a, b}); }
+Value operator-(const Operand& a, const Operand& b) { return call(kinds::subtract, {a, b}); }
+Value operator*(const Operand& a, const Operand& b) { return call(kinds::multiply, {a, b}); }
+Value operator/(const Operand& a, const Operand& b) { return call(kinds::divide, {a, b}); }
+Value operator-(const Traced& x) { return call(kinds::negate, {x}); }
+Value square(const Traced& x) { return call(kinds::square, {x}); }
+Value abs(const Traced& x) { return call(WEFT_KIND(Abs), {x}); }
+Value sign(const Traced& x) { return call(WEFT_KIND(Sign), {x}); }
 
 }  // namespace weft
+#endif

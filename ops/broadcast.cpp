@@ -1,24 +1,26 @@
 #include <weft/ops/broadcast.hpp>
-#include <weft/ops/formula.hpp>
 #include <weft/ops/identity.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
 namespace weft {
 namespace {
 
-struct BroadcastTo final : BuiltinOp {
-  explicit BroadcastTo(const Shape& target) : shape(target) {}
+struct BroadcastTo final : ExpressedOp {
+  explicit BroadcastTo(const Shape& target) : ExpressedOp(kinds::broadcast_to), shape(target) {}
 
-  std::string name() const override { return "broadcast_to"; }
   Type infer(const Inputs& inputs) const override {
     if (!broadcasts_to(inputs[0].shape(), shape)) fail("cannot stretch {} to {}", inputs[0], shape);
     return {shape, inputs[0].dtype()};
   }
-  Kernel kernel(const Signature& signature) const override {
-    return formula_kernel("broadcast_to(_)", signature);
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& signature) const override {
+    return terms.broadcast(inputs[0], signature.output.shape);
   }
+  std::optional<Attributes> attributes() const override { return Attributes{{"shape", shape}}; }
   Value gradient(const Backward& at) const override { return at.adjoint; }
   Traits traits() const override { return {.elementwise = true, .never_throws = true}; }
   Value simplify(const Site& site) const override {
@@ -31,6 +33,8 @@ struct BroadcastTo final : BuiltinOp {
 };
 
 }  // namespace
+
+constinit const OpKind kinds::broadcast_to = kind_of<BroadcastTo, Shape>("broadcast_to");
 
 Value before_broadcast(const Value& x) {
   return x.op_as<BroadcastTo>() != nullptr ? x.input(0) : x;

@@ -7,10 +7,9 @@
 namespace weft {
 namespace {
 
-struct Cast final : BuiltinOp {
-  Cast(DType target, bool can_fail) : dtype(target), checked(can_fail) {}
+struct Cast final : BuiltinOp, Expressible {
+  Cast(DType target, bool can_fail) : BuiltinOp(kinds::cast), dtype(target), checked(can_fail) {}
 
-  std::string name() const override { return "cast"; }
   Type infer(const Inputs& inputs) const override { return {inputs[0].shape(), dtype}; }
   Kernel kernel(const Signature& signature) const override {
     return dispatch(signature.inputs[0].dtype, [&]<class From>(From) {
@@ -23,9 +22,14 @@ struct Cast final : BuiltinOp {
       });
     });
   }
+  bool can_express(const Signature& /*signature*/) const override { return !checked; }
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& signature) const override {
+    return terms.convert(inputs[0], signature.output.dtype);
+  }
   Value gradient(const Backward& at) const override { return cast_like(at.adjoint, at.inputs[0]); }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("checked", checked)};
+    return Attributes{attribute("dtype", dtype), attribute("checked", checked)};
   }
   Traits traits() const override { return {.elementwise = true, .never_throws = !checked}; }
 
@@ -34,6 +38,8 @@ struct Cast final : BuiltinOp {
 };
 
 }  // namespace
+
+constinit const OpKind kinds::cast = kind_of<Cast, DType, bool>("cast");
 
 Value cast(const Traced& x, DType dtype) {
   const CallSite site(x.place);

@@ -32,10 +32,12 @@ class Arguments {
     if (index >= signature_->inputs.size()) fail("the op has no input {}", index);
     return view(operands_.input<As>(index), signature_->inputs[index]);
   }
-  /// The output, all of which must be written.
+  /// The output, or one of a TupleOp's. All of it must be written.
   template <Element As = T>
-  [[nodiscard]] View<As> output() const {
-    return view(operands_.output<As>(), signature_->output);
+  [[nodiscard]] View<As> output(std::size_t index = 0) const {
+    if (index > signature_->further_outputs.size()) fail("the op has no output {}", index);
+    return view(operands_.output<As>(index),
+                index == 0 ? signature_->output : signature_->further_outputs[index - 1]);
   }
   /// Where this tile starts on the first axis of the whole.
   [[nodiscard]] Index first_row() const { return operands_.first_row; }
@@ -60,8 +62,10 @@ class Arguments {
 /// A base that makes an op's kernels for float and double from one member of `Derived`:
 ///
 ///     template <class T> void compute(Arguments<T> at) const;
-template <class Derived>
-class CustomOp : public Op {
+///
+/// For an op with several outputs, `Base` is TupleOp.
+template <class Derived, std::derived_from<Op> Base = Op>
+class CustomOp : public Base {
  public:
   [[nodiscard]] Kernel kernel(const Signature& signature) const final {
     DType dtype = signature.output.dtype;

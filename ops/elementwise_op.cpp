@@ -1,59 +1,62 @@
+#include <weft/graph/kernels/instruction_set.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/elementwise_op.hpp>
-#include <weft/ops/kernels/instruction_set.hpp>
 #include <weft/ops/support.hpp>
 
 namespace weft::detail {
 namespace {
 
 struct UserElementwise final : Op {
-  std::string name() const override { return label; }
+  explicit UserElementwise(ElementwiseRule given) : rule(std::move(given)) {}
+
+  std::string name() const override { return rule.name; }
   Type infer(const Inputs& inputs) const override {
     require_float(inputs[0]);
     for (const Value& input : inputs) require_same_dtype(inputs[0], input);
-    return inputs[0].type();
+    return {broadcast_shape(inputs), inputs[0].dtype()};
   }
   Kernel kernel(const Signature& signature) const override {
-    return [loop = signature.output.dtype == DType::f32 ? in_f32 : in_f64,
-            count = signature.output.shape.size()](Operands at) { loop(count, at.pointers); };
+    std::uint64_t repeated = 0;
+    for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+      if (signature.inputs[i].shape.size() == 1) repeated |= std::uint64_t{1} << i;
+    }
+    return [&loop = signature.output.dtype == DType::f32 ? rule.in_f32 : rule.in_f64, repeated,
+            count = signature.output.shape.size()](Operands at) {
+      loop(count, at.pointers, repeated);
+    };
   }
   Value gradient(const Backward& at) const override {
-    const Value slope = slopes(at.inputs, at.output)[at.input];
+    const Value slope = rule.slopes(at.inputs, at.output)[at.input];
     return slope.empty() ? slope : at.adjoint * slope;
   }
-  Traits traits() const override { return {.elementwise = true}; }
-  double cost(const Signature& signature) const override { return 0.25 * signature.elements(); }
+  Traits traits() const override {
+    return {.elementwise = true, .never_throws = rule.never_throws};
+  }
+  double cost(const Signature& signature) const override {
+    return 0.25 * static_cast<double>(signature.output.shape.size());
+  }
 
-  std::string label;
-  ElementLoop in_f32;
-  ElementLoop in_f64;
-  SlopeRule slopes;
+  ElementwiseRule rule;
 };
 
 }  // namespace
 
-Value apply_elementwise(std::string name, ElementLoop in_f32, ElementLoop in_f64, SlopeRule slopes,
-                        Inputs inputs, std::source_location place) {
+Value apply_elementwise(ElementwiseRule rule, Inputs inputs, std::source_location place) {
   const CallSite site(place);
   try {
+    // The loop reads a single number where it lies.
     const Shape shape = broadcast_shape(inputs);
-    for (Value& input : inputs) input = input.shape() == shape ? input : broadcast_to(input, shape);
+    for (Value& input : inputs) {
+      const bool is_number = !input.shape().has_batch() && input.shape().size() == 1;
+      if (input.shape() != shape && !is_number) input = broadcast_to(input, shape);
+    }
   } catch (const Error& error) {
-    fail("{}: {}", name, error.what());
+    fail("{}: {}", rule.name, error.what());
   }
-  UserElementwise op;
-  op.label = std::move(name);
-  op.in_f32 = std::move(in_f32);
-  op.in_f64 = std::move(in_f64);
-  op.slopes = std::move(slopes);
-  return apply_op(std::move(op), inputs);
+  return apply_op(UserElementwise(std::move(rule)), inputs);
 }
 
-int vector_bits() {
-  const std::string best = instruction_sets().front();
-  if (best.starts_with("AVX3")) return 512;
-  return best == "AVX2" ? 256 : 128;
-}
+int vector_bits() { return std::max(8 * x86_vector_bytes(), 128); }
 
 }  // namespace weft::detail

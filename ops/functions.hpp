@@ -23,6 +23,8 @@ Value floor(const Traced& x);
 Value sin(const Traced& x);
 /// The cosine of radians.
 Value cos(const Traced& x);
+/// The error function, 2 / sqrt(pi) times the integral of e^(-t^2) from 0 to x.
+Value erf(const Traced& x);
 
 // Activations are often passed by name, so they keep the plain type Value (*)(const Value&).
 
@@ -34,5 +36,9 @@ Value sigmoid(const Value& x);
 Value relu(const Value& x);
 /// ln(1 + e^x).
 Value softplus(const Value& x);
+/// x sigmoid(x), also called Swish.
+Value silu(const Value& x);
+/// x (1 + erf(x / sqrt 2)) / 2 (Hendrycks and Gimpel 2016).
+Value gelu(const Value& x);
 
 }  // namespace weft

@@ -1,11 +1,11 @@
+#include <weft/graph/kernels/scatter.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
-#include <weft/ops/formula.hpp>
 #include <weft/ops/index.hpp>
-#include <weft/ops/kernels/scatter.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/slice.hpp>
+#include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
@@ -17,7 +17,10 @@ namespace {
 /// The only op here that can throw, so the others may run after variables have begun to change.
 struct CheckIndices final : BuiltinOp {
   CheckIndices(std::string op, std::string source, Index limit)
-      : user(std::move(op)), label(std::move(source)), count(limit) {}
+      : BuiltinOp(kinds::check_indices),
+        user(std::move(op)),
+        label(std::move(source)),
+        count(limit) {}
 
   std::string name() const override { return user + ".indices"; }
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
@@ -34,7 +37,7 @@ struct CheckIndices final : BuiltinOp {
     };
   }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("count", count)};
+    return Attributes{{"user", user}, {"label", label}, {"count", count}};
   }
   Traits traits() const override { return {.elementwise = true}; }
   Value over_ranks(const OnRanks& at) const override {
@@ -65,9 +68,9 @@ ScatterLayout scatter_layout(const Type& table, const Type& indices) {
 
 /// `scatter_add` onto zeros: the sums of the rows that share an index.
 struct SumByIndex final : BuiltinOp {
-  explicit SumByIndex(Index groups) : count(groups) {}
+  explicit SumByIndex(Index groups) : BuiltinOp(kinds::sum_by_index), count(groups) {}
 
-  std::string name() const override { return "sum_by_index"; }
+  std::optional<Attributes> attributes() const override { return Attributes{{"count", count}}; }
   Type infer(const Inputs& inputs) const override {
     return {join({count}, inputs[1].shape().axes(inputs[0].rank())), inputs[1].dtype()};
   }
@@ -102,7 +105,8 @@ struct SumByIndex final : BuiltinOp {
 };
 
 struct Gather final : BuiltinOp {
-  std::string name() const override { return "gather"; }
+  Gather() : BuiltinOp(kinds::gather) {}
+
   Type infer(const Inputs& inputs) const override {
     return {join(inputs[1].shape(), inputs[0].shape().axes(1)), inputs[0].dtype()};
   }
@@ -140,7 +144,8 @@ struct Gather final : BuiltinOp {
 };
 
 struct ScatterAdd final : BuiltinOp {
-  std::string name() const override { return "scatter_add"; }
+  ScatterAdd() : BuiltinOp(kinds::scatter_add) {}
+
   Type infer(const Inputs& inputs) const override {
     require_float(inputs[0]);
     require_same_dtype(inputs[0], inputs[2]);
@@ -171,18 +176,20 @@ struct ScatterAdd final : BuiltinOp {
     return at.inputs[0] + at.combine(Combine::sum, apply_op(SumByIndex(at.local.shape()[0]),
                                                             {at.inputs[1], at.inputs[2]}));
   }
-  Value simplify(const Site& site) const override {
-    const SumByIndex sums(site.type.shape[0]);
-    const Inputs terms{site.inputs[1], site.inputs[2]};
-    if (sums.split({{terms[0].type(), terms[1].type()}, site.type}).cut.empty()) return {};
-    return site.inputs[0] + apply_op(sums, terms);
+  /// Many rows are summed apart from the table, so that threads can share them.
+  Value regroup(const Inputs& inputs, const Type& type) const override {
+    const SumByIndex sums(type.shape[0]);
+    if (sums.split({{inputs[1].type(), inputs[2].type()}, type}).cut.empty()) return {};
+    return inputs[0] + apply_op(sums, {inputs[1], inputs[2]});
   }
 };
 
 struct OneHot final : BuiltinOp {
-  OneHot(Index classes, DType result) : count(classes), dtype(result) {}
+  OneHot(Index classes, DType result) : BuiltinOp(kinds::one_hot), count(classes), dtype(result) {}
 
-  std::string name() const override { return "one_hot"; }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{{"count", count}, {"dtype", dtype}};
+  }
   Type infer(const Inputs& inputs) const override {
     return {join(inputs[0].shape(), {count}), dtype};
   }
@@ -212,6 +219,13 @@ Value checked_rows(const char* user, const Value& table, const Value& indices) {
 
 }  // namespace
 
+constinit const OpKind kinds::check_indices =
+    kind_of<CheckIndices, std::string, std::string, Index>("check_indices");
+constinit const OpKind kinds::sum_by_index = kind_of<SumByIndex, Index>("sum_by_index");
+constinit const OpKind kinds::gather = kind_of<Gather>("gather");
+constinit const OpKind kinds::scatter_add = kind_of<ScatterAdd>("scatter_add");
+constinit const OpKind kinds::one_hot = kind_of<OneHot, Index, DType>("one_hot");
+
 Value checked_indices(std::string user, const Value& indices, Index count) {
   if (indices.dtype() != DType::i32) {
     fail("{}: the indices {} hold {}; cast them to i32", user, indices, indices.dtype());
@@ -238,8 +252,6 @@ Value scatter_add(const Traced& table, const Traced& indices, const Traced& rows
   }
   return apply_op(ScatterAdd(), {table, checked, broadcast_to(rows, shape)});
 }
-
-bool is_scatter(const Value& x) { return x.op_as<SumByIndex>() != nullptr; }
 
 Value add_scatters(std::vector<Value> terms) {
   const auto sizes_of_indices = [](const Value& term) {

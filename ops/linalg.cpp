@@ -10,6 +10,8 @@
 #define Eigen weft_eigen  // NOLINT(readability-identifier-naming)
 // A caller's thread may have a small stack.
 #define EIGEN_STACK_ALLOCATION_LIMIT 4096
+// Its blocks decide the order of sums, so they must not follow this processor's caches.
+#define EIGEN_NO_CPUID
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 
@@ -61,6 +63,8 @@ Value triangle(const Value& a, double below, double on) {
 
 /// An op that is a function of each matrix in a stack, and of a right-hand side if it has one.
 struct MatrixOp : BuiltinOp {
+  using BuiltinOp::BuiltinOp;
+
   [[nodiscard]] virtual Matrix compute(const Matrix& a, const Matrix& b, DType dtype) const = 0;
 
   static void require_square(const Value& a) {
@@ -101,7 +105,8 @@ struct MatrixOp : BuiltinOp {
 };
 
 struct Solve final : MatrixOp {
-  std::string name() const override { return "solve"; }
+  Solve() : MatrixOp(kinds::solve) {}
+
   Type infer(const Inputs& inputs) const override {
     const Value& a = inputs[0];
     const Value& b = inputs[1];
@@ -126,7 +131,8 @@ struct Solve final : MatrixOp {
 };
 
 struct Cholesky final : MatrixOp {
-  std::string name() const override { return "cholesky"; }
+  Cholesky() : MatrixOp(kinds::cholesky) {}
+
   Type infer(const Inputs& inputs) const override {
     require_square(inputs[0]);
     return inputs[0].type();
@@ -151,7 +157,8 @@ struct Cholesky final : MatrixOp {
 };
 
 struct LogDeterminant final : MatrixOp {
-  std::string name() const override { return "logdet"; }
+  LogDeterminant() : MatrixOp(kinds::logdet) {}
+
   Type infer(const Inputs& inputs) const override {
     const Value& a = inputs[0];
     require_square(a);
@@ -173,6 +180,10 @@ struct LogDeterminant final : MatrixOp {
 };
 
 }  // namespace
+
+constinit const OpKind kinds::solve = kind_of<Solve>("solve");
+constinit const OpKind kinds::cholesky = kind_of<Cholesky>("cholesky");
+constinit const OpKind kinds::logdet = kind_of<LogDeterminant>("logdet");
 
 Value solve(const Traced& a, const Traced& b) {
   const CallSite site(a.place);

@@ -1,6 +1,7 @@
+#include <weft/graph/kernels/order.hpp>
+#include <weft/graph/memory.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
-#include <weft/ops/kernels/product.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
@@ -21,34 +22,40 @@ enum class Form : std::uint8_t {
   transposed_a,  ///< [..., m] by [..., n] gives [m, n].
 };
 
+/// With fewer rows than this, it does not pay to transpose B.
+constexpr Index few_rows = 4;
+/// A product of up to this many multiply-adds of whole vectors joins a region. Its call would cost
+/// about as much as its arithmetic.
+constexpr Index most_vectors_in_a_region = 256;
+
+const OpKind& kind_for(Summand summand) {
+  if (summand == Summand::product) return kinds::matmul;
+  return summand == Summand::squared_difference ? kinds::squared_distance
+                                                : kinds::weighted_difference;
+}
+
 /// A weighted difference has a third input, X, in the shape of the result.
-struct Product final : BuiltinOp {
-  Product(Form layout, int leading, Term kind = Term::product)
-      : form(layout), stacked(leading), term(kind) {}
+struct Product final : BuiltinOp, Expressible {
+  Product(Form layout, int leading, Summand kind = Summand::product)
+      : BuiltinOp(kind_for(kind)), form(layout), stacked(leading), summand(kind) {}
 
   [[nodiscard]] Value product(Form other, const Value& a, const Value& b) const {
     return apply_op(Product(other, stacked), {a, b});
-  }
-  /// Whether a tile of the output comes from some columns of `a`.
-  [[nodiscard]] bool cuts_columns() const {
-    return form == Form::transposed_a && stacked == 0 && !by_tiles;
   }
   [[nodiscard]] ProductLayout layout(const Signature& signature) const {
     const Shape& a = signature.inputs[0].shape;
     const Shape& c = signature.output.shape;
     const Index a_rows = a.axes(stacked, a.rank() - 1).size();
     if (form == Form::transposed_a) return {c[-2], c[-1], a_rows, 1, a[-1], false};
-    return {a_rows, c[-1], a[-1], a[-1], 1, form == Form::transposed_b};
+    ProductLayout sizes{a_rows, c[-1], a[-1], a[-1], 1, form == Form::transposed_b};
+    // The order of a sum must not depend on the tile.
+    const bool is_tile = stacked == 0 && signature.whole_rows > 0;
+    const Index all_rows = is_tile ? a_rows / a[0] * signature.whole_rows : a_rows;
+    sizes.by_dots = summand != Summand::weighted_difference && sizes.depth > 1 &&
+                    (sizes.columns == 1 || (sizes.b_transposed && all_rows < few_rows));
+    return sizes;
   }
 
-  std::string name() const override {
-    switch (term) {
-      case Term::product: return "matmul";
-      case Term::squared_difference: return "squared_distance";
-      case Term::weighted_difference: return "weighted_difference";
-    }
-    fail("the term {} is unknown", static_cast<int>(term));
-  }
   Type infer(const Inputs& inputs) const override {
     require_float(inputs[0]);
     require_same_dtype(inputs[0], inputs[1]);
@@ -61,12 +68,14 @@ struct Product final : BuiltinOp {
 
   Kernel kernel(const Signature& signature) const override {
     const ProductLayout sizes = layout(signature);
-    const ProductFunction function = product_loop(sizes, term, signature.output.dtype).function;
+    const ProductFunction function = product_loop(sizes, summand, signature.output.dtype).function;
     const Index bytes = element_bytes(signature.output.dtype);
     if (stacked == 0) {
       // Pointer 3 is the third input. Without an X, the output at pointer 0 stands in for it.
-      const std::size_t x = term == Term::weighted_difference ? 3 : 0;
-      return [=, shift = cuts_columns() ? bytes : 0](Operands at) {
+      const std::size_t x = summand == Summand::weighted_difference ? 3 : 0;
+      // A tile of the output may come from some columns of all of `a`.
+      const bool cuts_columns = form == Form::transposed_a && sizes.rows < sizes.a_depth_step;
+      return [=, shift = cuts_columns ? bytes : 0](Operands at) {
         function(sizes, {at.input<std::byte>(0) + at.first_row * shift, at.input<void>(1),
                          at.pointers[x], at.output<void>(), at.scratch});
       };
@@ -81,18 +90,33 @@ struct Product final : BuiltinOp {
     };
   }
   Index scratch_bytes(const Signature& signature) const override {
-    return product_loop(layout(signature), term, signature.output.dtype).scratch_bytes;
+    return product_loop(layout(signature), summand, signature.output.dtype).scratch_bytes;
+  }
+
+  bool can_express(const Signature& signature) const override {
+    const ProductLayout sizes = layout(signature);
+    const Index ways = ways_of(signature.output.dtype);
+    const Index vectors = sizes.by_dots ? sizes.columns * divide_up(sizes.depth, ways)
+                                        : sizes.depth * divide_up(sizes.columns, ways);
+    const bool runs_along_memory = sizes.by_dots || (!sizes.b_transposed && sizes.columns > 1);
+    return stacked == 0 && summand != Summand::weighted_difference && runs_along_memory &&
+           sizes.depth <= max_panel_depth && sizes.rows * vectors <= most_vectors_in_a_region;
+  }
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& signature) const override {
+    return terms.product({layout(signature), summand}, inputs[0], inputs[1]);
   }
 
   Value gradient(const Backward& at) const override {
-    if (term == Term::weighted_difference) return difference_gradient(at);
+    if (summand == Summand::weighted_difference) return difference_gradient(at);
     const Value a = at.input == 0 ? at.inputs[0] : without_ignored_rows(at);
     const Value& b = at.inputs[1];
     const Value& g = at.adjoint;
     using enum Form;
-    if (term == Term::squared_difference) {
+    if (summand == Summand::squared_difference) {
       // 2 sum_j g_ij (a_i - b_j), and its mirror. As two products, it would cancel away its digits.
-      const Product differences(at.input == 0 ? plain : transposed_a, 0, Term::weighted_difference);
+      const Product differences(at.input == 0 ? plain : transposed_a, 0,
+                                Summand::weighted_difference);
       return 2 * apply_op(differences, at.input == 0 ? Inputs{g, b, a} : Inputs{g, a, b});
     }
     switch (form) {
@@ -135,7 +159,15 @@ struct Product final : BuiltinOp {
 
   std::optional<Attributes> attributes() const override {
     return Attributes{attribute("form", form), attribute("stacked", stacked),
-                      attribute("by_tiles", by_tiles)};
+                      attribute("summand", summand)};
+  }
+
+  /// A result over very many rows is summed as they come, so that they need not be stored: if it is
+  /// small, or if the rows would take more room than the totals of 64 chunks, in double.
+  static bool is_summed_in_blocks(const ProductLayout& sizes) {
+    const Index result = sizes.rows * sizes.columns;
+    const bool saves_room = sizes.depth * (sizes.rows + sizes.columns) > 128 * result;
+    return sizes.depth > 1024 && (result <= 32768 || saves_room);
   }
 
   Split split(const Signature& signature) const override {
@@ -144,11 +176,14 @@ struct Product final : BuiltinOp {
     if (form != Form::transposed_a && a.rank() == 1) return {};
     // Every tile reads all of b, and the farther away that is, the more rows it takes to repay it.
     const Index rows = std::clamp<Index>(signature.inputs[1].bytes() / 8192, 32, 256);
-    const bool has_x = term == Term::weighted_difference;
+    const bool has_x = summand == Summand::weighted_difference;
     using Cut = std::vector<std::size_t>;
-    if (cuts_columns()) return {Split::Kind::rows, has_x ? Cut{2} : Cut{}, rows};
     const Index inner_rows = std::max<Index>(a.axes(1, a.rank() - 1).size(), 1);
-    if (by_tiles) return {Split::Kind::sum_of_rows, {0, 1}, std::max<Index>(256 / inner_rows, 1)};
+    if (form == Form::transposed_a) {
+      if (!is_summed_in_blocks(layout(signature)))
+        return {Split::Kind::rows, has_x ? Cut{2} : Cut{}, rows};
+      return {Split::Kind::sum_of_rows, {0, 1}, std::max<Index>(256 / inner_rows, 1)};
+    }
     return {Split::Kind::rows, has_x ? Cut{0, 2} : Cut{0}, std::max<Index>(rows / inner_rows, 1)};
   }
 
@@ -168,45 +203,50 @@ struct Product final : BuiltinOp {
     return contracts_rows ? at.combine(Combine::sum, at.local) : at.local;
   }
 
+  /// A constant is transposed once, by folding, rather than in every run.
+  [[nodiscard]] Value with_constant_transposed(const Inputs& inputs, const Type& type) const {
+    const bool pays = form == Form::transposed_b && inputs[1].node().kind == Node::Kind::constant &&
+                      type.shape[-1] >= 8;
+    return pays ? apply_op(Product(Form::plain, stacked, summand),
+                           {inputs[0], swap_axes(inputs[1], -2, -1)})
+                : Value();
+  }
+
+  /// Reads a transposed matrix as it lies.
+  Value regroup(const Inputs& inputs, const Type& type) const override {
+    if (summand == Summand::weighted_difference) return {};
+    const auto again = [&](Form other, const Inputs& operands) {
+      const Product op(other, stacked, summand);
+      const Value better = op.regroup(operands, type);
+      return better.empty() ? apply_op(op, operands) : better;
+    };
+    const Value& a = inputs[0];
+    const Value& b = inputs[1];
+    if (const Value source = before_matrix_transpose(b);
+        !source.empty() && form != Form::transposed_a)
+      return again(form == Form::plain ? Form::transposed_b : Form::plain, {a, source});
+    if (const Value source = before_matrix_transpose(a);
+        !source.empty() && summand == Summand::product && form != Form::transposed_b &&
+        a.rank() == stacked + 2)
+      return again(form == Form::plain ? Form::transposed_a : Form::plain, {source, b});
+    return with_constant_transposed(inputs, type);
+  }
+
   Value simplify(const Site& site) const override {
     const Value& a = site.inputs[0];
     const Value& b = site.inputs[1];
     const ProductLayout sizes = layout({{a.type(), b.type()}, site.type});
-    if (sizes.depth == 1 && stacked == 0 && term == Term::product) {
+    if (sizes.depth == 1 && stacked == 0 && summand == Summand::product) {
       return reshape(reshape(a, {sizes.rows, 1}) * reshape(b, {sizes.columns}), site.type.shape);
     }
-    if (const Value source = before_matrix_transpose(b);
-        !source.empty() && form != Form::transposed_a && term != Term::weighted_difference) {
-      return apply_op(
-          Product(form == Form::plain ? Form::transposed_b : Form::plain, stacked, term),
-          {a, source});
-    }
-    if (const Value source = before_matrix_transpose(a); !source.empty() && term == Term::product &&
-                                                         form != Form::transposed_b &&
-                                                         a.rank() == stacked + 2) {
-      return product(form == Form::plain ? Form::transposed_a : Form::plain, source, b);
-    }
-    // A constant is transposed once, by folding, rather than in every run.
-    if (form == Form::transposed_b && b.node().kind == Node::Kind::constant && sizes.columns >= 8) {
-      return apply_op(Product(Form::plain, stacked, term), {a, swap_axes(b, -2, -1)});
-    }
-    // A result over very many rows is summed tile by tile, so that they need not be stored: if it
-    // is small, or if the rows would take more room than the partial sums of 64 tasks, in double.
-    const Index result = sizes.rows * sizes.columns;
-    const bool saves_room = sizes.depth * (sizes.rows + sizes.columns) > 128 * result;
-    if (cuts_columns() && sizes.depth > 1024 && (result <= 32768 || saves_room)) {
-      Product tiled = *this;
-      tiled.by_tiles = true;
-      return apply_op(tiled, site.inputs);
-    }
-    return {};
+    // Folding may have made a constant since `regroup`. Now the order of the sums must stay.
+    return sizes.by_dots ? Value() : with_constant_transposed(site.inputs, site.type);
   }
 
   Form form;
   /// How many leading axes number separate products.
   int stacked;
-  Term term;
-  bool by_tiles = false;
+  Summand summand;
 };
 
 /// For stacks of matrices: the shape that the axes before the last two broadcast to.
@@ -224,6 +264,12 @@ Shape stack_shape(const Value& a, const Value& b) {
 }
 
 }  // namespace
+
+constinit const OpKind kinds::matmul = kind_of<Product, Form, int, Summand>("matmul");
+constinit const OpKind kinds::squared_distance =
+    kind_of<Product, Form, int, Summand>("squared_distance");
+constinit const OpKind kinds::weighted_difference =
+    kind_of<Product, Form, int, Summand>("weighted_difference");
 
 Value matmul(const Traced& a, const Traced& b) {
   const CallSite site(a.place);
@@ -249,7 +295,7 @@ Value squared_distance(const Traced& x, const Traced& w) {
   if (x.rank() == 0 || w.rank() != 2 || x.shape()[-1] != w.shape()[1]) {
     fail("squared_distance: {} and {} must be rows of the same length", x, w);
   }
-  return apply_op(Product(Form::transposed_b, 0, Term::squared_difference), {x, w});
+  return apply_op(Product(Form::transposed_b, 0, Summand::squared_difference), {x, w});
 }
 
 }  // namespace weft

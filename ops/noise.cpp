@@ -14,9 +14,11 @@ namespace {
 Value draw(Graph graph, const Type& type, const Value& owner);
 
 struct Uniform final : BuiltinOp {
-  Uniform(const Type& result, Random source) : type(result), stream(source) {}
+  Uniform(const Shape& shape, DType dtype, Random source)
+      : BuiltinOp(kinds::random_uniform), type{shape, dtype}, stream(source) {}
+  Uniform(const Shape& shape, DType dtype, Index state)
+      : Uniform(shape, dtype, std::bit_cast<Random>(state)) {}
 
-  std::string name() const override { return "random_uniform"; }
   Type infer(const Inputs& /*inputs*/) const override { return type; }
   Kernel kernel(const Signature& signature) const override {
     const Shape& shape = signature.output.shape;
@@ -35,18 +37,23 @@ struct Uniform final : BuiltinOp {
     });
   }
   Value gradient(const Backward& /*at*/) const override { return {}; }
-  std::optional<Attributes> attributes() const override { return std::nullopt; }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{
+        {"shape", type.shape}, {"dtype", type.dtype}, {"stream", std::bit_cast<Index>(stream)}};
+  }
   Traits traits() const override { return {.never_throws = true, .random = true}; }
   Value redraw(const Value& node, const Inputs& inputs) const override {
     return draw(node.graph(), node.type(), inputs.size() > 1 ? inputs[1] : Value());
   }
   Value simplify(const Site& site) const override {
-    return site.inputs.size() > 1 ? apply_op(Uniform(site.type, stream), {site.inputs[0]})
-                                  : Value();
+    return site.inputs.size() > 1
+               ? apply_op(Uniform(site.type.shape, site.type.dtype, stream), {site.inputs[0]})
+               : Value();
   }
   Value over_ranks(const OnRanks& at) const override {
-    return type.shape.has_batch() ? apply_op(Uniform(type, stream.split(at.rank)), at.inputs)
-                                  : at.local;
+    return type.shape.has_batch()
+               ? apply_op(Uniform(type.shape, type.dtype, stream.split(at.rank)), at.inputs)
+               : at.local;
   }
   Split split(const Signature& /*signature*/) const override { return Split::rows({}); }
   double cost(const Signature& signature) const override {
@@ -64,11 +71,14 @@ Value draw(Graph graph, const Type& type, const Value& owner) {
       graph.state(name + ".step", Tensor::zeros({}, DType::f64), VariableRole::draw_count);
   graph.update_when_read(
       {count, owner.empty() ? count + 1 : count + cast_like(graph.training(), count)});
-  return apply_op(Uniform(type, graph.random(name)),
+  return apply_op(Uniform(type.shape, type.dtype, graph.random(name)),
                   owner.empty() ? Inputs{count} : Inputs{count, owner});
 }
 
 }  // namespace
+
+constinit const OpKind kinds::random_uniform =
+    kind_of<Uniform, Shape, DType, Index>("random_uniform");
 
 Value random_uniform(Graph graph, const Shape& shape, std::source_location place) {
   const CallSite site(place);

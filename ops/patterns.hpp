@@ -11,24 +11,21 @@ namespace weft {
 /// What `x` is the identity of, or else `x`.
 Value before_identity(Value x);
 
-bool is_stop_gradient(const Value& x);
+/// What `x` is a broadcast of, or else `x`.
+Value before_broadcast(const Value& x);
 
 /// If `x` swaps the last two axes of another Value, that Value; or else an empty one.
-Value before_matrix_transpose(const Value& x);
+Value before_matrix_transpose(Value x);
 
 /// If `indices` comes from `argmax` or `argmin`, the number of positions that it chose among.
 std::optional<Index> positions_among(const Value& indices);
-
-bool is_pad(const Value& x);
 
 /// The sum of results of `pad` that have one shape. Those that do not overlap are joined instead,
 /// so that their zeros are never made.
 Value add_pads(std::vector<Value> terms);
 
-/// Whether `x` is the gradient of a `gather`.
-bool is_scatter(const Value& x);
-
-/// The sum of such gradients of one table. Those with indices of one shape are scattered together.
+/// The sum of gradients of `gather` by one table. Those with indices of one shape are scattered
+/// together.
 Value add_scatters(std::vector<Value> terms);
 
 }  // namespace weft

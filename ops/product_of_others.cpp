@@ -10,9 +10,8 @@ namespace {
 /// the same recurrence backwards.
 struct Recurrence final : BuiltinOp {
   Recurrence(int from, int to, bool backwards, double initial)
-      : first(from), last(to), reversed(backwards), start(initial) {}
+      : BuiltinOp(kinds::recurrence), first(from), last(to), reversed(backwards), start(initial) {}
 
-  std::string name() const override { return "recurrence"; }
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   Kernel kernel(const Signature& signature) const override {
     const Slabs slabs(signature.output.shape, first, last);
@@ -56,6 +55,9 @@ struct Recurrence final : BuiltinOp {
 };
 
 }  // namespace
+
+constinit const OpKind kinds::recurrence =
+    kind_of<Recurrence, int, int, bool, double>("recurrence");
 
 Value product_of_others(const Value& x, int first, int last) {
   const Inputs inputs{x, zeros_like(x)};

@@ -1,8 +1,8 @@
+#include <weft/graph/kernels/order.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/identity.hpp>
-#include <weft/ops/kernels/reduce.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/product_of_others.hpp>
 #include <weft/ops/reduce.hpp>
@@ -11,22 +11,43 @@
 #include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
+#include <algorithm>
+#include <cstring>
+
 namespace weft {
 namespace {
 
-/// A sum over more rows than this is taken tile by tile, so its terms need not all be stored.
+/// A sum over more rows than this is taken block by block, so its terms need not all be stored.
 constexpr Index many_rows = 1024;
+/// Up to this many elements, `argmax` as two folds is faster than a call of its own kernel.
+constexpr Index few_elements = 512;
+/// A region sums narrow rows a column at a time, which pays for this many columns.
+constexpr Index most_columns_in_a_region = 8;
+
+const OpKind& kind_for(Reduction reduction) {
+  switch (reduction) {
+    case Reduction::sum: return kinds::sum;
+    case Reduction::prod: return kinds::prod;
+    case Reduction::max: return kinds::max;
+    case Reduction::min: return kinds::min;
+    case Reduction::argmax: return kinds::argmax;
+    case Reduction::argmin: return kinds::argmin;
+  }
+  fail("the reduction {} is unknown", static_cast<int>(reduction));
+}
 
 /// Reduces the axes from `first` up to but not including `last`.
-struct Reduce final : BuiltinOp {
-  Reduce(Reduction kind, int from, int to) : reduction(kind), first(from), last(to) {}
+struct Reduce final : BuiltinOp, Expressible {
+  Reduce(Reduction kind, int from, int to)
+      : BuiltinOp(kind_for(kind)), reduction(kind), first(from), last(to) {}
 
   [[nodiscard]] bool locates() const {
     return reduction == Reduction::argmax || reduction == Reduction::argmin;
   }
-  /// Whether a tile of the output comes from some columns of all rows of the input.
-  [[nodiscard]] bool cuts_columns(const Signature& signature) const {
-    return first == 0 && !by_tiles && signature.output.shape.rank() > 0;
+  /// As ReduceLayout::interleaved.
+  [[nodiscard]] bool is_interleaved(const Slabs& slabs) const {
+    return reduction == Reduction::sum && first == 0 && slabs.inner > 1 &&
+           slabs.inner <= most_narrow_columns;
   }
   /// A Value of the output's shape, with the reduced axes back in place at size 1.
   [[nodiscard]] Value aligned(const Value& reduced) const {
@@ -35,17 +56,6 @@ struct Reduce final : BuiltinOp {
     return result;
   }
 
-  std::string name() const override {
-    switch (reduction) {
-      case Reduction::sum: return "sum";
-      case Reduction::prod: return "prod";
-      case Reduction::max: return "max";
-      case Reduction::min: return "min";
-      case Reduction::argmax: return "argmax";
-      case Reduction::argmin: return "argmin";
-    }
-    fail("the reduction {} is unknown", static_cast<int>(reduction));
-  }
   Type infer(const Inputs& inputs) const override {
     const Shape& shape = inputs[0].shape();
     return {join(shape.axes(0, first), shape.axes(last)),
@@ -57,15 +67,55 @@ struct Reduce final : BuiltinOp {
     if (locates() && (slabs.count == 0 || slabs.count > std::numeric_limits<std::int32_t>::max())) {
       fail("{}: cannot choose among {} elements", name(), slabs.count);
     }
+    // A tile of the output may come from some columns of all rows of the input.
     const Index inner = signature.output.shape.axes(first).size();
-    const ReduceLayout layout{slabs.outer, slabs.count, inner, slabs.inner};
-    const ReduceFunction function = reduce_function(layout, reduction, input.dtype);
     const Index row_bytes =
-        cuts_columns(signature) ? Type{signature.output.shape, input.dtype}.row_bytes() : 0;
+        inner < slabs.inner ? Type{signature.output.shape, input.dtype}.row_bytes() : 0;
+    if (slabs.count == 1 && !locates()) {
+      return [row_bytes, bytes = signature.output.bytes()](Operands at) {
+        std::memcpy(at.output<void>(), at.input<std::byte>(0) + at.first_row * row_bytes, bytes);
+      };
+    }
+    const ReduceLayout layout{slabs.outer, slabs.count, inner, slabs.inner, is_interleaved(slabs)};
+    const ReduceFunction function = reduce_function(layout, reduction, input.dtype);
+    if (layout.interleaved) {
+      return [=, bytes = signature.output.bytes()](Operands at) {
+        alignas(double) std::array<std::byte, most_narrow_columns * sizeof(double)> all{};
+        function(layout, at.input<void>(0), all.data());
+        std::memcpy(at.output<void>(), all.data() + at.first_row * row_bytes, bytes);
+      };
+    }
     return [=](Operands at) {
       function(layout, at.input<std::byte>(0) + at.first_row * row_bytes, at.output<void>());
     };
   }
+
+  bool can_express(const Signature& signature) const override {
+    const Slabs slabs(signature.inputs[0].shape, first, last);
+    if (locates()) return slabs.inner == 1 && slabs.outer * slabs.count <= few_elements;
+    if (is_interleaved(slabs)) return slabs.inner <= most_columns_in_a_region;
+    return reduction != Reduction::prod && (slabs.inner == 1 || slabs.count <= longest_chain);
+  }
+  bool prefers_its_kernel() const override { return true; }
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& signature) const override {
+    const Type& type = signature.inputs[0];
+    const Slabs slabs(type.shape, first, last);
+    if (!locates()) return terms.fold({reduction, is_interleaved(slabs)}, inputs[0], first, last);
+    // The least position whose element is the extreme, or is NaN.
+    const auto apply = [&](const FunctionKind& kind, std::vector<TermId> arguments) {
+      return terms.call(kind.function, std::move(arguments));
+    };
+    const TermId x = terms.reshape(inputs[0], {slabs.outer, slabs.count});
+    const TermId best =
+        terms.fold({reduction == Reduction::argmax ? Reduction::max : Reduction::min}, x, 1, 2);
+    const TermId loses =
+        apply(kinds::subtract, {apply(kinds::equal, {x, x}), apply(kinds::equal, {x, best})});
+    const TermId places = apply(kinds::where, {loses, terms.number(few_elements, {{}, type.dtype}),
+                                               terms.positions(slabs.count, type.dtype)});
+    return terms.convert(terms.fold({Reduction::min}, places, 1, 2), DType::i32);
+  }
+
   Value gradient(const Backward& at) const override {
     const Value& x = at.inputs[0];
     const Value adjoint = aligned(at.adjoint);
@@ -75,13 +125,19 @@ struct Reduce final : BuiltinOp {
     return keep(adjoint / aligned(sum_axes(wins, first, last)), wins);
   }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("first", first), attribute("last", last),
-                      attribute("by_tiles", by_tiles)};
+    return Attributes{attribute("reduction", reduction), attribute("first", first),
+                      attribute("last", last)};
   }
-  Split split(const Signature& /*signature*/) const override {
+  Split split(const Signature& signature) const override {
     if (first > 0) return Split::rows({0});
-    if (by_tiles) return Split::sum_of_rows({0});
-    return {.kind = Split::Kind::rows, .preferred_rows = 64};
+    const Shape& shape = signature.inputs[0].shape;
+    if (reduction != Reduction::sum || last == 0 || shape[0] <= many_rows)
+      return {.kind = Split::Kind::rows, .preferred_rows = 64};
+    // A block of wide rows is one chain for each column, so that a region can take it.
+    const Index row_size = std::max<Index>(shape.axes(1).size(), 1);
+    const Index most_rows =
+        signature.output.shape.size() > most_narrow_columns ? longest_chain : 256;
+    return {Split::Kind::sum_of_rows, {0}, std::clamp<Index>(32'768 / row_size, 2, most_rows)};
   }
   int independent_axes(const Value& /*node*/, std::size_t /*input*/) const override {
     return first;
@@ -96,22 +152,18 @@ struct Reduce final : BuiltinOp {
   }
   Value simplify(const Site& site) const override {
     const Value& x = site.inputs[0];
-    if (!locates() && Slabs(x.shape(), first, last).count == 1) return reshape(x, site.type.shape);
-    const bool adds_rows = reduction == Reduction::sum && first == 0 && last > 0;
-    if (by_tiles || !adds_rows || x.shape()[0] <= many_rows) return {};
-    Reduce tiled = *this;
-    tiled.by_tiles = true;
-    return apply_op(tiled, site.inputs);
+    const bool changes_nothing = !locates() && Slabs(x.shape(), first, last).count == 1;
+    return changes_nothing ? reshape(x, site.type.shape) : Value();
   }
 
   Reduction reduction;
   int first;
   int last;
-  bool by_tiles = false;
 };
 
 struct SumOverRanks final : BuiltinOp {
-  std::string name() const override { return "sum_over_ranks"; }
+  SumOverRanks() : BuiltinOp(kinds::sum_over_ranks) {}
+
   Type infer(const Inputs& inputs) const override {
     if (inputs[0].shape().has_batch())
       fail("{} has rows, whose number differs among ranks; sum it over them", inputs[0]);
@@ -135,7 +187,7 @@ Value reduce(Reduction reduction, const Traced& x) { return reduce(reduction, x,
 
 Value reduce_axis(Reduction reduction, const Traced& x, Axis axis, bool keep_axis) {
   const CallSite site(x.place);
-  const int position = resolve_axis(Reduce(reduction, 0, 0).name(), x, axis);
+  const int position = resolve_axis(kind_for(reduction).name, x, axis);
   const Value result = reduce(reduction, x, position, position + 1);
   return keep_axis ? expand_dims(result, position) : result;
 }
@@ -157,6 +209,14 @@ Value less_its_mean(const Value& x, const Mean& mean_of) {
 }
 
 }  // namespace
+
+constinit const OpKind kinds::sum = kind_of<Reduce, Reduction, int, int>("sum");
+constinit const OpKind kinds::prod = kind_of<Reduce, Reduction, int, int>("prod");
+constinit const OpKind kinds::max = kind_of<Reduce, Reduction, int, int>("max");
+constinit const OpKind kinds::min = kind_of<Reduce, Reduction, int, int>("min");
+constinit const OpKind kinds::argmax = kind_of<Reduce, Reduction, int, int>("argmax");
+constinit const OpKind kinds::argmin = kind_of<Reduce, Reduction, int, int>("argmin");
+constinit const OpKind kinds::sum_over_ranks = kind_of<SumOverRanks>("sum_over_ranks");
 
 Value sum(const Traced& x) { return reduce(Reduction::sum, x); }
 Value prod(const Traced& x) { return reduce(Reduction::prod, x); }

@@ -1,8 +1,9 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
-#include <weft/ops/formula.hpp>
 #include <weft/ops/identity.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
@@ -14,9 +15,8 @@ Index batch_axes(const Shape& shape) { return std::count(shape.begin(), shape.en
 Index fixed_elements(const Shape& shape) { return shape.with_batch(1).size(); }
 
 struct Reshape final : BuiltinOp {
-  explicit Reshape(const Shape& target) : shape(target) {}
+  explicit Reshape(const Shape& target) : BuiltinOp(kinds::reshape), shape(target) {}
 
-  std::string name() const override { return "reshape"; }
   Type infer(const Inputs& inputs) const override {
     const Value& x = inputs[0];
     if (batch_axes(x.shape()) != batch_axes(shape)) {
@@ -37,6 +37,7 @@ struct Reshape final : BuiltinOp {
   Value gradient(const Backward& at) const override {
     return reshape(at.adjoint, at.inputs[0].shape());
   }
+  std::optional<Attributes> attributes() const override { return Attributes{{"shape", shape}}; }
   Traits traits() const override { return {.view = true, .never_throws = true}; }
   Value simplify(const Site& site) const override {
     const Value source = before_broadcast(site.inputs[0]);
@@ -48,21 +49,24 @@ struct Reshape final : BuiltinOp {
 };
 
 struct BatchSize final : BuiltinOp {
-  explicit BatchSize(DType result) : dtype(result) {}
+  explicit BatchSize(DType result) : BuiltinOp(kinds::row_count), dtype(result) {}
 
-  std::string name() const override { return "row_count"; }
   Type infer(const Inputs& /*inputs*/) const override { return {{}, dtype}; }
   Kernel kernel(const Signature& signature) const override {
     return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
       return [rows = static_cast<T>(signature.batch_rows)](Operands at) { *at.output<T>() = rows; };
     });
   }
+  std::optional<Attributes> attributes() const override { return Attributes{{"dtype", dtype}}; }
   Value over_ranks(const OnRanks& at) const override { return at.combine(Combine::sum, at.local); }
 
   DType dtype;
 };
 
 }  // namespace
+
+constinit const OpKind kinds::reshape = kind_of<Reshape, Shape>("reshape");
+constinit const OpKind kinds::row_count = kind_of<BatchSize, DType>("row_count");
 
 Value reshape(const Traced& x, const Shape& shape) {
   const CallSite site(x.place);

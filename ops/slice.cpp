@@ -12,14 +12,9 @@
 namespace weft {
 namespace {
 
-/// The bytes from one index of the axes before `axis` to the next.
-Index slab_bytes(const Type& type, int axis) {
-  return Type{type.shape.axes(axis), type.dtype}.bytes();
-}
-
 /// An op along one axis, whose rows are independent if that is not the first.
-struct AlongAxis : BuiltinOp {
-  explicit AlongAxis(int position) : axis(position) {}
+struct AlongAxis : ExpressedOp {
+  AlongAxis(const OpKind& kind, int position) : ExpressedOp(kind), axis(position) {}
 
   Split split(const Signature& signature) const override {
     std::vector<std::size_t> all(signature.inputs.size());
@@ -28,29 +23,22 @@ struct AlongAxis : BuiltinOp {
   }
   int independent_axes(const Value& /*node*/, std::size_t /*input*/) const override { return axis; }
   double cost(const Signature& signature) const override {
-    return 0.1 * static_cast<double>(signature.output.shape.size());
+    return 0.03 * static_cast<double>(signature.output.shape.size());
   }
 
   int axis;
 };
 
 struct Slice final : AlongAxis {
-  Slice(int position, Index from, Index to) : AlongAxis(position), first(from), last(to) {}
+  Slice(int position, Index from, Index to)
+      : AlongAxis(kinds::slice, position), first(from), last(to) {}
 
-  std::string name() const override { return "slice"; }
   Type infer(const Inputs& inputs) const override {
     return {inputs[0].shape().with(axis, last - first), inputs[0].dtype()};
   }
-  Kernel kernel(const Signature& signature) const override {
-    const Index slabs = Slabs(signature.output.shape, axis).outer;
-    const Index start = first * slab_bytes(signature.output, axis + 1);
-    const Index from = slab_bytes(signature.inputs[0], axis);
-    const Index to = slab_bytes(signature.output, axis);
-    return [=](Operands at) {
-      for (Index i = 0; i < slabs; ++i) {
-        std::copy_n(at.input<std::byte>(0) + i * from + start, to, at.output<std::byte>() + i * to);
-      }
-    };
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& /*signature*/) const override {
+    return terms.slice(inputs[0], axis, first, last);
   }
   Value gradient(const Backward& at) const override {
     return pad(at.adjoint, axis, first, at.inputs[0].shape()[axis] - last);
@@ -64,25 +52,20 @@ struct Slice final : AlongAxis {
 };
 
 struct Pad final : AlongAxis {
-  Pad(int position, Index front, Index back) : AlongAxis(position), before(front), after(back) {}
+  Pad(int position, Index front, Index back)
+      : AlongAxis(kinds::pad, position), before(front), after(back) {}
 
-  std::string name() const override { return "pad"; }
   Type infer(const Inputs& inputs) const override {
     const Shape& shape = inputs[0].shape();
     return {shape.with(axis, before + shape[axis] + after), inputs[0].dtype()};
   }
-  Kernel kernel(const Signature& signature) const override {
-    const Index slabs = Slabs(signature.output.shape, axis).outer;
-    const Index start = before * slab_bytes(signature.output, axis + 1);
-    const Index from = slab_bytes(signature.inputs[0], axis);
-    const Index to = slab_bytes(signature.output, axis);
-    return [=](Operands at) {
-      std::fill_n(at.output<std::byte>(), slabs * to, std::byte{0});
-      for (Index i = 0; i < slabs; ++i) {
-        std::copy_n(at.input<std::byte>(0) + i * from, from,
-                    at.output<std::byte>() + i * to + start);
-      }
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& /*signature*/) const override {
+    const Type type = terms[inputs[0]].type;
+    const auto zeros = [&](Index count) {
+      return terms.number(0, {type.shape.with(axis, count), type.dtype});
     };
+    return terms.join({zeros(before), inputs[0], zeros(after)}, axis);
   }
   Value gradient(const Backward& at) const override {
     return slice(at.adjoint, axis, before, before + at.inputs[0].shape()[axis]);
@@ -97,45 +80,34 @@ struct Pad final : AlongAxis {
 };
 
 struct Concatenate final : AlongAxis {
-  Concatenate(int position, const Inputs& parts) : AlongAxis(position) {
-    const Shape others = parts[0].shape().with(axis, 0);
-    for (const Value& part : parts) {
-      if (part.rank() != others.rank() || part.shape().with(axis, 0) != others) {
-        fail("concatenate: {} and {} may differ only along axis {}", parts[0], part, axis);
-      }
-      starts.push_back(starts.back() + fixed_size("concatenate", part, axis));
-    }
-  }
+  Concatenate(int position, std::vector<Index> bounds)
+      : AlongAxis(kinds::concatenate, position), starts(std::move(bounds)) {}
 
-  std::string name() const override { return "concatenate"; }
   Type infer(const Inputs& inputs) const override {
     for (const Value& part : inputs) require_same_dtype(inputs[0], part);
     return {inputs[0].shape().with(axis, starts.back()), inputs[0].dtype()};
   }
-  Kernel kernel(const Signature& signature) const override {
-    std::vector<Index> bytes;
-    for (const Type& part : signature.inputs) bytes.push_back(slab_bytes(part, axis));
-    return [bytes, slabs = Slabs(signature.output.shape, axis).outer](Operands at) {
-      auto* to = at.output<std::byte>();
-      for (Index i = 0; i < slabs; ++i) {
-        for (std::size_t part = 0; part < bytes.size(); ++part) {
-          to = std::copy_n(at.input<std::byte>(part) + i * bytes[part], bytes[part], to);
-        }
-      }
-    };
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& /*signature*/) const override {
+    return terms.join({inputs.begin(), inputs.end()}, axis);
   }
   Value gradient(const Backward& at) const override {
     return slice(at.adjoint, axis, starts[at.input], starts[at.input + 1]);
   }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("axis", axis)};
+    return Attributes{attribute("axis", axis), attribute("starts", starts)};
   }
 
   /// Where each part starts along the axis, and where the last ends.
-  std::vector<Index> starts{0};
+  std::vector<Index> starts;
 };
 
 }  // namespace
+
+constinit const OpKind kinds::slice = kind_of<Slice, int, Index, Index>("slice");
+constinit const OpKind kinds::pad = kind_of<Pad, int, Index, Index>("pad");
+constinit const OpKind kinds::concatenate =
+    kind_of<Concatenate, int, std::vector<Index>>("concatenate");
 
 Value slice(const Traced& x, Axis axis, Index first, Index last) {
   const CallSite site(x.place);
@@ -164,7 +136,16 @@ Value concatenate(const std::vector<Value>& parts, Axis axis, std::source_locati
   const CallSite site(place);
   if (parts.empty()) fail("concatenate: there is nothing to join");
   const int position = resolve_axis("concatenate", parts[0], axis);
-  return parts.size() == 1 ? identity(parts[0]) : apply_op(Concatenate(position, parts), parts);
+  if (parts.size() == 1) return identity(parts[0]);
+  const Shape others = parts[0].shape().with(position, 0);
+  std::vector<Index> starts{0};
+  for (const Value& part : parts) {
+    if (part.rank() != others.rank() || part.shape().with(position, 0) != others) {
+      fail("concatenate: {} and {} may differ only along axis {}", parts[0], part, position);
+    }
+    starts.push_back(starts.back() + fixed_size("concatenate", part, position));
+  }
+  return apply_op(Concatenate(position, std::move(starts)), parts);
 }
 
 Value stack(const std::vector<Value>& parts, Axis axis, std::source_location place) {
@@ -180,8 +161,6 @@ std::vector<Value> unstack(const Traced& x, Axis axis) {
   for (Index i = 0; i < std::ssize(parts); ++i) parts[i] = squeeze(slice(x, axis, i, i + 1), axis);
   return parts;
 }
-
-bool is_pad(const Value& x) { return x.op_as<Pad>() != nullptr; }
 
 Value add_pads(std::vector<Value> terms) {
   if (terms.size() == 1) return terms[0];

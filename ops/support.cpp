@@ -3,11 +3,6 @@
 
 namespace weft {
 
-bool is_op(const Value& x, std::string_view name) {
-  const auto* op = x.op_as<BuiltinOp>();
-  return op != nullptr && op->name() == name;
-}
-
 Value along_rows(const Value& mask, const Value& x) {
   Shape shape = mask.shape();
   while (shape.rank() < x.rank()) shape.push_back(1);

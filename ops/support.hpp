@@ -1,43 +1,11 @@
 #pragma once
 
-#include <weft/graph/node.hpp>
+#include <weft/ops/builtin.hpp>
 
 namespace weft {
 
-/// The base of built-in ops. Unless they say otherwise they have no attributes, never throw, take
-/// a time in proportion to the memory that they touch, and do not mix the rows of a batch.
-struct BuiltinOp : Op {
-  [[nodiscard]] std::optional<Attributes> attributes() const override { return Attributes{}; }
-  [[nodiscard]] bool attributes_are_complete() const override { return true; }
-  [[nodiscard]] Traits traits() const override { return {.never_throws = true}; }
-  [[nodiscard]] double cost(const Signature& signature) const override {
-    return 0.05 * signature.elements();
-  }
-  [[nodiscard]] Value over_ranks(const OnRanks& at) const override {
-    return at.local.shape().has_batch() && !traits().view ? at.local : Op::over_ranks(at);
-  }
-};
-
-/// The base of ops whose result is their first input, and which only mean something to a transform.
-struct AliasOp : BuiltinOp {
-  [[nodiscard]] Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
-  [[nodiscard]] Kernel kernel(const Signature& signature) const override {
-    return copy_kernel(signature);
-  }
-  [[nodiscard]] Value gradient(const Backward& at) const override { return at.adjoint; }
-  [[nodiscard]] Traits traits() const override { return {.view = true, .never_throws = true}; }
-};
-
-/// Whether `x` is the result of the built-in op of this name.
-bool is_op(const Value& x, std::string_view name);
-
 /// A mask over leading axes, with axes of size 1 added so that it broadcasts with `x`.
 Value along_rows(const Value& mask, const Value& x);
-
-template <class T>
-Attribute attribute(std::string name, T value) {
-  return {std::move(name), static_cast<double>(value)};
-}
 
 /// A tensor seen as [outer, count, inner], where `count` covers some adjacent axes.
 struct Slabs {

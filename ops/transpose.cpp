@@ -36,9 +36,9 @@ T* copy_strided(const T* from, std::span<const Stride> strides, T* to) {
 }
 
 struct Transpose final : BuiltinOp {
-  explicit Transpose(std::vector<int> axes) : order(std::move(axes)) {}
+  explicit Transpose(const std::vector<Index>& axes)
+      : BuiltinOp(kinds::transpose), order(axes.begin(), axes.end()) {}
 
-  std::string name() const override { return "transpose"; }
   Type infer(const Inputs& inputs) const override {
     Shape shape;
     for (const int axis : order) shape.push_back(inputs[0].shape()[axis]);
@@ -68,9 +68,7 @@ struct Transpose final : BuiltinOp {
     return transpose(at.adjoint, inverse);
   }
   std::optional<Attributes> attributes() const override {
-    Attributes all;
-    for (const int axis : order) all.push_back(attribute("axis", axis));
-    return all;
+    return Attributes{{"order", std::vector<Index>(order.begin(), order.end())}};
   }
   Split split(const Signature& /*signature*/) const override {
     return order[0] == 0 ? Split::rows({0}) : Split::rows({});
@@ -92,6 +90,8 @@ struct Transpose final : BuiltinOp {
 
 }  // namespace
 
+constinit const OpKind kinds::transpose = kind_of<Transpose, std::vector<Index>>("transpose");
+
 Value transpose(const Traced& x) {
   const CallSite site(x.place);
   const std::vector<int> order = natural_order(x.rank());
@@ -106,7 +106,7 @@ Value transpose(const Traced& x, const std::vector<int>& order) {
   if (!std::is_permutation(axes.begin(), axes.end(), natural.begin(), natural.end())) {
     fail("transpose: the order must name each axis of {} once", x);
   }
-  return axes == natural ? identity(x) : apply_op(Transpose(std::move(axes)), {x});
+  return axes == natural ? identity(x) : apply_op(Transpose({axes.begin(), axes.end()}), {x});
 }
 
 Value swap_axes(const Traced& x, Axis first, Axis second) {
@@ -117,7 +117,8 @@ Value swap_axes(const Traced& x, Axis first, Axis second) {
   return transpose(x, order);
 }
 
-Value before_matrix_transpose(const Value& x) {
+Value before_matrix_transpose(Value x) {
+  while (x.op_as<AliasOp>() != nullptr) x = x.input(0);
   const auto* op = x.op_as<Transpose>();
   if (op == nullptr) return {};
   std::vector<int> swapped = natural_order(x.rank());

@@ -35,11 +35,12 @@ struct Windows {
 };
 
 struct WindowOp : BuiltinOp {
-  explicit WindowOp(const Windows& layout) : windows(layout) {}
+  WindowOp(const OpKind& kind, int axis, Index length, Index size, Index stride)
+      : BuiltinOp(kind), windows{axis, length, size, stride} {}
 
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("axis", windows.axis), attribute("size", windows.size),
-                      attribute("stride", windows.stride)};
+    return Attributes{attribute("axis", windows.axis), attribute("length", windows.length),
+                      attribute("size", windows.size), attribute("stride", windows.stride)};
   }
   Split split(const Signature& /*signature*/) const override {
     return windows.axis > 0 ? Split::rows({0}) : Split{};
@@ -51,7 +52,6 @@ struct WindowOp : BuiltinOp {
 struct Unfold final : WindowOp {
   using WindowOp::WindowOp;
 
-  std::string name() const override { return "unfold"; }
   Type infer(const Inputs& inputs) const override {
     const Shape& shape = inputs[0].shape();
     const Shape front = join(shape.axes(0, windows.axis), {windows.count(), windows.size});
@@ -73,7 +73,6 @@ struct Unfold final : WindowOp {
 struct Fold final : WindowOp {
   using WindowOp::WindowOp;
 
-  std::string name() const override { return "fold"; }
   Type infer(const Inputs& inputs) const override {
     const Value& x = inputs[0];
     require_float(x);
@@ -104,17 +103,21 @@ struct Fold final : WindowOp {
 
 }  // namespace
 
+constinit const OpKind kinds::unfold = kind_of<Unfold, int, Index, Index, Index>("unfold");
+constinit const OpKind kinds::fold = kind_of<Fold, int, Index, Index, Index>("fold");
+
 Value unfold(const Traced& x, Axis axis, Index size, Index stride) {
   const CallSite site(x.place);
   const int position = resolve_axis("unfold", x, axis);
-  return apply_op(Unfold({position, fixed_size("unfold", x, position), size, stride}), {x});
+  return apply_op(Unfold(kinds::unfold, position, fixed_size("unfold", x, position), size, stride),
+                  {x});
 }
 
 Value fold(const Traced& windows, Axis axis, Index length, Index stride) {
   const CallSite site(windows.place);
   const int position = resolve_axis("fold", windows, axis);
   const Index size = fixed_size("fold", windows, resolve_axis("fold", windows, position + 1));
-  return apply_op(Fold({position, length, size, stride}), {windows});
+  return apply_op(Fold(kinds::fold, position, length, size, stride), {windows});
 }
 
 }  // namespace weft

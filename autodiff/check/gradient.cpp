@@ -3,6 +3,7 @@
 #include <weft/autodiff/check/precision.hpp>
 #include <weft/autodiff/grad.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/support.hpp>
 
@@ -12,7 +13,7 @@ namespace weft {
 namespace {
 
 /// A constant whose type may mention `batch`, for one number of rows.
-struct Weights final : BuiltinOp {
+struct Weights final : Op {
   Weights(const Type& symbolic, Tensor values) : type(symbolic), elements(std::move(values)) {}
 
   std::string name() const override { return "weights"; }
@@ -23,7 +24,6 @@ struct Weights final : BuiltinOp {
                   at.output<std::byte>());
     };
   }
-  std::optional<Attributes> attributes() const override { return std::nullopt; }
 
   Type type;
   Tensor elements;
@@ -45,12 +45,13 @@ std::vector<Finding> compare(const Value& objective, const std::vector<Value>& x
 
 /// The inputs of `node` that its rule passes a derivative to.
 Inputs differentiated_inputs(const Value& node, const Value& x) {
-  const Inputs inputs = node.inputs();
+  const Inputs inputs = (part_number(node) ? node.input(0) : node).inputs();
   Inputs found;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const bool depends = is_float(inputs[i].dtype()) && !inputs[i].is(x) &&
                          ancestor_mask(node.graph(), {inputs[i]})[x.id()];
-    if (depends && !node.node().op->gradient({inputs, node, ones_like(node), i}).empty())
+    if (depends &&
+        (part_number(node) || !node.op()->gradient({inputs, node, ones_like(node), i}).empty()))
       found.push_back(inputs[i]);
   }
   return found;
@@ -68,7 +69,7 @@ Value find_culprit(Value node, const Value& x, const Feeds& feeds, CheckOptions 
   while (true) {
     const Inputs inputs = differentiated_inputs(node, x);
     const auto wrong = std::find_if(inputs.begin(), inputs.end(), is_wrong);
-    if (wrong == inputs.end()) return node;
+    if (wrong == inputs.end()) return part_number(node) ? node.input(0) : node;
     node = *wrong;
   }
 }

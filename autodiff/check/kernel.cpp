@@ -4,6 +4,7 @@
 #include <weft/graph/node.hpp>
 #include <weft/graph/op.hpp>
 #include <weft/graph/run/float_mode.hpp>
+#include <weft/graph/tuple.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -45,8 +46,13 @@ class Poisoned {
 
 class KernelCheck {
  public:
+  /// Of an op with several outputs, it checks the one that `node` is.
   KernelCheck(const Value& node, const std::vector<Tensor>& arguments, Report& report)
-      : node_(node), op_(*node.node().op), arguments_(arguments), report_(report) {}
+      : node_(node),
+        owner_(part_number(node) ? node.input(0) : node),
+        op_(*owner_.op()),
+        arguments_(arguments),
+        report_(report) {}
 
   Tensor run() {
     whole_ = Tensor::zeros(node_.shape(), node_.dtype());
@@ -55,10 +61,10 @@ class KernelCheck {
     if (traits.view)
       expect(arguments_[0].reshaped(node_.shape()), "it claims to be a view of its input");
     if (traits.elementwise) check_single_elements();
-    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    for (std::size_t i = 0; i < arguments_.size() && !is_tuple(owner_); ++i) {
       if (traits.elementwise || (traits.may_overwrite_first && i == 0)) check_in_place(i);
     }
-    check_split(op_.split(signature_of(node_, 0)));
+    check_split(op_.split(signature_of(owner_, 0)));
     return whole_;
   }
 
@@ -73,8 +79,19 @@ class KernelCheck {
 
   void call(const Type& type, void* output, const std::vector<Tensor>& arguments,
             Index first_row = 0) const {
-    Signature signature{{}, type};
-    std::vector<void*> pointers{output};
+    Signature signature = signature_of(owner_, 0);
+    std::vector<Poisoned> others;
+    std::vector<void*> pointers;
+    for (std::size_t i = 1 + signature.further_outputs.size(); i-- > 0;) {
+      Type& own = i == 0 ? signature.output : signature.further_outputs[i - 1];
+      // The other outputs are cut as this one is.
+      if (type.shape != node_.shape())
+        own.shape = own.shape == node_.shape() ? type.shape : own.shape.with(0, type.shape[0]);
+      pointers.push_back(i == part_number(node_).value_or(0)
+                             ? output
+                             : others.emplace_back(own, std::byte{0xFF}).data());
+    }
+    signature.inputs.clear();
     for (const Tensor& argument : arguments) {
       signature.inputs.push_back(argument.type());
       pointers.push_back(argument.data());
@@ -82,7 +99,8 @@ class KernelCheck {
     const Index bytes = op_.scratch_bytes(signature);
     Poisoned scratch({{divide_up(bytes, 4)}, DType::f32}, std::byte{0xFF});
     const KernelFloatMode mode;
-    op_.kernel(signature)({pointers.data(), first_row, scratch.data()});
+    op_.kernel(signature)(
+        {pointers.data() + signature.further_outputs.size(), first_row, scratch.data()});
     if (!scratch.margins_intact())
       fail("{} writes outside the {} bytes of scratch that it asks for", op_.name(), bytes);
   }
@@ -155,7 +173,7 @@ class KernelCheck {
 
   void check_split(const Split& split) {
     const bool sums = split.kind == Split::Kind::sum_of_rows;
-    if (split.kind == Split::Kind::opaque || (!sums && node_.rank() == 0)) return;
+    if (split.kind == Split::Kind::opaque || (sums ? is_tuple(owner_) : node_.rank() == 0)) return;
     const auto rows_of = [&](std::size_t i) {
       return i < arguments_.size() && arguments_[i].shape().rank() > 0 ? arguments_[i].shape()[0]
                                                                        : -1;
@@ -187,6 +205,8 @@ class KernelCheck {
   }
 
   const Value& node_;
+  /// The node whose op computes it.
+  Value owner_;
   const Op& op_;
   const std::vector<Tensor>& arguments_;
   Report& report_;

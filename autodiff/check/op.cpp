@@ -5,6 +5,7 @@
 #include <weft/autodiff/check/precision.hpp>
 #include <weft/autodiff/grad.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 
 #include <algorithm>
 
@@ -33,8 +34,8 @@ struct Trial {
       const Node& node = value.node();
       if (node.kind == Node::Kind::input || !report.ok()) continue;
       std::vector<Tensor> arguments;
-      arguments.reserve(node.inputs.size());
-      for (const NodeId input : node.inputs) arguments.push_back(values[input]);
+      for (const NodeId input : (part_number(value) ? value.input(0) : value).node().inputs)
+        arguments.push_back(values[input]);
       values[value.id()] = node.op ? check_kernel(value, arguments, report) : node.data;
       if (node.kind == Node::Kind::training)
         values[value.id()] = Tensor::full({}, 1, value.dtype());

@@ -3,7 +3,7 @@
 #include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/ops/arithmetic.hpp>
-#include <weft/ops/patterns.hpp>
+#include <weft/ops/builtin.hpp>
 
 #include <algorithm>
 
@@ -64,6 +64,10 @@ Value Probe::copy_of(const Value& old, const Inputs& inputs, const Feeds& feeds,
   Node node = old.node();
   const bool widens = precision_ == Precision::in_double && is_float(old.dtype());
   node.type = {shape_of(old), widens ? DType::f64 : old.dtype()};
+  for (Type& further : node.further_types) {
+    further = further.with_batch(rows_);
+    if (precision_ == Precision::in_double && is_float(further.dtype)) further.dtype = DType::f64;
+  }
   if (node.op) return copy_.append(std::move(node), inputs);
   if (node.kind == Node::Kind::training) return copy_.constant(training ? 1 : 0, node.type.dtype);
   if (node.literal) return copy_.constant(*node.literal, node.type.dtype);
@@ -83,7 +87,7 @@ Value Probe::image_of(const Value& node) const {
 void Probe::freeze_stopped_values() {
   std::vector<Value> stopped;
   for (NodeId id = 0; id < copy_.size(); ++id) {
-    if (is_stop_gradient(copy_[id])) stopped.push_back(copy_[id]);
+    if (is_op(copy_[id], kinds::stop_gradient)) stopped.push_back(copy_[id]);
   }
   if (stopped.empty()) return;
   const std::vector<Tensor> values = compile(

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from safetensors.numpy import load_file
 
-from timing import USES_ADAM, report_epochs
+from timing import PEAKS_STEPS, USES_ADAM, report_epochs
 
 Array = Any
 Weights = dict[str, Array]
@@ -57,6 +57,24 @@ def gru(unroll: int) -> Loss:
     return loss
 
 
+def peaks(form: str) -> Loss:
+    def peak(x: Array, height: Array, centre: Array, width: Array, tail: Array) -> Array:
+        z = (x - centre) / width
+        return height * (jnp.exp(-0.5 * z * z) + tail / jnp.sqrt(1 + z * z))
+
+    def loss(w: Weights, x: Array, y: Array) -> Array:
+        parts = [w[name] for name in ("height", "centre", "width", "tail")]
+        if form == "loop":
+            curve = sum(peak(x, *own) for own in zip(*parts))
+        elif form == "rows":
+            curve = peak(x, *(part[:, None] for part in parts)).sum(0)
+        else:
+            curve = peak(x[:, None], *parts).sum(1)
+        return ((curve - y) ** 2).mean()
+
+    return loss
+
+
 def sgd(state: Any, g: Weights) -> Any:
     return (jax.tree.map(lambda w, g: w - 0.01 * g, state[0], g),)
 
@@ -79,6 +97,7 @@ def main(workload: str, folder: str, form: str = "") -> None:
     losses: dict[str, Loss] = {
         "online": perceptron(jax.nn.sigmoid),
         "towers": towers,
+        "peaks": peaks(form),
         "gru": gru(20 if form == "unrolled" else 1),
     }
     loss = losses.get(workload, perceptron(jax.nn.relu))
@@ -92,14 +111,20 @@ def main(workload: str, folder: str, form: str = "") -> None:
         value, gradient = jax.value_and_grad(loss)(state[0], *minibatch)
         return update(state, gradient), value
 
-    compiled = jax.jit(lambda state, data: jax.lax.scan(step, state, data), donate_argnums=0)
+    def over_minibatches(state: Any, data: Any) -> Any:
+        return jax.lax.scan(step, state, data)
+
+    def on_all_rows(state: Any, data: Any) -> Any:
+        return jax.lax.scan(lambda state, _: step(state, data), state, length=PEAKS_STEPS)
+
+    compiled = jax.jit(on_all_rows if workload == "peaks" else over_minibatches, donate_argnums=0)
 
     def epoch() -> float:
         nonlocal state
         state, values = jax.block_until_ready(compiled(state, data))
         return float(jax.device_get(values).mean())
 
-    report_epochs(epoch, len(data[0]))
+    report_epochs(epoch, PEAKS_STEPS if workload == "peaks" else len(data[0]))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 
 USES_ADAM = {"small", "fashion", "towers", "gru"}
+# The curve fit takes this many steps on all its points in an epoch.
+PEAKS_STEPS = 50
 
 
 def report_epochs(epoch: Callable[[], float], steps: int) -> None:

@@ -4,158 +4,165 @@
 //     y = exp(h), on 600 rows   ->   full tile:  exp[256](y + 256 rows * tile, scratch)
 //     in tiles of 256                last tile:  exp[88](y + 512 rows, scratch)
 
-#include <weft/graph/compile/schedule.hpp>
+#include <weft/graph/compile/region_kernel.hpp>
 #include <weft/graph/memory.hpp>
-#include <weft/graph/run/interpreter.hpp>
 
 #include <algorithm>
-#include <map>
+#include <cstring>
 
 namespace weft::compiler {
 namespace {
 
-/// Adds a tile's result to its task's partial sum, in double.
-Kernel accumulate_kernel(const Type& type, const Tiling& tiling) {
-  const Index task_rows = tiling.tile_rows * tiling.tiles_per_task;
-  return dispatch_float(type.dtype, [&]<class T>(T) -> Kernel {
-    return [size = type.shape.size(), task_rows](Operands at) {
-      auto* sum = at.output<double>();
-      const T* term = at.input<T>(0);
-      if (at.first_row % task_rows == 0) std::fill_n(sum, size, 0.0);
-      for (Index i = 0; i < size; ++i) sum[i] += term[i];
-    };
-  });
-}
-
-/// Adds up the tasks' partial sums, always in the same order.
-Kernel total_kernel(const Type& type, Index tasks) {
-  return dispatch_float(type.dtype, [&]<class T>(T) -> Kernel {
-    return [size = type.shape.size(), tasks](Operands at) {
-      const auto* partial = at.input<double>(0);
-      for (Index i = 0; i < size; ++i) {
-        double sum = 0;
-        for (Index task = 0; task < tasks; ++task) sum += partial[task * size + i];
-        at.output<T>()[i] = static_cast<T>(sum);
-      }
-    };
-  });
-}
-
-/// Lists the calls of one group.
+/// Lists the calls for one size of a group's tiles.
 class Emitter {
  public:
-  Emitter(const Schedule& schedule, const StepGroup& group, Plan& plan)
-      : schedule_(schedule), group_(group), plan_(plan) {}
+  Emitter(const Schedule& schedule, const StepGroup& group, Index rows,
+          codegen::Generator* generator, Plan& plan)
+      : schedule_(schedule), group_(group), rows_(rows), generator_(generator), plan_(plan) {}
 
-  Routine routine(Index tile_rows) {
-    routine_ = {};
-    for (std::size_t first = 0; first < group_.steps.size(); first = step_at(first).run_last + 1) {
-      const Step& lead = step_at(first);
-      const Index strip_rows = lead.strip_rows > 0 ? lead.strip_rows : tile_rows;
-      for (Index row = 0; row < tile_rows; row += strip_rows) {
-        for (std::size_t position = first; position <= lead.run_last; ++position) {
-          emit_step(step_at(position), row, std::min(strip_rows, tile_rows - row));
-        }
+  Routine routine() {
+    for (const Unit& unit : group_.units) {
+      const auto is_empty = [&](std::size_t index) {
+        return step_at(index).type.shape.size() == 0;
+      };
+      if (std::ranges::all_of(unit.steps, is_empty)) continue;
+      for (const std::size_t index : unit.steps) {
+        if (step_at(index).backup) emit_backup(step_at(index));
       }
+      unit.is_region ? emit_region(unit) : emit_op(unit);
     }
     return std::move(routine_);
   }
 
  private:
-  [[nodiscard]] const Step& step_at(std::size_t position) const {
-    return schedule_.steps[group_.steps[position]];
-  }
+  [[nodiscard]] const Step& step_at(std::size_t index) const { return schedule_.steps[index]; }
 
-  static Address home_of(const Step& step) { return step.home.value_or(Address{}); }
-
-  /// The address of the current tile's rows, from `row` on, in the result of `step`.
-  [[nodiscard]] Address rows_of(const Step& step, const Type& type, Index row) const {
-    Address address = home_of(step);
-    if (!step.strip_local) address.offset += row * type.row_bytes();
-    if (address.block != Address::scratch)
+  /// The address of a step's result, or of the current tile's rows in it.
+  [[nodiscard]] Address address_of(const Step& step, const Type& type, bool cut) const {
+    Address address = step.home.value();
+    if (cut && address.block != Address::scratch)
       address.per_tile = group_.tiling.tile_rows * type.row_bytes();
     return address;
   }
 
-  const BoundKernel* keep(const Step& step, Kernel kernel) {
-    return &plan_.kernels.emplace_back(BoundKernel{std::move(kernel), step.node});
+  [[nodiscard]] Address address_of(const Step& result) const {
+    return address_of(result, result.type,
+                      result.rows > 0 && result.role != Step::Role::partial_sum);
   }
 
-  const BoundKernel* kernel_for(const Step& step, Index rows) {
-    const BoundKernel*& known = kernels_[{step.position, rows}];
-    if (known != nullptr) return known;
-    Signature signature = signature_of(step.node, plan_.rows);
-    for (std::size_t i = 0; i < step.reads.size(); ++i) {
-      if (step.reads[i].cut) signature.inputs[i].shape = signature.inputs[i].shape.with(0, rows);
-    }
-    if (step.rows > 0 && step.role == Step::Role::compute) {
-      signature.output.shape = signature.output.shape.with(0, rows);
-    }
-    known = keep(step, bind_kernel(step.node, signature));
-    plan_.scratch_bytes = std::max(
-        plan_.scratch_bytes, plan_.kernel_scratch + step.node.node().op->scratch_bytes(signature));
-    return known;
+  /// The operands are laid out as Operands says: the outputs from last to first, then the inputs.
+  void call(BoundKernel bound, const std::vector<std::size_t>& outputs,
+            const std::vector<Read>& inputs) {
+    plan_.scratch_bytes = std::max(plan_.scratch_bytes, plan_.kernel_scratch + bound.scratch_bytes);
+    for (auto output = outputs.rbegin(); output != outputs.rend(); ++output)
+      routine_.operands.push_back(address_of(step_at(*output)));
+    routine_.calls.push_back(
+        {&plan_.kernels.emplace_back(std::move(bound)), routine_.operands.size() - 1});
+    for (const Read& read : inputs)
+      routine_.operands.push_back(address_of(step_at(read.source), read.type, read.cut));
   }
 
-  void call(const BoundKernel* kernel, Index row, std::initializer_list<Address> operands) {
-    routine_.calls.push_back({kernel, routine_.operands.size(), row});
-    routine_.operands.insert(routine_.operands.end(), operands);
+  void emit_op(const Unit& unit) {
+    const Step& step = step_at(unit.steps[0]);
+    if (step.role == Step::Role::total)
+      return call({total_kernel(step.type, step.blocks), 0, Purpose::total, {step.node}},
+                  unit.steps, step.reads);
+    Compiled compiled;
+    if (step.role == Step::Role::partial_sum) {
+      compiled = partial_sum_kernel(step.node, weft::signature_of(step.node, plan_.rows),
+                                    step.blocks, rows_);
+    } else {
+      const Signature signature = signature_of(step, plan_.rows, rows_);
+      compiled =
+          step.rows > 0 ? bind_kernel(step.node, signature) : whole_kernel(step.node, signature);
+    }
+    call({std::move(compiled.kernel), compiled.scratch_bytes, Purpose::op, {step.node}}, unit.steps,
+         step.reads);
   }
 
-  void emit_step(const Step& step, Index row, Index rows) {
-    const Type& type = step.node.type();
-    if (type.shape.size() == 0) return;
-    if (step.role == Step::Role::total) {
-      const Step& partial = schedule_.steps[step.reads[0].source];
-      const Index tasks = schedule_.groups[partial.group].tiling.tasks;
-      call(keep(step, total_kernel(type, tasks)), 0, {home_of(step), home_of(partial)});
-      return;
-    }
-    const bool sums = step.role == Step::Role::partial_sum;
-    Address output = sums ? Address{.offset = step.tile_result} : home_of(step);
-    if (step.rows > 0 && !sums) output = rows_of(step, type, row);
-    call(kernel_for(step, rows), row, {output});
-    for (const Read& read : step.reads) {
-      const Step& source = schedule_.steps[read.source];
-      routine_.operands.push_back(read.cut ? rows_of(source, read.type, row) : home_of(source));
-    }
-    if (sums) call(keep(step, accumulate_kernel(type, group_.tiling)), 0, {home_of(step), output});
+  void emit_region(const Unit& unit) {
+    const RegionKernels region(schedule_, unit, plan_.rows);
+    Compiled compiled = region.kernel(rows_, generator_);
+    BoundKernel bound{std::move(compiled.kernel), compiled.scratch_bytes, Purpose::region};
+    for (const std::size_t index : unit.steps) bound.nodes.push_back(step_at(index).node);
+    for (const std::size_t index : region.outputs()) bound.stored.push_back(step_at(index).node);
+    call(std::move(bound), region.outputs(), region.inputs());
+  }
+
+  void emit_backup(const Step& update) {
+    const Step& variable = step_at(*update.updates);
+    const Address old = address_of(update);
+    const Index bytes = update.rows > 0 ? rows_ * update.type.row_bytes() : update.type.bytes();
+    const auto save = [bytes](Operands at) {
+      std::memcpy(at.output<void>(), at.input<void>(0), bytes);
+      *at.output<bool>(1) = true;
+    };
+    const Index marks = *update.backup;
+    routine_.operands.insert(
+        routine_.operands.end(),
+        {{Address::arena, marks, 1},
+         {Address::arena, marks + Backup::bytes_of_marks(group_.tiling.tiles), old.per_tile},
+         old});
+    routine_.calls.push_back(
+        {&plan_.kernels.emplace_back(BoundKernel{save, 0, Purpose::backup, {variable.node}}),
+         routine_.operands.size() - 2});
   }
 
   const Schedule& schedule_;
   const StepGroup& group_;
+  Index rows_;
+  codegen::Generator* generator_;
   Plan& plan_;
   Routine routine_;
-  std::map<std::pair<std::size_t, Index>, const BoundKernel*> kernels_;
 };
 
-}  // namespace
-
-void emit(const Schedule& schedule, Plan& plan) {
-  plan.kernel_scratch = round_up(plan.scratch_bytes, alignment);
+void emit_groups(const Schedule& schedule, codegen::Generator* generator, Plan& plan) {
+  plan.kernels.clear();
+  plan.groups.clear();
+  plan.scratch_bytes = plan.kernel_scratch;
   for (const StepGroup& steps : schedule.groups) {
     const Tiling& tiling = steps.tiling;
-    Emitter emitter(schedule, steps, plan);
-    Group group{tiling};
-    if (tiling.tiles > 1) group.full_tile = emitter.routine(tiling.tile_rows);
-    group.last_tile = emitter.routine(tiling.rows - (tiling.tiles - 1) * tiling.tile_rows);
+    const Index last_rows = tiling.rows - (tiling.tiles - 1) * tiling.tile_rows;
+    Group& group = plan.groups.emplace_back(Group{tiling});
+    group.last_tile = Emitter(schedule, steps, last_rows, generator, plan).routine();
+    if (tiling.tiles == 1) continue;
+    group.full_tile = last_rows == tiling.tile_rows
+                          ? group.last_tile
+                          : Emitter(schedule, steps, tiling.tile_rows, generator, plan).routine();
+  }
+}
 
-    if (std::ssize(plan.stages) <= steps.stage) plan.stages.resize(steps.stage + 1);
-    Stage& stage = plan.stages[steps.stage];
-    for (Index task = 0; task < tiling.tasks; ++task) {
-      stage.tasks.push_back(
-          {plan.groups.size(), task, steps.cost / static_cast<double>(tiling.tasks)});
-    }
-    stage.cost += steps.cost;
-    plan.groups.push_back(std::move(group));
+void list_tasks(const Schedule& schedule, Plan& plan) {
+  for (std::size_t index = 0; index < schedule.groups.size(); ++index) {
+    const StepGroup& group = schedule.groups[index];
+    if (std::ssize(plan.stages) <= group.stage) plan.stages.resize(group.stage + 1);
+    Stage& stage = plan.stages[group.stage];
+    for (Index task = 0; task < group.tiling.tasks; ++task)
+      stage.tasks.push_back({index, task, group.cost / static_cast<double>(group.tiling.tasks)});
+    stage.cost += group.cost;
   }
   std::erase_if(plan.stages, [](const Stage& stage) { return stage.tasks.empty(); });
   for (Stage& stage : plan.stages) {
-    const auto longest =
-        std::max_element(stage.tasks.begin(), stage.tasks.end(),
-                         [](const Task& a, const Task& b) { return a.cost < b.cost; });
-    stage.shared = stage.cost - longest->cost >= cost_worth_sharing / 2;
+    const double longest = std::ranges::max(stage.tasks, {}, &Task::cost).cost;
+    stage.shared = stage.cost - longest >= cost_worth_sharing / 2;
   }
+}
+
+}  // namespace
+
+void emit(const Schedule& schedule, bool generate_code, Plan& plan) {
+  plan.kernel_scratch = round_up(plan.scratch_bytes, alignment);
+  list_tasks(schedule, plan);
+  if (generate_code) {
+    codegen::Generator generator;
+    if (generator.is_available()) {
+      emit_groups(schedule, &generator, plan);
+      const bool is_executable = generator.finish();
+      plan.code_bytes = is_executable ? generator.bytes() : 0;
+      if (is_executable) return;
+    }
+  }
+  emit_groups(schedule, nullptr, plan);
 }
 
 }  // namespace weft::compiler

@@ -1,5 +1,6 @@
 #include <weft/graph/compile/folder.hpp>
 #include <weft/graph/run/interpreter.hpp>
+#include <weft/graph/tuple.hpp>
 
 #include <algorithm>
 #include <typeinfo>
@@ -9,9 +10,36 @@ namespace {
 
 bool is_large(const Type& type) { return type.bytes() >= 16'384; }
 
+template <class List>
+void append_list(std::string& key, const List& list) {
+  append_bits(key, list.end() - list.begin());
+  for (const auto item : list) append_bits(key, item);
+}
+
+void append_attribute(std::string& key, const Attribute& attribute) {
+  append_list(key, attribute.name);
+  append_bits(key, attribute.value.index());
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_class_v<T>) {
+          append_list(key, value);
+        } else {
+          append_bits(key, value);
+        }
+      },
+      attribute.value);
+}
+
 }  // namespace
 
 std::optional<Tensor> Folder::fold(const Value& node, const Inputs& inputs) {
+  if (const std::optional<std::size_t> part = part_number(node))
+    return fold_output(inputs[0], inputs[0].inputs(), *part, node.type());
+  return is_tuple(node) ? std::nullopt : fold_output(node, inputs, 0, node.type());
+}
+
+std::optional<Tensor> Folder::fold_output(const Value& node, const Inputs& inputs,
+                                          std::size_t output, const Type& type) {
   const auto& op = node.node().op;
   const auto is_constant = [](const Value& input) {
     return input.node().kind == Node::Kind::constant;
@@ -23,10 +51,11 @@ std::optional<Tensor> Folder::fold(const Value& node, const Inputs& inputs) {
     arguments.push_back(input.node().data);
     elements += input.shape().size();
   }
-  if (node.shape().size() > elements) return std::nullopt;
-  if (!is_large(node.type())) return evaluate(node, arguments, rows_);
+  if (type.shape.size() > elements) return std::nullopt;
+  if (!is_large(type)) return evaluate(node, arguments, rows_)[output];
 
   std::string recipe = identity_of(node.node());
+  append_bits(recipe, output);
   // Kernels are told the number of rows. Of Weft's own, only those of i32 or of no inputs ask.
   if (!op->attributes_are_complete() || !is_float(node.dtype())) append_bits(recipe, rows_);
   for (const Tensor& argument : arguments) {
@@ -34,7 +63,7 @@ std::optional<Tensor> Folder::fold(const Value& node, const Inputs& inputs) {
     recipe += fmt::format("{} {} ", argument.type(), part.size()) + part;
   }
   const auto twin = known_.find(recipe);
-  Tensor result = twin != known_.end() ? twin->second : evaluate(node, arguments, rows_);
+  Tensor result = twin != known_.end() ? twin->second : evaluate(node, arguments, rows_)[output];
   // A recipe can double at each step. A long one gives way to a name that no other plan has.
   recipes_[result.data()] =
       recipe.size() < 65'536 ? recipe : fmt::format("rows {} node {}", rows_, count_++);
@@ -66,18 +95,19 @@ std::string identity_of(const Node& node) {
     const Op& op = *node.op;
     key.reserve(120);
     append_bits(key, reinterpret_cast<std::uintptr_t>(&typeid(op)));
-    if (!op.attributes_are_complete()) append_bits(key, reinterpret_cast<std::uintptr_t>(&op));
-    key += op.name() + '\0';
-    append_bits(key, attributes->size());
-    for (const Attribute& attribute : *attributes) {
-      key += attribute.name + '\0';
-      append_bits(key, attribute.value);
+    if (const auto* own = dynamic_cast<const OwnOp*>(&op)) {
+      append_bits(key, reinterpret_cast<std::uintptr_t>(own->kind_key()));
+    } else if (op.attributes_are_complete()) {
+      append_list(key, op.name());
+    } else {
+      append_bits(key, reinterpret_cast<std::uintptr_t>(&op));
     }
+    append_bits(key, attributes->size());
+    for (const Attribute& attribute : *attributes) append_attribute(key, attribute);
   } else {
     return key;
   }
-  append_bits(key, node.type.shape.rank());
-  for (const Index size : node.type.shape) append_bits(key, size);
+  append_list(key, node.type.shape);
   append_bits(key, node.type.dtype);
   append_bits(key, node.kind);
   return key;

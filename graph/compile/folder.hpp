@@ -22,6 +22,8 @@ class Folder {
   [[nodiscard]] Folded among(const std::vector<Tensor>& constants) const;
 
  private:
+  std::optional<Tensor> fold_output(const Value& node, const Inputs& inputs, std::size_t output,
+                                    const Type& type);
   [[nodiscard]] std::string recipe_of(const Tensor& constant) const;
 
   Index rows_;

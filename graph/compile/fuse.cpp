@@ -1,7 +1,7 @@
-// Lets each op take over the work of inputs that only it reads, so that their results stay in
-// registers and are never stored. A fused kernel rounds as its parts do, so no bit changes.
+// Lets a user's op take over the work of inputs that only it reads, with a kernel of its own.
+// Built-in ops fuse later, and in general; see regions.cpp.
 //
-//     t = x + b;  y = relu(t)   ->   y = relu(add(x, b)), one kernel
+//     t = 2 * x;  y = my_op(t)   ->   y = my_scaled_op(x)
 
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/compile/sites.hpp>
@@ -10,6 +10,12 @@
 namespace weft::compiler {
 
 Computation fuse(const Computation& computation, Index rows) {
+  bool has_users_ops = false;
+  for (NodeId id = 0; id < computation.graph.size() && !has_users_ops; ++id) {
+    const Op* op = computation.graph[id].op();
+    has_users_ops = op != nullptr && dynamic_cast<const OwnOp*>(op) == nullptr;
+  }
+  if (!has_users_ops) return computation;
   Sites sites(computation, rows);
   return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
     const Value fused = sites.ask(&Op::fuse, old, inputs, target);

@@ -1,21 +1,30 @@
 // Turns nodes into steps, the form that the remaining passes work on. Each op is asked what it
 // costs and how it splits by rows. A view needs no step, as its readers read its source. A sum over
-// rows becomes two, so that tasks can work on their own rows and need no lock.
+// rows becomes two, so that tasks can work on their own chunks of rows and need no lock.
 //
-//     sum(reshape(x, {batch, 6}), 0)   ->   partial_sum(x), one for each task;  total(partial_sum)
+//     sum(reshape(x, {batch, 6}), 0)   ->   partial_sum(x), one for each chunk;  total(partial_sum)
 
 #include <weft/graph/compile/schedule.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
+
+#include <algorithm>
 
 namespace weft::compiler {
 namespace {
 
 /// Gives a result memory of its own.
-struct Copy final : Op {
+struct Copy final : Op, expression::Expressible {
   [[nodiscard]] std::string name() const override { return "copy"; }
   [[nodiscard]] Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   [[nodiscard]] Kernel kernel(const Signature& signature) const override {
     return copy_kernel(signature);
+  }
+  [[nodiscard]] bool prefers_its_kernel() const override { return true; }
+  expression::TermId express(expression::Expression& /*terms*/,
+                             std::span<const expression::TermId> inputs,
+                             const Signature& /*signature*/) const override {
+    return inputs[0];
   }
   [[nodiscard]] Traits traits() const override {
     return {.elementwise = true, .never_throws = true};
@@ -26,7 +35,8 @@ struct Copy final : Op {
 };
 
 /// Records the op's split in the step, after checking that it fits the shapes.
-void apply_split(Step& step, const Split& split) {
+void apply_split(Step& step, const Signature& signature) {
+  const Split split = step.node.op()->split(signature);
   const bool sums = split.kind == Split::Kind::sum_of_rows;
   if (split.kind == Split::Kind::opaque) return;
   if (sums && (split.cut.empty() || !is_float(step.node.dtype()))) {
@@ -46,11 +56,37 @@ void apply_split(Step& step, const Split& split) {
               step.node.label(), input, shape, whole[0]);
     }
   }
-  if (whole[0] < 2) return;
+  for (const Type& further : signature.further_outputs) {
+    if (!sums && (further.shape.rank() == 0 || further.shape[0] != whole[0])) {
+      fail_at(step.node, "{}: it splits by rows, but an output of shape {} does not have {} rows",
+              step.node.label(), further.shape, whole[0]);
+    }
+  }
+  const std::optional<Blocks> blocks = blocks_of(*step.node.op(), signature, split);
+  if (sums ? !blocks : whole[0] < 2) return;
   for (const std::size_t input : split.cut) step.reads[input].cut = true;
   step.rows = whole[0];
-  step.preferred_rows = split.preferred_rows;
-  if (sums) step.role = Step::Role::partial_sum;
+  step.split = split;
+  if (!sums) return;
+  step.role = Step::Role::partial_sum;
+  step.blocks = *blocks;
+}
+
+/// The step's op, if it can be part of a region. An expression does not know where its tile starts,
+/// so it must be given just the rows that it needs.
+const expression::Expressible* expressible_op(const Step& step, const Signature& whole) {
+  const auto* op = dynamic_cast<const expression::Expressible*>(step.node.op());
+  const auto is_empty = [](const Type& type) { return type.shape.size() == 0; };
+  if (op == nullptr || is_empty(whole.output) || std::ranges::any_of(whole.inputs, is_empty) ||
+      (step.rows > 0 && step.split.cut.empty() && !step.traits.elementwise))
+    return nullptr;
+  const bool can =
+      step.role == Step::Role::partial_sum
+          ? op->can_express(signature_of_tile(whole, step.split, step.blocks.block_rows))
+          : op->can_express(whole) &&
+                (step.traits.elementwise || step.rows > 0 ||
+                 !blocks_of(*step.node.op(), whole, step.node.op()->split(whole)));
+  return can ? op : nullptr;
 }
 
 class Lowering {
@@ -60,7 +96,7 @@ class Lowering {
     std::vector<Value> roots = computation.results();
     for (const Update& update : computation.updates) roots.push_back(update.variable);
     const std::vector<Value> values = ancestors(computation.graph, roots);
-    schedule_.serial = !tile || total_cost(values) < cost_worth_sharing;
+    schedule_.serial = !tile || is_little_work(values);
 
     std::size_t block = Address::first_feed;
     for (const Value& input : computation.inputs) add_leaf(input, block++);
@@ -77,13 +113,19 @@ class Lowering {
   Schedule finish() { return std::move(schedule_); }
 
  private:
-  [[nodiscard]] double total_cost(const std::vector<Value>& values) const {
+  /// A sum in blocks needs its rows cut however little work it is, or it could not be fused.
+  [[nodiscard]] bool is_little_work(const std::vector<Value>& values) const {
     double cost = 0;
     for (const Value& value : values) {
       const auto& op = value.node().op;
-      if (op && !op->traits().view) cost += op->cost(signature_of(value, plan_.rows));
+      if (!op || op->traits().view) continue;
+      const Signature signature = weft::signature_of(value, plan_.rows);
+      cost += op->cost(signature);
+      if (cost >= cost_worth_sharing ||
+          (!op->traits().elementwise && blocks_of(*op, signature, op->split(signature))))
+        return false;
     }
-    return cost;
+    return true;
   }
 
   std::size_t push(Step step) {
@@ -94,12 +136,15 @@ class Lowering {
   }
 
   void add_leaf(const Value& value, std::size_t block) {
-    step_of_[value.id()] = push({.node = value, .home = Address{.block = block}});
+    step_of_[value.id()] =
+        push({.node = value, .type = value.type(), .home = Address{.block = block}});
   }
 
   void add(const Value& value) {
     const Node& node = value.node();
-    if (node.op) {
+    if (const std::optional<std::size_t> part = part_number(value)) {
+      step_of_[value.id()] = step_of_[node.inputs[0]] + *part;
+    } else if (node.op) {
       step_of_[value.id()] = node.op->traits().view ? step_of_[node.inputs[0]] : add_op(value);
     } else if (node.kind == Node::Kind::call) {
       add_leaf(value, Address::call);
@@ -112,19 +157,34 @@ class Lowering {
 
   std::size_t add_op(const Value& value) {
     const Op& op = *value.node().op;
-    const Signature signature = signature_of(value, plan_.rows);
-    Step step{.role = Step::Role::compute, .node = value};
-    for (const Value& input : value.inputs())
-      step.reads.push_back({step_of_[input.id()], input.type()});
+    const Signature signature = weft::signature_of(value, plan_.rows);
+    Step step{.role = Step::Role::compute, .node = value, .type = value.type()};
+    for (std::size_t i = 0; i < signature.inputs.size(); ++i)
+      step.reads.push_back({step_of_[value.node().inputs[i]], signature.inputs[i]});
     step.traits = op.traits();
     step.cost = op.cost(signature);
-    if (!schedule_.serial) apply_split(step, op.split(signature));
-    if (step.role == Step::Role::compute) return push(std::move(step));
+    if (!schedule_.serial) apply_split(step, signature);
+    step.expressible = expressible_op(step, signature);
+
+    const Index rows = step.rows;
+    const Blocks blocks = step.blocks;
+    const std::size_t index = push(std::move(step));
+    for (const Type& further : signature.further_outputs) {
+      push({.role = Step::Role::further_output,
+            .node = value,
+            .type = further,
+            .reads = {{index, value.type(), rows > 0}},
+            .traits = {.never_throws = true},
+            .rows = rows});
+    }
+    if (blocks.chunks == 0) return index;
     return push({.role = Step::Role::total,
                  .node = value,
-                 .reads = {{push(std::move(step)), value.type()}},
+                 .type = value.type(),
+                 .reads = {{index, value.type()}},
                  .traits = {.never_throws = true},
-                 .cost = 16.0 * static_cast<double>(value.shape().size())});
+                 .cost = 0.25 * static_cast<double>(blocks.chunks * value.shape().size()),
+                 .blocks = blocks});
   }
 
   /// The step that computes `result`, or a copy of it if its memory is already spoken for.
@@ -145,6 +205,11 @@ class Lowering {
 
 Schedule lower(const Computation& computation, bool tile, Plan& plan) {
   return Lowering(computation, tile, plan).finish();
+}
+
+Signature signature_of(const Step& step, Index batch_rows, Index rows) {
+  Signature whole = weft::signature_of(step.node, batch_rows);
+  return step.rows > 0 ? signature_of_tile(std::move(whole), step.split, rows) : whole;
 }
 
 }  // namespace weft::compiler

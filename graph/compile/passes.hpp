@@ -18,7 +18,7 @@ Computation count_calls(const Computation& computation);
 /// Combines each result over rows with those of the graph's other ranks.
 Computation distribute(const Computation& computation);
 
-/// Gives `batch` and the training flag their values.
+/// Gives `batch` and the training flag their values, and lets ops regroup their sums for those.
 Computation specialize(const Computation& computation, Index rows, std::optional<bool> training);
 
 /// Puts a check for NaN after every float node.
@@ -27,7 +27,7 @@ Computation watch_for_nan(const Computation& computation);
 /// Applies the ops' own simplifications, folds constants and merges equal nodes.
 Computation simplify(Computation computation, Index rows, Folder& folder);
 
-/// Lets each op take over the work of inputs that only it reads.
+/// Lets a user's op take over the work of inputs that only it reads.
 Computation fuse(const Computation& computation, Index rows);
 
 }  // namespace weft::compiler

@@ -1,7 +1,7 @@
 // Gives each result its memory, so that a run allocates nothing and touches as little as it can. An
 // update goes straight into its variable where that is safe. A result that leaves its group goes
-// into the arena, and any other needs only one tile of a thread's scratch. Results that are never
-// alive together share their bytes.
+// into the arena, and any other needs only one tile of a thread's scratch, or nothing if it stays
+// in its region. Results that are never alive together share their bytes.
 //
 //     h, read only in its own group     ->   scratch, one tile
 //     d, read in a later stage          ->   the arena, all rows
@@ -16,15 +16,11 @@
 namespace weft::compiler {
 namespace {
 
-bool is_tiled(const Schedule& schedule, const Step& step) {
-  return schedule.groups[step.group].tiling.tiles > 1 || step.strip_rows > 0;
-}
-
 /// Whether all of `first` is done before any of `second` starts.
 bool ends_before(const Schedule& schedule, const Step& first, const Step& second) {
   return first.stage < second.stage ||
          (first.group == second.group && schedule.groups[first.group].tiling.tiles == 1 &&
-          first.run_last < second.run_first);
+          first.position < second.position);
 }
 
 /// Whether `writer` can overwrite `variable` without changing what `reader` sees of it.
@@ -32,13 +28,15 @@ bool spares(const Schedule& schedule, const Step& writer, std::size_t variable,
             const Step& reader) {
   if (ends_before(schedule, reader, writer)) return true;
   if (reader.group != writer.group || reader.position > writer.position) return false;
+  const Unit& unit = schedule.groups[writer.group].units[writer.position];
   for (std::size_t i = 0; i < reader.reads.size(); ++i) {
     const Read& read = reader.reads[i];
     if (read.source != variable) continue;
-    if (is_tiled(schedule, writer) && !read.cut) return false;
-    const bool tolerates = (writer.traits.elementwise && read.type.dtype == writer.node.dtype()) ||
+    if (writer.rows > 0 && !read.cut) return false;
+    if (reader.position < writer.position || unit.is_region) continue;
+    const bool tolerates = (writer.traits.elementwise && read.type.dtype == writer.type.dtype) ||
                            (writer.traits.may_overwrite_first && i == 0);
-    if (&reader == &writer && !tolerates) return false;
+    if (!tolerates || unit.steps.size() > 1) return false;
   }
   return true;
 }
@@ -58,7 +56,8 @@ std::vector<const Step*> last_throwers(const Schedule& schedule) {
   return last;
 }
 
-/// An update goes in place if nothing can still throw, or still needs the old value.
+/// An update goes in place if nothing still needs the old value. It is backed up first if something
+/// can still throw.
 void place_updates(Schedule& schedule) {
   const std::vector<const Step*> throwers = last_throwers(schedule);
   for (Step& step : schedule.steps) {
@@ -71,7 +70,8 @@ void place_updates(Schedule& schedule) {
     const bool harmless = std::all_of(
         variable.readers.begin(), variable.readers.end(),
         [&](std::size_t reader) { return spares(schedule, step, leaf, schedule.steps[reader]); });
-    if (certain && harmless) step.home = variable.home;
+    if (harmless) step.home = variable.home;
+    if (harmless && !certain && step.type.bytes() > 0) step.backup = 0;
   }
 }
 
@@ -81,37 +81,36 @@ bool leaves_group(const Schedule& schedule, const Step& step) {
          });
 }
 
+constexpr std::size_t end_of_the_run = std::numeric_limits<std::size_t>::max();
+
 Lease lease_in_arena(const Schedule& schedule, Step& step) {
   Address& home = step.home.emplace(Address{.block = Address::arena});
-  Lease lease{step.node.type().bytes(), static_cast<std::size_t>(step.stage), 0, &home.offset};
-  if (step.role == Step::Role::partial_sum) {
-    home.per_task = Type{step.node.shape(), DType::f64}.bytes();
-    lease.bytes = home.per_task * schedule.groups[step.group].tiling.tasks;
-  }
+  const bool sums = step.role == Step::Role::partial_sum;
+  Lease lease{sums ? step.blocks.bytes(step.type) : step.type.bytes(),
+              static_cast<std::size_t>(step.stage), 0, &home.offset};
   for (const std::size_t reader : step.readers) {
     lease.last = std::max(lease.last, static_cast<std::size_t>(schedule.steps[reader].stage));
   }
-  if (step.updates) lease.last = std::numeric_limits<std::size_t>::max();
+  if (step.updates) lease.last = end_of_the_run;
   return lease;
 }
 
-Lease lease_in_scratch(const Schedule& schedule, Step& step) {
-  Address& home = step.home.emplace(Address{.block = Address::scratch});
+/// Nothing for a result that stays in its region.
+std::optional<Lease> lease_in_scratch(const Schedule& schedule, Step& step) {
+  const StepGroup& group = schedule.groups[step.group];
   std::size_t last_read = step.position;
-  std::size_t last_run = step.run_last;
-  for (const std::size_t reader : step.readers) {
+  for (const std::size_t reader : step.readers)
     last_read = std::max(last_read, schedule.steps[reader].position);
-    last_run = std::max(last_run, schedule.steps[reader].run_last);
-  }
-  const Type& type = step.node.type();
-  step.strip_local = step.strip_rows > 0 && last_read <= step.run_last;
-  if (step.strip_local) {
-    return {step.strip_rows * type.row_bytes(), step.position, last_read, &home.offset};
-  }
-  // A run's steps take turns, so what enters or leaves it must last as long as it does.
-  const Index tile_rows = schedule.groups[step.group].tiling.tile_rows;
-  return {step.rows > 0 ? tile_rows * type.row_bytes() : type.bytes(), step.run_first, last_run,
-          &home.offset};
+  if (last_read == step.position && group.units[step.position].is_region) return std::nullopt;
+  Address& home = step.home.emplace(Address{.block = Address::scratch});
+  return Lease{step.rows > 0 ? group.tiling.tile_rows * step.type.row_bytes() : step.type.bytes(),
+               step.position, last_read, &home.offset};
+}
+
+Backup backup_for(const Schedule& schedule, const Step& update) {
+  const Tiling& tiling = schedule.groups[update.group].tiling;
+  return {schedule.steps[*update.updates].node, *update.backup, tiling.tiles,
+          update.rows > 0 ? tiling.tile_rows * update.type.row_bytes() : update.type.bytes()};
 }
 
 }  // namespace
@@ -123,21 +122,22 @@ void place(Schedule& schedule, Plan& plan) {
     std::vector<Lease> scratch;
     for (const std::size_t i : group.steps) {
       Step& step = schedule.steps[i];
-      if (step.role == Step::Role::partial_sum) {
-        scratch.push_back(
-            {step.node.type().bytes(), step.position, step.position, &step.tile_result});
+      if (step.backup) {
+        const Index bytes = Backup::bytes_of_marks(group.tiling.tiles) + step.type.bytes();
+        arena.push_back({bytes, 0, end_of_the_run, &*step.backup});
       }
       if (step.home) continue;
       if (leaves_group(schedule, step)) {
         arena.push_back(lease_in_arena(schedule, step));
-      } else {
-        scratch.push_back(lease_in_scratch(schedule, step));
+      } else if (const std::optional<Lease> lease = lease_in_scratch(schedule, step)) {
+        scratch.push_back(*lease);
       }
     }
     plan.scratch_bytes = std::max(plan.scratch_bytes, pack(std::move(scratch)));
   }
   plan.arena_bytes = pack(std::move(arena));
   for (const Step& step : schedule.steps) {
+    if (step.backup) plan.backups.push_back(backup_for(schedule, step));
     if (step.updates && step.home && step.home->block == Address::arena) {
       plan.commits.push_back({schedule.steps[*step.updates].node, step.home->offset});
     }

@@ -17,8 +17,9 @@ Plan make_plan(const Computation& computation, Index rows, const CompileOptions&
   plan.folded = folder.among(plan.residents);
   assign_stages(schedule);
   form_groups(schedule);
+  form_regions(schedule, options.fuse && !options.stop_at_nan);
   place(schedule, plan);
-  emit(schedule, plan);
+  emit(schedule, options.generate_code, plan);
   return plan;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/compile/folder.hpp>
+#include <weft/graph/memory.hpp>
 #include <weft/graph/program.hpp>
 
 #include <deque>
@@ -10,7 +11,7 @@
 namespace weft::compiler {
 
 /// Where an operand lives: `offset` bytes into one of a run's blocks of memory, moved along for
-/// each tile or task.
+/// each tile.
 struct Address {
   /// The blocks are these three, then the feeds, the outputs and Plan::residents.
   enum Block : std::uint8_t { scratch, arena, call, first_feed };
@@ -18,20 +19,30 @@ struct Address {
   std::size_t block = scratch;
   Index offset = 0;
   Index per_tile = 0;
-  Index per_task = 0;
 };
 
-/// A node's kernel for one size of tile.
+enum class Purpose : std::uint8_t {
+  op,      ///< One node's own kernel.
+  region,  ///< Several nodes, or one that has only an expression.
+  total,   ///< Adds up the chunks of a sum over rows.
+  backup,  ///< Saves a tile of a variable; see Backup.
+};
+
+/// A kernel for one size of tile.
 struct BoundKernel {
   Kernel kernel;
-  Value node;
+  Index scratch_bytes = 0;
+  Purpose purpose = Purpose::op;
+  /// Those that it computes, in order.
+  std::vector<Value> nodes{};
+  /// For a region, those that it stores.
+  std::vector<Value> stored{};
 };
 
 struct Call {
   const BoundKernel* target = nullptr;
+  /// Where `Operands::pointers` starts among the routine's operands.
   std::size_t first_operand = 0;
-  /// Where the call starts within its tile.
-  Index first_row = 0;
 };
 
 /// The flat list of calls that computes one tile.
@@ -45,7 +56,7 @@ struct Tiling {
   Index rows = 1;
   Index tile_rows = 1;
   Index tiles = 1;
-  /// A task runs this many tiles in order, and keeps one partial result for each sum over rows.
+  /// A task runs this many tiles in order. They are whole chunks of each sum over rows.
   Index tiles_per_task = 1;
   Index tasks = 1;
 };
@@ -77,6 +88,17 @@ struct Commit {
   Index offset = 0;
 };
 
+/// The old value of a variable that is updated in place while some kernel can still throw. In the
+/// arena, a mark for each tile says whether it has been saved, and the saved tiles follow those.
+struct Backup {
+  Value variable;
+  Index offset = 0;
+  Index tiles = 1;
+  Index tile_bytes = 0;
+
+  static constexpr Index bytes_of_marks(Index tiles) { return round_up(tiles, alignment); }
+};
+
 /// All that is needed to run a computation on one number of rows. It is never changed by a run.
 struct Plan : weft::Plan {
   Plan() = default;
@@ -95,6 +117,9 @@ struct Plan : weft::Plan {
   std::vector<Group> groups;
   std::vector<Stage> stages;
   std::vector<Commit> commits;
+  std::vector<Backup> backups;
+  /// Of generated code and its constants; 0 if regions run portably.
+  Index code_bytes = 0;
   Index arena_bytes = 0;
   /// For each thread. Results come first, and from `kernel_scratch` on it is the kernels' own.
   Index scratch_bytes = 0;

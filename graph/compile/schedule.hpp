@@ -1,6 +1,8 @@
 #pragma once
 
 #include <weft/graph/compile/plan.hpp>
+#include <weft/graph/expression/expressible.hpp>
+#include <weft/graph/run/strips.hpp>
 
 #include <optional>
 #include <vector>
@@ -19,43 +21,52 @@ struct Read {
   bool cut = false;
 };
 
-/// A leaf, or a kernel to run. The stages of the compiler fill in its fields from top to bottom.
+/// A leaf, or one result of a kernel. The stages of the compiler fill in its fields from top to
+/// bottom.
 struct Step {
   enum class Role : std::uint8_t {
     leaf,
     compute,
-    partial_sum,  ///< A sum over rows that gives one result for each task...
-    total,        ///< ...and the step that adds those up.
+    further_output,  ///< Of the TupleOp whose step it reads, and follows.
+    partial_sum,     ///< A sum over rows that gives a total for each chunk of them...
+    total,           ///< ...and the step that adds those up.
   };
 
   // Set by `lower`.
   Role role = Role::leaf;
   Value node{};
+  Type type{};
   std::vector<Read> reads{};
   std::vector<std::size_t> readers{};
   Traits traits{};
   double cost = 0;
   /// The rows that can be cut into tiles, or 0 if the step runs whole.
   Index rows = 0;
-  Index preferred_rows = 1;
+  Split split{};
+  /// For both steps of a sum over rows.
+  Blocks blocks{};
+  /// Its op, if that can be part of a region.
+  const expression::Expressible* expressible = nullptr;
   /// The leaf of the variable whose next value this is.
   std::optional<std::size_t> updates{};
 
-  // Set by `assign_stages` and `form_groups`.
+  // Set by `assign_stages`, `form_groups` and `fuse`.
   int stage = 0;
   std::size_t group = 0;
+  /// Which of its group's units it is in.
   std::size_t position = 0;
-  /// The positions of the first and last steps with which this one goes through L1 strip by strip.
-  std::size_t run_first = 0;
-  std::size_t run_last = 0;
-  Index strip_rows = 0;
 
   // Set by `lower` for leaves and outputs, and by `place` for the rest.
+  /// Nothing for a result that never leaves its region.
   std::optional<Address> home{};
-  /// Whether `home` holds just the current strip.
-  bool strip_local = false;
-  /// Where a partial sum keeps the result of the current tile.
-  Index tile_result = 0;
+  /// For an update that is made in place while something can still throw, its Backup's offset.
+  std::optional<Index> backup{};
+};
+
+/// The steps of one kernel call: an op's, or a region's.
+struct Unit {
+  std::vector<std::size_t> steps{};
+  bool is_region = false;
 };
 
 struct StepGroup {
@@ -63,6 +74,8 @@ struct StepGroup {
   std::vector<std::size_t> steps{};
   double cost = 0;
   Tiling tiling{};
+  /// In the order that they run.
+  std::vector<Unit> units{};
 };
 
 /// The compiler's working form of a plan.
@@ -77,14 +90,19 @@ struct Schedule {
 Schedule lower(const Computation& computation, bool tile, Plan& plan);
 /// Puts each step in a stage, such that few stages are needed.
 void assign_stages(Schedule& schedule);
-/// Gathers the connected steps of each stage, and chooses their tiles and strips.
+/// Gathers the connected steps of each stage, and chooses their tiles.
 void form_groups(Schedule& schedule);
+/// Makes units of each group's steps. Without `grow`, each region has one step.
+void form_regions(Schedule& schedule, bool grow);
 /// Gives each result a home: its variable, the arena or a thread's scratch.
 void place(Schedule& schedule, Plan& plan);
-/// Binds the kernels and lists the calls and tasks.
-void emit(const Schedule& schedule, Plan& plan);
+/// Makes the kernels and lists the calls and tasks.
+void emit(const Schedule& schedule, bool generate_code, Plan& plan);
 
 /// Whether each tile of `reader` needs only the same tile of the step that `read` names.
 bool follows_tiles(const Schedule& schedule, const Step& reader, const Read& read);
+
+/// The signature of `rows` of a step's rows, or of the whole step if it has none.
+Signature signature_of(const Step& step, Index batch_rows, Index rows);
 
 }  // namespace weft::compiler

@@ -10,6 +10,14 @@ inline bool is_view(const Value& value) {
   return value.node().op && value.node().op->traits().view;
 }
 
+/// A copy of the new node `image` that messages call what they called `old`.
+inline Value labelled_as(const Value& old, const Value& image) {
+  Node labelled = image.node();
+  labelled.name = old.node().name;
+  labelled.origin = old.node().origin;
+  return image.graph().append(std::move(labelled), image.inputs());
+}
+
 /// Shows ops their surroundings, so that they can offer a replacement for a node.
 class Sites {
  public:
@@ -25,7 +33,7 @@ class Sites {
   /// What `rule` makes of the node, under the node's own label.
   Value ask(Value (Op::*rule)(const Site&) const, const Value& old, const Inputs& inputs,
             Graph& target) {
-    if (!old.node().op) return {};
+    if (!old.node().op || !old.node().further_types.empty()) return {};
     sole_reader_.clear();
     for (const NodeId input : old.node().inputs) sole_reader_.push_back(readers_[input] == 1);
     const NodeId first_new = target.size();
@@ -35,11 +43,7 @@ class Sites {
     if (image.type() != old.type()) {
       fail("{}: its op replaced {} by {}", old.label(), old.type(), image.type());
     }
-    if (image.id() < first_new) return image;
-    Node labelled = image.node();
-    labelled.name = old.node().name;
-    labelled.origin = old.node().origin;
-    return target.append(std::move(labelled), image.inputs());
+    return image.id() < first_new ? image : labelled_as(old, image);
   }
 
  private:

@@ -1,9 +1,13 @@
 // Fixes the number of rows and the training flag. Later passes then see exact sizes, and `simplify`
-// can drop the branch that is not taken. For 32 rows, in a program that predicts:
+// can drop the branch that is not taken. An op may also take a form that suits those sizes but
+// sums in another order. That is done here because the interpreter runs this pass too, and no later
+// one changes a bit. For 32 rows, in a program that predicts:
 //
 //     where(training, dropped, x) [batch, 8]   ->   where(0, dropped, x) [32, 8]
+//     matmul(x, transpose(w))                  ->   one product, which reads w as it lies
 
 #include <weft/graph/compile/passes.hpp>
+#include <weft/graph/compile/sites.hpp>
 #include <weft/graph/transform.hpp>
 
 namespace weft::compiler {
@@ -15,12 +19,15 @@ Computation specialize(const Computation& computation, Index rows, std::optional
       return target.constant(trains ? 1 : 0, old.dtype());
     Node node = old.node();
     node.type = node.type.with_batch(rows);
+    for (Type& further : node.further_types) further = further.with_batch(rows);
     try {
       static_cast<void>(node.type.shape.size());
+      for (const Type& further : node.further_types) static_cast<void>(further.shape.size());
     } catch (const Error& error) {
       fail("{}: {}", old.label(), error.what());
     }
-    return target.append(std::move(node), inputs);
+    const Value regrouped = node.op ? node.op->regroup(inputs, node.type) : Value();
+    return regrouped.empty() ? target.append(std::move(node), inputs) : labelled_as(old, regrouped);
   });
 }
 

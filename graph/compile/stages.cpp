@@ -15,7 +15,7 @@ namespace {
 
 /// The stages that must pass between a step and its reader: 0 if one task can run both, else 1.
 int gap(const Schedule& schedule, const Step& reader, const Read& read) {
-  if (follows_tiles(schedule, reader, read)) return 0;
+  if (follows_tiles(schedule, reader, read) || reader.role == Step::Role::further_output) return 0;
   // A costly whole step keeps to itself, so that independent ones become separate tasks.
   const auto is_light = [](const Step& step) {
     return step.rows == 0 && step.cost < cost_worth_sharing;
@@ -24,7 +24,8 @@ int gap(const Schedule& schedule, const Step& reader, const Read& read) {
 }
 
 /// As late as possible, which gathers the updates in the last stage, after every read of the old
-/// values. What can throw ends a stage sooner, before any variable is written.
+/// values. What can throw ends a stage sooner, before any variable is written. An update that can
+/// throw has no such choice, and `place` backs up what is written beside it.
 void delay(Schedule& schedule) {
   std::vector<Step>& steps = schedule.steps;
   const bool writes =
@@ -32,7 +33,8 @@ void delay(Schedule& schedule) {
   int first = 0;  // Stages count down from 0 until their number is known.
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     if (step->role == Step::Role::leaf) continue;
-    if (writes && !step->traits.never_throws) step->stage = std::min(step->stage, -1);
+    if (writes && !step->traits.never_throws && !step->updates)
+      step->stage = std::min(step->stage, -1);
     first = std::min(first, step->stage);
     for (const Read& read : step->reads) {
       int& stage = steps[read.source].stage;
@@ -53,7 +55,7 @@ void advance(Schedule& schedule) {
       earliest = std::max(earliest, source.stage + gap(schedule, step, read));
       follows = follows || follows_tiles(schedule, step, read);
     }
-    if (follows) step.stage = earliest;
+    if (follows || step.role == Step::Role::further_output) step.stage = earliest;
   }
 }
 
@@ -61,7 +63,7 @@ void advance(Schedule& schedule) {
 
 bool follows_tiles(const Schedule& schedule, const Step& reader, const Read& read) {
   const Step& source = schedule.steps[read.source];
-  return read.cut && source.role == Step::Role::compute && source.rows == reader.rows;
+  return read.cut && source.role != Step::Role::partial_sum && source.rows == reader.rows;
 }
 
 void assign_stages(Schedule& schedule) {

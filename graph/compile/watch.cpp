@@ -6,6 +6,7 @@
 
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -40,7 +41,7 @@ std::string complaint_about(const Value& node) {
                                            node.input(0).node().role == VariableRole::scratch);
   if (is_data) return fmt::format("{} holds NaN", node);
   std::string inputs;
-  for (const Value& input : node.inputs())
+  for (const Value& input : (part_number(node) ? node.input(0) : node).inputs())
     inputs += (inputs.empty() ? "" : ", ") + to_string(input);
   return fmt::format("{} made NaN from {}", node.node().op->name(), inputs);
 }
@@ -52,7 +53,8 @@ Computation watch_for_nan(const Computation& computation) {
       rewrite(computation, [](const Value& old, const Inputs& inputs, Graph& target) {
         const Value image = copy_node(old, inputs, target);
         // The table that `fit` gathers from is scratch; its rows are watched as they are taken.
-        if (!is_float(old.dtype()) || old.node().role == VariableRole::scratch) return Value(image);
+        if (!is_float(old.dtype()) || old.node().role == VariableRole::scratch || is_tuple(old))
+          return Value(image);
         return apply_op(Watch(complaint_about(old)), {image}).named(old.label());
       });
   const auto unwatch = [](Value& leaf) {

@@ -4,6 +4,10 @@
 #include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/float_mode.hpp>
 #include <weft/graph/run/interpreter.hpp>
+#include <weft/graph/run/strips.hpp>
+#include <weft/graph/tuple.hpp>
+
+#include <algorithm>
 
 namespace weft {
 
@@ -18,29 +22,25 @@ void rethrow_at(const Value& node) {
   }
 }
 
-Kernel bind_kernel(const Value& node, const Signature& signature) {
-  try {
-    return node.node().op->kernel(signature);
-  } catch (...) {
-    rethrow_at(node);
-  }
-}
-
-Tensor evaluate(const Value& node, const std::vector<Tensor>& arguments, Index rows) {
+std::vector<Tensor> evaluate(const Value& node, const std::vector<Tensor>& arguments, Index rows) {
   const Signature signature = signature_of(node, rows);
-  Tensor result = Tensor::uninitialized(signature.output);
-  if (result.size() == 0) return result;
-  const Kernel kernel = bind_kernel(node, signature);
-  std::vector<void*> pointers{result.data()};
+  std::vector<Tensor> results{Tensor::uninitialized(signature.output)};
+  for (const Type& type : signature.further_outputs) results.push_back(Tensor::uninitialized(type));
+  if (std::ranges::all_of(results, [](const Tensor& result) { return result.size() == 0; }))
+    return results;
+  const auto [kernel, scratch_bytes] = whole_kernel(node, signature);
+  std::vector<void*> pointers;
+  for (auto result = results.rbegin(); result != results.rend(); ++result)
+    pointers.push_back(result->data());
   for (const Tensor& argument : arguments) pointers.push_back(argument.data());
-  const std::shared_ptr<std::byte> scratch = allocate(node.node().op->scratch_bytes(signature));
+  const std::shared_ptr<std::byte> scratch = allocate(scratch_bytes);
   const KernelFloatMode mode;
   try {
-    kernel({pointers.data(), 0, scratch.get()});
+    kernel({pointers.data() + signature.further_outputs.size(), 0, scratch.get()});
   } catch (...) {
     rethrow_at(node);
   }
-  return result;
+  return results;
 }
 
 std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds) {
@@ -49,23 +49,28 @@ std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>&
   const Computation exact = compiler::specialize(given, rows, program.options().training);
   const Tensor call = Tensor::full({}, program.calls_->begin(), DType::f64);
 
-  std::vector<Tensor> results(exact.graph.size());
-  for (std::size_t i = 0; i < feeds.size(); ++i) results[exact.inputs[i].id()] = feeds[i];
+  // The outputs of each node. Only a tuple has more than one.
+  std::vector<std::vector<Tensor>> results(exact.graph.size());
+  for (std::size_t i = 0; i < feeds.size(); ++i) results[exact.inputs[i].id()] = {feeds[i]};
   for (NodeId id = 0; id < exact.graph.size(); ++id) {
     const Node& node = exact.graph[id].node();
-    if (node.kind == Node::Kind::input) continue;
     std::vector<Tensor> arguments;
     arguments.reserve(node.inputs.size());
-    for (const NodeId input : node.inputs) arguments.push_back(results[input]);
-    const Tensor& leaf = node.kind == Node::Kind::call ? call : node.data;
-    results[id] = node.op ? evaluate(exact.graph[id], arguments, rows) : leaf.clone();
+    for (const NodeId input : node.inputs) arguments.push_back(results[input][0]);
+    if (const std::optional<std::size_t> part = part_number(exact.graph[id])) {
+      results[id] = {results[node.inputs[0]][*part]};
+    } else if (node.op) {
+      results[id] = evaluate(exact.graph[id], arguments, rows);
+    } else if (node.kind != Node::Kind::input) {
+      results[id] = {(node.kind == Node::Kind::call ? call : node.data).clone()};
+    }
   }
 
   std::vector<Tensor> outputs;
   outputs.reserve(exact.outputs.size());
-  for (const Value& output : exact.outputs) outputs.push_back(results[output.id()].clone());
+  for (const Value& output : exact.outputs) outputs.push_back(results[output.id()][0].clone());
   for (const auto& [variable, next] : exact.updates) {
-    variable.graph().write(variable, results[next.id()]);
+    variable.graph().write(variable, results[next.id()][0]);
   }
   return outputs;
 }

@@ -11,8 +11,9 @@ constexpr std::size_t most_plans = 64;
 
 /// Roughly, and without its constants.
 Index bytes_of(const Plan& plan) {
-  std::size_t bytes =
-      sizeof plan + plan.kernels.size() * (sizeof(compiler::BoundKernel) + 2 * sizeof(Node));
+  std::size_t bytes = sizeof plan + plan.code_bytes;
+  for (const compiler::BoundKernel& kernel : plan.kernels)
+    bytes += sizeof kernel + 2 * sizeof(Node) * kernel.nodes.size();
   for (const compiler::Group& group : plan.groups) {
     for (const Routine* routine : {&group.full_tile, &group.last_tile})
       bytes += routine->calls.size() * sizeof(compiler::Call) +

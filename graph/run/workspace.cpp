@@ -32,6 +32,33 @@ Index Workspace::bytes() const {
 void Workspace::run(double call) {
   call_ = call;
   const KernelFloatMode mode;
+  for (const compiler::Backup& backup : plan_->backups)
+    std::fill_n(arena_.get() + backup.offset, backup.tiles, std::byte{0});
+  try {
+    run_stages();
+  } catch (...) {
+    restore_backups();
+    throw;
+  }
+  for (const auto& [variable, offset] : plan_->commits) {
+    std::memcpy(variable.node().data.data(), arena_.get() + offset, variable.type().bytes());
+  }
+}
+
+void Workspace::restore_backups() const {
+  for (const auto& [variable, offset, tiles, tile_bytes] : plan_->backups) {
+    const std::byte* marks = arena_.get() + offset;
+    const std::byte* saved = marks + compiler::Backup::bytes_of_marks(tiles);
+    for (Index tile = 0; tile < tiles; ++tile) {
+      const Index start = tile * tile_bytes;
+      if (marks[tile] == std::byte{0}) continue;
+      std::copy_n(saved + start, std::min(tile_bytes, variable.type().bytes() - start),
+                  static_cast<std::byte*>(variable.node().data.data()) + start);
+    }
+  }
+}
+
+void Workspace::run_stages() {
   int threads = 0;
   for (const Stage& stage : plan_->stages) {
     if (stage.shared && threads == 0) {
@@ -47,9 +74,6 @@ void Workspace::run(double call) {
     } else {
       for (const Task& task : stage.tasks) run_task(task, workers_.front());
     }
-  }
-  for (const auto& [variable, offset] : plan_->commits) {
-    std::memcpy(variable.node().data.data(), arena_.get() + offset, variable.type().bytes());
   }
   if (paced) pacer_.end_step();
 }
@@ -108,26 +132,25 @@ void Workspace::run_task(const Task& task, Worker& worker) const {
   const Index end = std::min(tiling.tiles, (task.index + 1) * tiling.tiles_per_task);
   for (Index tile = task.index * tiling.tiles_per_task; tile < end; ++tile) {
     const Routine& routine = tile + 1 == tiling.tiles ? group.last_tile : group.full_tile;
-    if (worker.routine != &routine || worker.tile != tile)
-      point_at(routine, tile, task.index, worker);
+    if (worker.routine != &routine || worker.tile != tile) point_at(routine, tile, worker);
     void* const* pointers = worker.pointers.data();
     const Index first_row = tile * tiling.tile_rows;
     for (const compiler::Call& call : routine.calls) {
       try {
-        call.target->kernel({pointers + call.first_operand, first_row + call.first_row, scratch});
+        call.target->kernel({pointers + call.first_operand, first_row, scratch});
       } catch (...) {
-        rethrow_at(call.target->node);
+        rethrow_at(call.target->nodes.back());
       }
     }
   }
 }
 
-void Workspace::point_at(const Routine& routine, Index tile, Index task, Worker& worker) const {
+void Workspace::point_at(const Routine& routine, Index tile, Worker& worker) const {
   void** pointer = worker.pointers.data();
   for (const compiler::Address& address : routine.operands) {
     std::byte* block =
         address.block == compiler::Address::scratch ? worker.scratch.get() : blocks_[address.block];
-    *pointer++ = block + address.offset + tile * address.per_tile + task * address.per_task;
+    *pointer++ = block + address.offset + tile * address.per_tile;
   }
   worker.routine = &routine;
   worker.tile = tile;

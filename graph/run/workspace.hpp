@@ -45,11 +45,13 @@ class Workspace {
     Index tile = 0;
   };
 
+  void run_stages();
+  void restore_backups() const;
   void add_workers(int count);
   void deal(const Stage& stage, int workers);
   void run_shared(const Stage& stage, int workers);
   void run_task(const Task& task, Worker& worker) const;
-  void point_at(const Routine& routine, Index tile, Index task, Worker& worker) const;
+  void point_at(const Routine& routine, Index tile, Worker& worker) const;
 
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<std::byte> arena_;

@@ -7,20 +7,19 @@
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace weft {
 namespace {
 
-struct TotalWeight final : AliasOp {
-  std::string name() const override { return "total_weight"; }
-};
-
-/// The mean, and then its TotalWeight.
+/// The mean, and then its total weight.
 struct WeightedMean final : AliasOp {
-  std::string name() const override { return "weighted_mean"; }
+  using AliasOp::AliasOp;
+
   Value gradient(const Backward& at) const override { return at.input == 0 ? at.adjoint : Value(); }
 };
+
+constexpr OpKind total_weight_kind = kind_of<AliasOp>("total_weight");
+constexpr OpKind weighted_mean_kind = kind_of<WeightedMean>("weighted_mean");
 
 /// Whether a rank could compute the node from its own rows and the graph's constants alone.
 bool needs_no_other_rows(const Value& node) {
@@ -58,15 +57,15 @@ std::vector<bool> terms_of(const Value& loss) {
         node.shape().has_batch() ||
         std::ranges::any_of(node.node().inputs, [&](NodeId id) { return reads_rows[id]; });
   }
-  constexpr std::array sums{"add",     "subtract",    "negate", "cast",         "identity",
-                            "reshape", "concatenate", "sum",    "weighted_mean"};
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     const std::vector<NodeId>& inputs = node->node().inputs;
     const bool adds =
-        std::ranges::any_of(sums, [&](const char* name) { return is_op(*node, name); });
+        is_op(*node, kinds::add, kinds::subtract, kinds::negate, kinds::cast, kinds::identity,
+              kinds::reshape, kinds::concatenate, kinds::sum, weighted_mean_kind);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const bool scales = (is_op(*node, "multiply") || (is_op(*node, "divide") && i == 0)) &&
-                          !reads_rows[inputs[1 - i]];
+      const bool scales =
+          (is_op(*node, kinds::multiply) || (is_op(*node, kinds::divide) && i == 0)) &&
+          !reads_rows[inputs[1 - i]];
       if (!is_term[node->id()] || node->shape().has_batch() || !(adds || scales))
         is_term[inputs[i]] = false;
     }
@@ -83,8 +82,8 @@ Value weighted_mean(const Traced& losses, const Traced& weights) {
   }
   const DType dtype = is_float(losses.dtype()) ? losses.dtype() : losses.graph().dtype();
   const Value w = cast(weights, dtype);
-  const Value total = apply_op(TotalWeight(), {sum(w)});
-  return apply_op(WeightedMean(),
+  const Value total = apply_op(AliasOp(total_weight_kind), {sum(w)});
+  return apply_op(WeightedMean(weighted_mean_kind),
                   {sum(weigh(cast(losses, dtype), w)) / where(total, total, 1), total});
 }
 
@@ -103,7 +102,7 @@ Updates divide_by_average_weights(Computation& step) {
   Updates averages;
   std::vector<Substitution> totals;
   for (const Value& total : nodes) {
-    if (total.op_as<TotalWeight>() == nullptr || stays[total.id()] ||
+    if (!is_op(total, total_weight_kind) || stays[total.id()] ||
         !are_fixed_for_each_row(total.input(0).input(0), step.updates))
       continue;
     const Value rows = element_count(step.graph, {batch}, total.dtype());

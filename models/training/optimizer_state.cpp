@@ -17,10 +17,7 @@ std::string hash_of_expression(const Value& value) {
   std::unordered_map<NodeId, std::uint64_t> hashes;
   for (const Value& part : ancestors(value.graph(), {value})) {
     const Node& node = part.node();
-    Random hash = Random().split(node.op ? node.op->name() : node.name);
-    for (const Attribute& setting :
-         node.op ? node.op->attributes().value_or(Attributes()) : Attributes())
-      hash = hash.split(fmt::format("{} ", setting.value));
+    Random hash = Random().split(node.op ? node.op->name() + settings_of(node) : node.name);
     if (node.kind == Node::Kind::constant)
       hash = hash.split({static_cast<const char*>(node.data.data()),
                          static_cast<std::size_t>(node.type.bytes())});

@@ -11,7 +11,7 @@ namespace {
 Index kernel_count(const Program& program, Index rows) {
   std::set<NodeId> nodes;
   for (const compiler::BoundKernel& kernel : plan_of(program, rows).kernels)
-    nodes.insert(kernel.node.id());
+    nodes.insert(kernel.nodes.back().id());
   return std::ssize(nodes);
 }
 

@@ -1,6 +1,6 @@
 #include "cases.hpp"
 
-#include <weft/ops/kernels/instruction_set.hpp>
+#include <weft/graph/kernels/instruction_set.hpp>
 
 namespace weft::test {
 namespace {

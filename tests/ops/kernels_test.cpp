@@ -1,6 +1,4 @@
-#include <weft/ops/formula.hpp>
-#include <weft/ops/kernels/instruction_set.hpp>
-#include <weft/ops/kernels/map.hpp>
+#include <weft/graph/kernels/instruction_set.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -111,46 +109,6 @@ TEST_CASE("extremes find a NaN wherever it is") {
     CHECK(std::isnan(numbers_of(max(x))[0]));
     CHECK(std::isnan(numbers_of(min(x))[0]));
     CHECK(numbers_of(argmin(x))[0] == static_cast<double>(position));
-  }
-}
-
-/// Builds a formula's text op by op, taking each blank from `operands`.
-Value spelled_out(std::string_view& text, Inputs& operands) {
-  const std::string name(
-      text.substr(0, text.find_first_of("(_", text[0] == '_' ? 0 : text.find('('))));
-  text.remove_prefix(name.size() + 1);
-  if (name.empty()) {
-    Value next = operands.front();
-    operands.erase(operands.begin());
-    return next;
-  }
-  std::vector<Operand> arguments;
-  for (char separator = ','; separator == ','; text.remove_prefix(1)) {
-    arguments.emplace_back(spelled_out(text, operands));
-    separator = text[0];
-  }
-  return formula(name, arguments, [](const Backward&) { return Value(); });
-}
-
-TEST_CASE("every fused loop gives the bits of its parts") {
-  for (const std::string& instructions : instruction_sets()) {
-    with_instruction_set(instructions, [&] {
-      for (const MapKernel& kernel : map_kernels()) {
-        if (std::ranges::count(kernel.formula, '(') < 2) continue;
-        Graph g(kernel.dtype);
-        Inputs operands;
-        for (unsigned i = 0; i < std::ranges::count(kernel.formula, '_'); ++i) {
-          const Shape shape{3, (kernel.repeated >> i & 1U) != 0 ? 1 : 21};
-          operands.push_back(
-              g.state(g.unused_name("x"), random_tensor(shape, i, kernel.dtype, 0.1, 2)));
-        }
-        const Value fused = apply_op(Formula(kernel.formula, nullptr), operands);
-        std::string_view text = kernel.formula;
-        const std::vector<Tensor> both =
-            interpret(compile({}, {fused, spelled_out(text, operands)}), {});
-        CHECK_MESSAGE(identical(both[0], both[1]), kernel.formula);
-      }
-    });
   }
 }
 

@@ -1,7 +1,7 @@
 // Values and gradients at the edges of f32, where the plain formula overflows or cancels.
 
+#include <weft/graph/kernels/instruction_set.hpp>
 #include <weft/graph/substitute.hpp>
-#include <weft/ops/kernels/instruction_set.hpp>
 
 #include <cmath>
 

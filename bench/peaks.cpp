@@ -1,0 +1,72 @@
+// A curve fit, which has no matrix product: all of its time goes into elementwise formulas and
+// sums.
+
+#include <weft/models/training/stopwatch.hpp>
+
+#include "bench.hpp"
+
+namespace weft::bench {
+namespace {
+
+/// bench/peers has the same number.
+constexpr int steps_in_an_epoch = 50;
+
+/// A bell with heavy tails: a Gaussian and a share of 1 / sqrt(1 + z^2).
+Value peak(const Value& x, const Value& height, const Value& centre, const Value& width,
+           const Value& tail) {
+  const Value z = (x - centre) / width;
+  return height * (exp(-0.5 * square(z)) + tail / sqrt(1 + square(z)));
+}
+
+/// The sum of the peaks, written with a column for each or as a loop over them.
+Value curve(const Value& x, const Inputs& parameters, bool as_a_loop) {
+  const auto& [heights, centres, widths, tails] =
+      std::tie(parameters[0], parameters[1], parameters[2], parameters[3]);
+  if (!as_a_loop) return sum(peak(expand_dims(x, 1), heights, centres, widths, tails), 1);
+  Value total;
+  for (Index i = 0; i < heights.shape()[0]; ++i) {
+    const auto own = [&](const Value& all) { return slice(all, 0, i, i + 1); };
+    const Value one = peak(x, own(heights), own(centres), own(widths), own(tails));
+    total = total.empty() ? one : total + one;
+  }
+  return total;
+}
+
+}  // namespace
+
+Figures time_peaks(const Words& words) {
+  const Index points = std::stol(words.at(1));
+  const Index peaks = std::stol(words.at(2));
+  Random random;
+  const Tensor xs = init::uniform(0, 10)({points}, random).cast(DType::f64);
+  const Tensor ys = init::uniform(0, 2)({points}, random).cast(DType::f64);
+
+  Graph g(DType::f64);
+  const Value x = g.input("x", {batch});
+  const Value y = g.input("y", {batch});
+  const Inputs parameters{g.parameter("height", {peaks}, init::uniform(1, 2)),
+                          g.parameter("centre", {peaks}, init::uniform(0, 10)),
+                          g.parameter("width", {peaks}, init::uniform(0.5, 1)),
+                          g.parameter("tail", {peaks}, init::uniform(0.1, 0.5))};
+  TensorFile start{read_variables(g)};
+  start.tensors.insert({{"x", xs}, {"y", ys}});
+  write_safetensors(words.at(0) + "/peaks.safetensors", start);
+
+  const Stopwatch compiling;
+  const Value loss = mean(square(curve(x, parameters, words.back() == "loop") - y));
+  Runner step = compile({x, y}, {loss}, Sgd{}.minimize(loss)).bind({xs, ys});
+  Figures figures{{"compile_seconds", compiling.seconds()}};
+  int epoch = 0;
+  const double seconds = best_time(1, [&] {
+    double total = 0;
+    for (int i = 0; i < steps_in_an_epoch; ++i) {
+      step.run();
+      total += step.outputs()[0].item();
+    }
+    if (++epoch == 2) figures["loss"] = total / steps_in_an_epoch;
+  });
+  figures["seconds"] = seconds / steps_in_an_epoch;
+  return figures;
+}
+
+}  // namespace weft::bench

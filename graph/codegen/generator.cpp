@@ -1,0 +1,91 @@
+#include <weft/graph/codegen/generator.hpp>
+#include <weft/graph/codegen/rewrite.hpp>
+#include <weft/graph/codegen/vectorize.hpp>
+#include <weft/graph/kernels/instruction_set.hpp>
+#include <weft/graph/memory.hpp>
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+
+namespace weft::codegen {
+namespace {
+
+using expression::Expression;
+
+/// Offsets within a buffer must fit in the 32 bits that an instruction has for them.
+constexpr Index most_bytes = Index{1} << 30;
+
+/// A policy such as SELinux's will not change, so there is no use in generating code again.
+std::atomic<bool> system_has_refused = false;
+
+/// The faster of the two ways to lay short rows over vectors.
+Sweeps best_sweeps(const Expression& terms, Index vector_bytes, Pool& pool) {
+  Sweeps by_rows = form_sweeps(rewrite(terms, false), pool);
+  const auto has_short_rows = [](const Sweep& sweep) {
+    const Index length = sweep.row_length();
+    const bool goes_by_elements = sweep.lanes(64) == 1;
+    return sweep.size >= 8 &&
+           (goes_by_elements || (length <= most_columns_apart && sweep.size >= 8 * length));
+  };
+  if (std::ranges::none_of(by_rows.list, has_short_rows)) return by_rows;
+  Sweeps by_columns = form_sweeps(rewrite(terms, true), pool);
+  return by_columns.weight(vector_bytes) < by_rows.weight(vector_bytes) ? by_columns : by_rows;
+}
+
+}  // namespace
+
+struct Generator::Module {
+  std::shared_ptr<std::byte> code;
+  std::shared_ptr<std::byte> pool;
+  Index bytes = 0;
+};
+
+Generator::Generator() : vector_bytes_(x86_vector_bytes()), module_(std::make_shared<Module>()) {
+  if (vector_bytes_ > 0 && !system_has_refused) assembler_ = x86_assembler(vector_bytes_, pool_);
+}
+
+std::optional<expression::Compiled> Generator::compile(const Expression& terms) {
+  auto known = routines_.find(terms);
+  if (known == routines_.end()) {
+    for (expression::TermId id = 0; id < terms.size(); ++id) {
+      if (terms[id].type.bytes() > most_bytes) return std::nullopt;
+    }
+    const Sweeps sweeps = best_sweeps(terms, vector_bytes_, pool_);
+    if (sweeps.scratch_bytes + std::ssize(pool_.bytes()) > most_bytes) return std::nullopt;
+    const std::vector<Instruction> routine = vectorize(sweeps, vector_bytes_, pool_);
+    known = routines_.emplace(terms, assembler_->add(routine, sweeps.scratch_bytes)).first;
+  }
+  const auto [offset, scratch_bytes] = known->second;
+  return expression::Compiled{[module = module_, start = offset](Operands at) {
+                                reinterpret_cast<Entry>(module->code.get() + start)(
+                                    at.pointers, at.scratch, module->pool.get());
+                              },
+                              scratch_bytes};
+}
+
+bool Generator::finish() {
+  if (routines_.empty()) return true;
+  // A table's last vector may be read whole.
+  module_->pool = allocate(std::ssize(pool_.bytes()) + alignment);
+  std::ranges::copy(pool_.bytes(), module_->pool.get());
+
+  // The pages are writable first and executable afterwards, never both.
+  const std::span<const std::byte> code = assembler_->bytes();
+  void* pages =
+      mmap(nullptr, code.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return false;
+  module_->code = {static_cast<std::byte*>(pages),
+                   [size = code.size()](std::byte* start) { munmap(start, size); }};
+  std::ranges::copy(code, module_->code.get());
+  module_->bytes = std::ssize(code) + std::ssize(pool_.bytes());
+  if (mprotect(pages, code.size(), PROT_READ | PROT_EXEC) == 0) return true;
+  if (errno != ENOMEM) system_has_refused = true;
+  return false;
+}
+
+Index Generator::bytes() const { return module_->bytes; }
+
+}  // namespace weft::codegen

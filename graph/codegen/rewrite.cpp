@@ -1,0 +1,174 @@
+// Prepares an expression for vectors. A small product becomes a fold over broadcast views. A row of
+// three numbers would leave most lanes idle, so such terms can be taken apart into their columns,
+// whose vectors then run down the rows:
+//
+//     sum(exp(x [n, 1] * rates [3]), 1)   ->   (exp(x rates[0]) + exp(x rates[2])) + exp(x
+//     rates[1])
+
+#include <weft/graph/codegen/folds.hpp>
+#include <weft/graph/codegen/rewrite.hpp>
+#include <weft/graph/kernels/order.hpp>
+
+#include <algorithm>
+
+namespace weft::codegen {
+namespace {
+
+using namespace expression;
+
+/// Fewer rows than this fill no vector either way.
+constexpr Index fewest_rows_apart = 8;
+
+template <Reduction reduction>
+constexpr Function combination{.record = [](Code& code, std::span<const Id> x) {
+  return combine(code, reduction, x[0], x[1]);
+}};
+
+constexpr Function difference{.record = [](Code& code, std::span<const Id> x) {
+  return code.apply(Primitive::subtract, {x[0], x[1]});
+}};
+
+const Function& combination_of(Reduction reduction) {
+  if (reduction == Reduction::sum) return combination<Reduction::sum>;
+  return reduction == Reduction::max ? combination<Reduction::max> : combination<Reduction::min>;
+}
+
+class Rewriting {
+ public:
+  Rewriting(const Expression& old, bool columns_apart)
+      : old_(old), columns_apart_(columns_apart), images_(old.size()) {
+    const std::vector<bool> live = old.live_terms();
+    for (TermId id = 0; id < old.size(); ++id) {
+      if (!live[id] || old[id].as<View>() != nullptr) continue;
+      images_[id] = goes_apart(old[id]) ? columns_of(old[id]) : std::vector{image_of(old[id])};
+    }
+    for (const auto& [term, overwrites] : old.outputs()) new_.store(whole(term), overwrites);
+  }
+
+  Expression finish() { return std::move(new_); }
+
+ private:
+  [[nodiscard]] bool is_narrow(Index rows, Index columns) const {
+    return columns_apart_ && columns > 1 && columns <= most_columns_apart &&
+           rows >= fewest_rows_apart;
+  }
+
+  [[nodiscard]] bool goes_apart(const Term& term) const {
+    const Shape& shape = term.type.shape;
+    const auto* join = term.as<Join>();
+    const bool is_elementwise = term.as<Call>() != nullptr || term.as<Convert>() != nullptr;
+    return shape.rank() > 1 && is_narrow(term.size() / shape[-1], shape[-1]) &&
+           (is_elementwise || (join != nullptr && join->axis == shape.rank() - 1));
+  }
+
+  /// Some elements of an old term that is no view. They come from one column if they can.
+  TermId elements(TermId source, const Shape& shape, View view) {
+    const std::vector<TermId>& columns = images_[source];
+    const Index count = std::ssize(columns);
+    if (std::ranges::any_of(view.steps, [&](Index step) { return step % count != 0; }))
+      return new_.view(new_.join(columns, old_[source].type.shape.rank() - 1), shape, view);
+    for (Index& step : view.steps) step /= count;
+    return new_.view(columns[view.offset % count], shape, {view.offset / count, view.steps});
+  }
+
+  TermId whole(TermId x) {
+    return elements(old_.source_of(x), old_[x].type.shape, old_.view_of(x));
+  }
+
+  /// One index of an axis of an old term. The axis stays, with size 1.
+  TermId part(TermId x, Axis axis, Index index) {
+    const Shape& shape = old_[x].type.shape;
+    View view = old_.view_of(x);
+    view.offset += index * std::exchange(view.steps[shape.resolve(axis)], 0);
+    return elements(old_.source_of(x), shape.with(axis, 1), view);
+  }
+
+  /// A copy is dropped, as whatever needs it asks for another.
+  TermId elementwise(const Term& term, std::vector<TermId> arguments) {
+    const auto* call = term.as<Call>();
+    return call != nullptr ? new_.call(*call->function, std::move(arguments))
+                           : new_.convert(arguments[0], term.type.dtype);
+  }
+
+  std::vector<TermId> columns_of(const Term& term) {
+    std::vector<TermId> columns;
+    if (term.as<Join>() != nullptr) {
+      for (const TermId x : term.arguments) {
+        for (Index j = 0; j < old_[x].type.shape[-1]; ++j) columns.push_back(part(x, -1, j));
+      }
+      return columns;
+    }
+    for (Index j = 0; j < term.type.shape[-1]; ++j) {
+      std::vector<TermId> arguments = term.arguments;
+      for (TermId& argument : arguments) argument = part(argument, -1, j);
+      columns.push_back(elementwise(term, std::move(arguments)));
+    }
+    return columns;
+  }
+
+  TermId image_of(const Term& term) {
+    if (term.arguments.empty()) return new_.add(term);
+    if (const auto* how = term.as<Fold>())
+      return new_.reshape(fold(*how, term.arguments[0]), term.type.shape);
+    std::vector<TermId> arguments = term.arguments;
+    for (TermId& argument : arguments) argument = whole(argument);
+    if (const auto* how = term.as<Product>()) return product(*how, arguments[0], arguments[1]);
+    if (const auto* join = term.as<Join>()) return new_.join(std::move(arguments), join->axis);
+    return elementwise(term, std::move(arguments));
+  }
+
+  TermId plus_zero(TermId x) {
+    return new_.call(combination<Reduction::sum>, {x, new_.number(0, new_[x].type)});
+  }
+
+  /// Totals grow in padded memory of their own, so a result gets a copy.
+  TermId copy_of(TermId x) { return new_.add({Convert{}, new_[x].type, {x}}); }
+
+  TermId fold(const Fold& how, TermId x) {
+    const Shape& shape = old_[x].type.shape;
+    if (how.interleaved) {
+      std::vector<TermId> sums(shape[2]);
+      for (Index j = 0; j < shape[2]; ++j) sums[j] = new_.fold({}, part(x, 2, j), 1, 2);
+      return plus_zero(new_.join(std::move(sums), 2));
+    }
+    if (shape[2] == 1 && is_narrow(shape[0], shape[1])) {
+      std::vector<TermId> ways(shape[1]);
+      for (Index j = 0; j < shape[1]; ++j) ways[j] = part(x, 1, j);
+      for (Index half = most_columns_apart / 2; half > 0; half /= 2) {
+        for (Index j = 0; j < half && j + half < shape[1]; ++j)
+          ways[j] = new_.call(combination_of(how.reduction), {ways[j], ways[j + half]});
+      }
+      return plus_zero(ways[0]);
+    }
+    const TermId raw = new_.fold(how, whole(x), 1, 2);
+    return shape[2] > 1 && how.reduction == Reduction::sum ? copy_of(raw) : plus_zero(raw);
+  }
+
+  TermId product(const Product& how, TermId a, TermId b) {
+    const ProductLayout& sizes = how.layout;
+    const auto [rows, columns, depth] = std::array{sizes.rows, sizes.columns, sizes.depth};
+    const Shape shape =
+        sizes.by_dots ? Shape{rows, columns, depth, 1} : Shape{rows, depth, columns};
+    a = new_.view(
+        a, shape,
+        {0, sizes.by_dots ? Steps{depth, 0, 1} : Steps{sizes.a_row_step, sizes.a_depth_step}});
+    b = new_.view(b, shape, {0, Steps{0, sizes.by_dots ? depth : columns, 1}});
+    if (how.summand == Summand::squared_difference) a = b = new_.call(difference, {a, b});
+    const TermId raw = new_.add({Fold{}, {{rows, columns}, new_[a].type.dtype}, {a, b}});
+    return sizes.by_dots ? plus_zero(raw) : copy_of(raw);
+  }
+
+  const Expression& old_;
+  bool columns_apart_;
+  /// For each old term that is no view: its image, or one for each column.
+  std::vector<std::vector<TermId>> images_;
+  Expression new_;
+};
+
+}  // namespace
+
+Expression rewrite(const Expression& terms, bool columns_apart) {
+  return Rewriting(terms, columns_apart).finish();
+}
+
+}  // namespace weft::codegen

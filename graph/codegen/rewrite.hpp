@@ -1,0 +1,15 @@
+#pragma once
+
+#include <weft/graph/expression/expression.hpp>
+
+namespace weft::codegen {
+
+/// The longest rows that are ever taken apart into columns.
+inline constexpr Index most_columns_apart = 8;
+
+/// An expression with the same bits in fewer kinds of terms: it has no Product, and no Fold in it
+/// is interleaved or stored. With `columns_apart`, terms with short rows become one for each
+/// column.
+expression::Expression rewrite(const expression::Expression& terms, bool columns_apart);
+
+}  // namespace weft::codegen

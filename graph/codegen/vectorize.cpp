@@ -1,0 +1,285 @@
+// Writes out each sweep as loops over vectors. All sizes are known, so the end of a row is plain
+// code, and a short loop is unrolled. Values then pass from one unrolled sweep to the next in
+// registers, which makes a step on one row a single straight routine.
+
+#include <weft/graph/codegen/folds.hpp>
+#include <weft/graph/codegen/vectorize.hpp>
+#include <weft/graph/kernels/order.hpp>
+#include <weft/graph/memory.hpp>
+
+#include <algorithm>
+
+namespace weft::codegen {
+namespace {
+
+using expression::Call;
+using expression::Fold;
+
+/// The most instructions that a row, and a whole nest, are unrolled into.
+constexpr double longest_unrolled_row = 64;
+constexpr double longest_unrolled_nest = 256;
+/// A turn of a loop takes several vectors if that keeps it under this many instructions.
+constexpr double longest_light_turn = 24;
+
+/// A position in a sweep, and how far it moves on a turn of each open loop.
+struct Position {
+  Index first = 0;
+  std::vector<Index> strides{};
+
+  [[nodiscard]] Position operator+(Index count) const { return {first + count, strides}; }
+};
+
+Address address_of(const Place& place, const Position& at) {
+  const Index bytes = element_bytes(place.dtype);
+  Address address{place.buffer, (place.offset + place.distance(at.first)) * bytes};
+  for (const Index stride : at.strides) address.steps.push_back(place.distance(stride) * bytes);
+  return address;
+}
+
+Reduction reduction_of(const Action& fold) { return std::get<Fold>(fold.operation).reduction; }
+
+class Vectorizer {
+ public:
+  Vectorizer(const Sweep& sweep, Index vector_bytes, Code& code)
+      : sweep_(sweep), code_(code), lanes_(sweep.lanes(vector_bytes)), weight_(sweep.weight()) {
+    for (const Action& action : sweep.actions) {
+      if (action.partials) {
+        folds_.push_back(&action);
+      } else if (std::holds_alternative<Fold>(action.operation) && action.sources.size() == 2) {
+        weight_ = 0;  // A product is unrolled, since only then do its totals stay in registers.
+      }
+    }
+  }
+
+  void run() {
+    code_.start_afresh(lanes_);
+    visit(sweep_.size, {});
+    if (!has_long_rows())
+      std::ranges::for_each(folds_, [&](const Action* fold) { merge_rows(*fold); });
+  }
+
+ private:
+  /// For each fold along the row, some vectors of partial results; `none` before the first term.
+  using Partials = std::vector<std::vector<Id>>;
+
+  [[nodiscard]] Index ways() const { return ways_of(folds_[0]->dtype); }
+  [[nodiscard]] Index block() const { return longest_chain * ways(); }
+  [[nodiscard]] bool has_long_rows() const {
+    return !folds_.empty() && sweep_.row_length() > block();
+  }
+  [[nodiscard]] double weight_of(Index rows, Index length) const {
+    return weight_ * static_cast<double>(rows * divide_up(length, lanes_));
+  }
+
+  void repeat(Index turns, Index stride, bool unrolled, Position at,
+              const std::function<void(const Position&)>& body) {
+    if (unrolled || turns < 2) {
+      for (Index turn = 0; turn < turns; ++turn) body(at + turn * stride);
+    } else {
+      at.strides.push_back(stride);
+      code_.loop(turns, [&] { body(at); });
+    }
+  }
+
+  /// Visits `size` positions, which are one of the sweep's bounds.
+  void visit(Index size, const Position& at) {
+    const Index length = sweep_.row_length();
+    if (size == length) return has_long_rows() ? visit_long_row(at) : visit_row(at);
+    const Index inner = *std::prev(sweep_.bounds.find(size));
+    repeat(size / inner, inner, weight_of(size / length, length) <= longest_unrolled_nest, at,
+           [&](const Position& start) { visit(inner, start); });
+  }
+
+  void visit_row(const Position& at) {
+    const Index length = sweep_.row_length();
+    const std::vector<Id> results = visit_run(at, length);
+    for (std::size_t i = 0; i < folds_.size(); ++i) {
+      const Place row{
+          *folds_[i]->partials, folds_[i]->dtype, 0, {{length, 0}, {sweep_.size, lanes_}}};
+      code_.store(results[i], address_of(row, at), lanes_, false);
+    }
+  }
+
+  /// Each block is folded by itself, and their results in double.
+  void visit_long_row(const Position& at) {
+    const Index length = sweep_.row_length();
+    std::vector<Id> totals;
+    code_.in_one_lane([&] {
+      for (const Action* fold : folds_)
+        totals.push_back(code_.variable(code_.constant(neutral(reduction_of(*fold)), DType::f64)));
+    });
+    const auto add_block = [&](const Position& start, Index count) {
+      const std::vector<Id> results = visit_run(start, count);
+      for (std::size_t i = 0; i < folds_.size(); ++i) {
+        const Reduction reduction = reduction_of(*folds_[i]);
+        const Id result = merged(reduction, {results[i]});
+        code_.in_one_lane([&] {
+          code_.assign(totals[i],
+                       combine(code_, reduction, totals[i], code_.convert(result, DType::f64)));
+        });
+      }
+    };
+    repeat(length / block(), block(), false, at,
+           [&](const Position& start) { add_block(start, block()); });
+    if (const Index rest = length % block(); rest > 0) add_block(at + (length - rest), rest);
+    for (std::size_t i = 0; i < folds_.size(); ++i) {
+      Place row = *folds_[i]->result;
+      row.strides.insert(row.strides.begin(), {length, 0});
+      code_.in_one_lane(
+          [&] { code_.store(code_.convert(totals[i], row.dtype), address_of(row, at), 1, false); });
+    }
+  }
+
+  /// Visits some of a row. It gives one vector of partial results for each fold along the row.
+  std::vector<Id> visit_run(const Position& at, Index count) {
+    const auto light = static_cast<Index>(longest_light_turn / std::max(weight_, 1.0));
+    const Index vectors = folds_.empty() ? std::clamp<Index>(light, 1, 4) : ways() / lanes_;
+    const Index stride = vectors * lanes_;
+    const Index turns = weight_of(1, count) > longest_unrolled_row ? count / stride : 0;
+    Partials partials(folds_.size(), std::vector(vectors, none));
+    Index done = 0;
+    if (turns > 1) {
+      loop_over(at, turns, vectors, partials);
+      done = turns * stride;
+    }
+    for (; done < count; done += lanes_)
+      visit_vector(at + done, std::min(lanes_, count - done), partials, done / lanes_ % vectors);
+
+    std::vector<Id> results;
+    for (std::size_t i = 0; i < folds_.size(); ++i) {
+      std::vector<Id>& ways = partials[i];
+      for (Index half = vectors / 2; half > 0; half /= 2) {
+        for (Index j = 0; j < half && ways[j + half] != none; ++j)
+          ways[j] = combine(code_, reduction_of(*folds_[i]), ways[j], ways[j + half]);
+      }
+      results.push_back(ways[0]);
+    }
+    return results;
+  }
+
+  void loop_over(const Position& at, Index turns, Index vectors, Partials& partials) {
+    for (std::size_t i = 0; i < folds_.size(); ++i) {
+      for (Id& partial : partials[i]) partial = code_.variable(neutral_for(*folds_[i]));
+    }
+    repeat(turns, vectors * lanes_, false, at, [&](const Position& start) {
+      for (Index j = 0; j < vectors; ++j) {
+        Partials next = partials;
+        visit_vector(start + j * lanes_, lanes_, next, j, &partials);
+      }
+    });
+  }
+
+  Id neutral_for(const Action& fold) {
+    return code_.constant(neutral(reduction_of(fold)), fold.dtype);
+  }
+
+  /// `total` with the next term of a fold.
+  Id fold_in(const Action& fold, Id total, const std::vector<Id>& terms) {
+    if (terms.size() == 1)
+      return total == none ? terms[0] : combine(code_, reduction_of(fold), total, terms[0]);
+    return total == none ? code_.apply(Primitive::multiply, {terms[0], terms[1]})
+                         : code_.apply(Primitive::multiply_add, {terms[0], terms[1], total});
+  }
+
+  Id fetch(const Source& source, DType dtype, const Position& at, Index count) {
+    if (const auto* earlier = std::get_if<std::size_t>(&source)) return values_[*earlier];
+    if (const auto* number = std::get_if<expression::Number>(&source))
+      return code_.constant(number->value, dtype);
+    const auto& place = std::get<Place>(source);
+    const Address address = address_of(place, at);
+    return place.step() == 0 ? code_.splat(address, place.dtype)
+                             : code_.load(address, place.dtype, count);
+  }
+
+  /// Does every action on `count` lanes. Folds along the row go into one `way` of their partials,
+  /// and also into `variables` if a loop carries those.
+  void visit_vector(const Position& at, Index count, Partials& partials, Index way,
+                    const Partials* variables = nullptr) {
+    code_.use_lanes(count);
+    values_.clear();
+    std::size_t fold = 0;
+    for (const Action& action : sweep_.actions) {
+      std::vector<Id> arguments;
+      for (const Source& source : action.sources)
+        arguments.push_back(fetch(source, action.dtype, at, count));
+      if (action.partials) {
+        Id& partial = partials[fold][way];
+        const Id next = fold_in(action, partial, arguments);
+        const Id before = partial == none ? neutral_for(action) : partial;
+        partial = count == lanes_ ? next : code_.blend((Index{1} << count) - 1, next, before);
+        if (variables != nullptr) code_.assign((*variables)[fold][way], partial);
+        values_.push_back(none);
+        ++fold;
+      } else {
+        values_.push_back(compute(action, arguments, at, count));
+      }
+    }
+    // Only now, as an output may overwrite an input.
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      const Action& action = sweep_.actions[i];
+      if (action.result && !action.partials)
+        code_.store(values_[i], address_of(*action.result, at), count, action.may_spill);
+    }
+  }
+
+  Id compute(const Action& action, const std::vector<Id>& arguments, const Position& at,
+             Index count) {
+    if (const auto* call = std::get_if<Call>(&action.operation))
+      return call->function->record(code_, arguments);
+    if (!std::holds_alternative<Fold>(action.operation))
+      return code_.convert(arguments[0], action.dtype);
+    return fold_in(action, code_.load(address_of(*action.result, at), action.dtype, count, true),
+                   arguments);
+  }
+
+  /// Lane i of the result is the fold of the lanes of `rows[i]`. Each round halves the lanes that a
+  /// row has, and puts another row in those that it gives up.
+  Id merged(Reduction reduction, std::vector<Id> rows) {
+    for (Index run = lanes_ / 2; run > 0; run /= 2) {
+      Index upper = 0;
+      for (Index lane = 0; lane < lanes_; ++lane) upper |= (lane & run) != 0 ? Index{1} << lane : 0;
+      for (Index i = 0; i < std::min(run, std::ssize(rows)); ++i) {
+        const bool is_pair = i + run < std::ssize(rows);
+        const Id kept = is_pair ? code_.blend(upper, rows[i + run], rows[i]) : rows[i];
+        const Id moved = is_pair ? code_.blend(upper, rows[i], rows[i + run]) : rows[i];
+        rows[i] = combine(code_, reduction, kept, code_.swap(moved, run));
+      }
+      rows.resize(std::min(run, std::ssize(rows)));
+    }
+    return rows[0];
+  }
+
+  void merge_rows(const Action& fold) {
+    const Index rows = sweep_.size / sweep_.row_length();
+    const Place partials{*fold.partials, fold.dtype, 0, {{rows, lanes_}}};
+    const auto merge = [&](const Position& first, Index count) {
+      std::vector<Id> vectors;
+      for (Index i = 0; i < count; ++i)
+        vectors.push_back(code_.load(address_of(partials, first + i), fold.dtype, lanes_));
+      code_.store(merged(reduction_of(fold), std::move(vectors)), address_of(*fold.result, first),
+                  count, fold.may_spill);
+    };
+    repeat(rows / lanes_, lanes_, rows <= 2 * ways(), {},
+           [&](const Position& first) { merge(first, lanes_); });
+    if (const Index rest = rows % lanes_; rest > 0) merge({rows - rest}, rest);
+  }
+
+  const Sweep& sweep_;
+  Code& code_;
+  Index lanes_;
+  double weight_;
+  /// Those along the rows.
+  std::vector<const Action*> folds_;
+  /// The current vector of each action so far.
+  std::vector<Id> values_;
+};
+
+}  // namespace
+
+std::vector<Instruction> vectorize(const Sweeps& sweeps, Index vector_bytes, Pool& pool) {
+  Code code(sweeps.buffers, pool);
+  for (const Sweep& sweep : sweeps.list) Vectorizer(sweep, vector_bytes, code).run();
+  return code.finish();
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,116 @@
+#include <weft/graph/codegen/rewrite.hpp>
+#include <weft/graph/compile/region_kernel.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+namespace weft::compiler {
+namespace {
+
+using expression::Expression;
+using expression::TermId;
+
+/// A strip of the widest term, such that those that are alive at once fit in L1. Generated code
+/// stores fewer of them.
+constexpr Index portable_strip_bytes = 4096;
+constexpr Index generated_strip_bytes = 8192;
+
+bool is_number(const Step& step) {
+  return step.node.node().kind == Node::Kind::constant && step.type.shape.size() == 1;
+}
+
+Type type_in_tile(const Read& read, Index rows) {
+  return read.cut ? Type{read.type.shape.with(0, rows), read.type.dtype} : read.type;
+}
+
+}  // namespace
+
+RegionKernels::RegionKernels(const Schedule& schedule, const Unit& region, Index batch_rows)
+    : steps_(schedule.steps), region_(region), batch_rows_(batch_rows) {
+  for (const std::size_t index : region.steps) {
+    const Step& step = steps_[index];
+    if (step.home) outputs_.push_back(index);
+    for (const Read& read : step.reads) {
+      const Step& source = steps_[read.source];
+      const bool is_own = source.role != Step::Role::leaf && source.group == step.group &&
+                          source.position == step.position;
+      if (!is_own && !is_number(source) && numbers_.emplace(key_of(read), inputs_.size()).second)
+        inputs_.push_back(read);
+    }
+  }
+}
+
+Expression RegionKernels::expression_for(Index rows) const {
+  Expression terms;
+  std::unordered_map<std::size_t, TermId> results;
+  std::vector<TermId> arguments;
+  const auto term_for = [&](const Read& read) {
+    const Step& source = steps_[read.source];
+    if (is_number(source)) return terms.number(source.node.node().data.item(), read.type);
+    if (const auto own = results.find(read.source); own != results.end()) return own->second;
+    const std::size_t number = numbers_.at(key_of(read));
+    return terms.input(number, type_in_tile(inputs_[number], rows));
+  };
+  for (const std::size_t index : region_.steps) {
+    const Step& step = steps_[index];
+    arguments.clear();
+    for (const Read& read : step.reads)
+      arguments.push_back(terms.reshape(term_for(read), type_in_tile(read, rows).shape));
+    results[index] =
+        step.expressible->express(terms, arguments, signature_of(step, batch_rows_, rows));
+  }
+  for (const std::size_t index : outputs_) {
+    const Step& step = steps_[index];
+    const bool is_in_place = step.updates && step.home->block == steps_[*step.updates].home->block;
+    const auto old = is_in_place ? numbers_.find({*step.updates, step.rows > 0}) : numbers_.end();
+    terms.store(results.at(index),
+                old != numbers_.end() ? std::optional(old->second) : std::nullopt);
+  }
+  return terms;
+}
+
+Index RegionKernels::strip_rows(Index tile_rows, bool is_generated) const {
+  const Step& first = steps_[region_.steps[0]];
+  if (first.rows == 0) return tile_rows;
+  Index row_bytes = 1;
+  bool is_one_loop = is_generated;
+  for (const std::size_t index : region_.steps) {
+    const Step& step = steps_[index];
+    if (step.role == Step::Role::partial_sum) return step.blocks.block_rows;
+    is_one_loop =
+        is_one_loop && step.traits.elementwise && step.type.shape == first.type.shape &&
+        (step.type.shape.rank() == 1 || step.type.shape[-1] > codegen::most_columns_apart);
+    row_bytes = std::max(row_bytes, step.type.row_bytes());
+    for (const Read& read : step.reads)
+      row_bytes = std::max(row_bytes, read.cut ? read.type.row_bytes() : 0);
+  }
+  const Index bytes = is_generated ? generated_strip_bytes : portable_strip_bytes;
+  const auto rows =
+      static_cast<Index>(std::bit_floor<std::size_t>(std::max<Index>(bytes / row_bytes, 1)));
+  return is_one_loop || tile_rows < 2 * rows ? tile_rows : rows;
+}
+
+Compiled RegionKernels::kernel(Index rows, codegen::Generator* generator) const {
+  std::vector<StripOperand> operands;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const Step& step = steps_[outputs_[i]];
+    StripOperand& operand = operands.emplace_back(StripOperand{expression::slot_of_output(i)});
+    if (step.role == Step::Role::partial_sum) {
+      operand.sum = {step.type, step.blocks};
+    } else if (step.rows > 0) {
+      operand.row_bytes = step.type.row_bytes();
+    }
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    operands.push_back(
+        {expression::slot_of_input(i), inputs_[i].cut ? inputs_[i].type.row_bytes() : 0});
+  return in_strips(rows, strip_rows(rows, generator != nullptr), operands, [&](Index strip) {
+    const Expression terms = expression_for(strip);
+    std::optional<Compiled> generated =
+        generator != nullptr ? generator->compile(terms) : std::nullopt;
+    return generated ? *std::move(generated) : compile_portably(terms);
+  });
+}
+
+}  // namespace weft::compiler

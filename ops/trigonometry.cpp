@@ -1,0 +1,84 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/functions.hpp>
+
+#include <cmath>
+#include <numbers>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "weft/ops/trigonometry.cpp"
+#include <hwy/foreach_target.h>
+// Read once for each target, so after foreach_target.h.
+#include <weft/ops/define.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::HWY_NAMESPACE {
+namespace {
+
+#include <weft/ops/exponential.hpp>
+
+/// Up to here, an angle has under 2^15 quarter turns. The C library takes larger ones.
+constexpr double largest_angle = 39'000;
+
+/// pi / 2 in parts. All but the last are so short that their multiples are exact.
+template <class V>
+constexpr auto quarter_turn() {
+  if constexpr (is_single<V>) {
+    return std::array{0x1.92p+0, 0x1.fbp-12, 0x1.51p-22, 0x1.0b4612p-34};
+  } else {
+    return std::array{0x1.921fb5444p+0, 0x1.68c234c4cp-39, 0x1.98a2e03707345p-77};
+  }
+}
+
+/// sin(x + `quarters` pi / 2). With x = n pi / 2 + r, that is the sine or the cosine of r, by
+/// whether n + `quarters` is odd, and each second time with the other sign.
+template <Lanes V>
+V shifted_sine(V x, int quarters) {
+  constexpr auto sine_series = taylor_terms<(is_single<V> ? 4 : 8)>(3, 2, -1);
+  constexpr auto cosine_series = taylor_terms<(is_single<V> ? 5 : 8)>(2, 2, -1);
+  const V n = multiply_add(x, 2 * std::numbers::inv_pi, shifter<V>) - shifter<V>;
+  V r = x;
+  for (const double part : quarter_turn<V>()) r = multiply_subtract(n, part, r);
+  const V sine = multiply_subtract(r * (r * r), polynomial(r * r, sine_series), r);
+  const V cosine = multiply_subtract(r * r, polynomial(r * r, cosine_series), 1);
+
+  const V half_turns = 0.5 * (n + quarters);
+  const V whole = apply<Primitive::floor>(half_turns);
+  const V turns = 0.5 * whole;
+  const V result = choose(equals(whole, half_turns), sine, cosine);
+  return choose(equals(apply<Primitive::floor>(turns), turns), result, -result);
+}
+
+struct Sin : Definition<Sin> {
+  static constexpr std::string_view name = "sin", onnx = "Sin";
+  static constexpr double cost = 0.4;
+  static auto value(Lanes auto x) {
+    const auto exact = [&] { return each_lane(x, x, [](auto a, auto) { return std::sin(a); }); };
+    // The sine is odd, and this way it keeps the sign of a zero.
+    return choose_rarely(magnitude(x) > largest_angle, exact,
+                         shifted_sine(magnitude(x), 0) ^ sign_bit(x));
+  }
+  static Value slope(const Backward& at) { return at.adjoint * cos(at.inputs[0]); }
+};
+
+struct Cos : Definition<Cos> {
+  static constexpr std::string_view name = "cos", onnx = "Cos";
+  static constexpr double cost = 0.4;
+  static auto value(Lanes auto x) {
+    const auto exact = [&] { return each_lane(x, x, [](auto a, auto) { return std::cos(a); }); };
+    return choose_rarely(magnitude(x) > largest_angle, exact, shifted_sine(magnitude(x), 1));
+  }
+  static Value slope(const Backward& at) { return -at.adjoint * sin(at.inputs[0]); }
+};
+
+}  // namespace
+}  // namespace weft::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace weft {
+
+Value sin(const Traced& x) { return call(WEFT_KIND(Sin), {x}); }
+Value cos(const Traced& x) { return call(WEFT_KIND(Cos), {x}); }
+
+}  // namespace weft
+#endif

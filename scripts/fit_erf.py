@@ -1,0 +1,47 @@
+"""Prints the coefficients in ops/error_function.cpp. It needs mpmath."""
+
+from collections.abc import Callable
+from typing import Any
+
+import mpmath as mp
+
+Real = Any
+Curve = Callable[[Real], Real]
+
+
+def minimax(f: Curve, weight: Curve, low: float, high: float, terms: int) -> list[float]:
+    """Lawson's algorithm: least squares, with ever more weight where the error is largest."""
+    count = 6 * terms
+    nodes = [low + (high - low) * mp.sin(mp.pi * (i + 0.5) / 2 / count) ** 2 for i in range(count)]
+    rows = mp.matrix([[weight(x) * x**k for k in range(terms)] for x in nodes])
+    wanted = mp.matrix([weight(x) * f(x) for x in nodes])
+    roots = [mp.mpf(1)] * count
+    for _ in range(12):
+        scale = mp.diag(roots)
+        fit = mp.lu_solve(scale * rows, scale * wanted)
+        errors = [abs(error) for error in rows * fit - wanted]
+        roots = [root * mp.sqrt(error / max(errors)) for root, error in zip(roots, errors)]
+    print(f"// The largest error is {float(max(errors)):.1e}.")
+    return [float(coefficient) for coefficient in fit]
+
+
+def near_zero(square: Real) -> Real:
+    return mp.erf(mp.sqrt(square)) / mp.sqrt(square) - 1
+
+
+def tail(past_one: Real) -> Real:
+    return mp.log(mp.erfc(1 + past_one))
+
+
+def weight_in_tail(past_one: Real) -> Real:
+    return mp.erfc(1 + past_one)
+
+
+if __name__ == "__main__":
+    mp.mp.dps = 120
+    for digits, near, far, end in ((9, 7, 7, 4), (17, 12, 18, 6)):
+        for fit in (
+            minimax(near_zero, lambda _: 1, 0, 1, near),
+            minimax(tail, weight_in_tail, 0, end - 1, far),
+        ):
+            print(", ".join(f"{coefficient:.{digits}g}" for coefficient in fit))
