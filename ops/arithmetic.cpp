@@ -1,5 +1,7 @@
 #include <weft/ops/arithmetic.hpp>
 
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "weft/ops/arithmetic.cpp"
 #include <hwy/foreach_target.h>
@@ -38,12 +40,20 @@ struct Multiply : Definition<Multiply> {
 struct Divide : Definition<Divide> {
   static constexpr std::string_view name = "divide", infix = "/", onnx = "Div";
   static constexpr double cost = 0.08;
+  static constexpr bool is_for_the_divider = true;
   static auto value(Lanes auto a, Lanes auto b) { return a / b; }
+  /// The reciprocal is as small as the divisor, and other slopes by the same divisor share it.
   static Value slope(const Backward& at) {
-    const Value share = at.adjoint / at.inputs[1];
+    const Value share = at.adjoint * (1 / at.inputs[1]);
     return at.input == 0 ? share : -(share * at.output);
   }
-  static Value shortcut(const Inputs& in) { return constant_value(in[1]) == 1.0 ? in[0] : Value(); }
+  /// The reciprocal of a power of two is exact.
+  static Value shortcut(const Inputs& in) {
+    const double divisor = constant_value(in[1]).value_or(0);
+    int exponent = 0;
+    if (std::abs(std::frexp(divisor, &exponent)) != 0.5 || std::abs(exponent) > 100) return {};
+    return divisor == 1 ? in[0] : in[0] * (1 / divisor);
+  }
 };
 
 struct Negate : Definition<Negate> {

@@ -52,13 +52,14 @@ template <class Defined>
 struct Definition {
   /// Nanoseconds an element, in f32 with AVX-512. The default is that of one instruction.
   static constexpr double cost = 0.012;
+  static constexpr bool is_for_the_divider = false;
   static constexpr bool takes_integers = false;
   /// The operator that a printed plan shows it as.
   static constexpr std::string_view infix{};
   /// The ONNX operator that means the same.
   static constexpr std::string_view onnx{};
 
-  /// The input that the result equals whatever the elements are, or an empty Value.
+  /// A cheaper Value with the same bits whatever the elements are, or an empty one.
   static Value shortcut(const Inputs& /*inputs*/) { return {}; }
   /// As Op::restate.
   static std::optional<Restatement> restate(const Value& /*node*/) { return std::nullopt; }
@@ -105,14 +106,14 @@ expression::MapLoop choose_target(DType dtype) {
 }
 
 template <class Defined, LoopChooser... for_each_target>
-inline constexpr FunctionKind kind_from{
-    {Defined::name, make_call},
-    {choose_target<for_each_target...>, Defined::record, Defined::cost},
-    Defined::slope,
-    Defined::shortcut,
-    Defined::restate,
-    Defined::infix,
-    Defined::onnx};
+inline constexpr FunctionKind kind_from{{Defined::name, make_call},
+                                        {choose_target<for_each_target...>, Defined::record,
+                                         Defined::cost, Defined::is_for_the_divider},
+                                        Defined::slope,
+                                        Defined::shortcut,
+                                        Defined::restate,
+                                        Defined::infix,
+                                        Defined::onnx};
 
 }  // namespace weft
 

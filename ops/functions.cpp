@@ -93,8 +93,9 @@ struct Log1p : Definition<Log1p> {
 struct Sqrt : Definition<Sqrt> {
   static constexpr std::string_view name = "sqrt", onnx = "Sqrt";
   static constexpr double cost = 0.12;
+  static constexpr bool is_for_the_divider = true;
   static auto value(Lanes auto x) { return apply<Primitive::square_root>(x); }
-  static Value slope(const Backward& at) { return 0.5 * at.adjoint / at.output; }
+  static Value slope(const Backward& at) { return at.adjoint * (0.5 * (1 / at.output)); }
 };
 
 struct Floor : Definition<Floor> {

@@ -42,6 +42,16 @@ struct Product final : BuiltinOp, Expressible {
   [[nodiscard]] Value product(Form other, const Value& a, const Value& b) const {
     return apply_op(Product(other, stacked), {a, b});
   }
+  /// Whether a region can take it, if it has this many rows.
+  [[nodiscard]] bool is_small(const ProductLayout& sizes, Index rows,
+                              const Signature& signature) const {
+    const Index ways = ways_of(signature.output.dtype);
+    const Index vectors = sizes.by_dots ? sizes.columns * divide_up(sizes.depth, ways)
+                                        : sizes.depth * divide_up(sizes.columns, ways);
+    const bool runs_along_memory = sizes.by_dots || (!sizes.b_transposed && sizes.columns > 1);
+    return stacked == 0 && summand != Summand::weighted_difference && runs_along_memory &&
+           sizes.depth <= max_panel_depth && rows * vectors <= most_vectors_in_a_region;
+  }
   [[nodiscard]] ProductLayout layout(const Signature& signature) const {
     const Shape& a = signature.inputs[0].shape;
     const Shape& c = signature.output.shape;
@@ -53,6 +63,9 @@ struct Product final : BuiltinOp, Expressible {
     const Index all_rows = is_tile ? a_rows / a[0] * signature.whole_rows : a_rows;
     sizes.by_dots = summand != Summand::weighted_difference && sizes.depth > 1 &&
                     (sizes.columns == 1 || (sizes.b_transposed && all_rows < few_rows));
+    if (all_rows < few_rows && sizes.depth >= 16 && !sizes.by_dots &&
+        is_small(sizes, all_rows, signature))
+      sizes.short_panel = divide_up(sizes.depth, 4);
     return sizes;
   }
 
@@ -95,12 +108,7 @@ struct Product final : BuiltinOp, Expressible {
 
   bool can_express(const Signature& signature) const override {
     const ProductLayout sizes = layout(signature);
-    const Index ways = ways_of(signature.output.dtype);
-    const Index vectors = sizes.by_dots ? sizes.columns * divide_up(sizes.depth, ways)
-                                        : sizes.depth * divide_up(sizes.columns, ways);
-    const bool runs_along_memory = sizes.by_dots || (!sizes.b_transposed && sizes.columns > 1);
-    return stacked == 0 && summand != Summand::weighted_difference && runs_along_memory &&
-           sizes.depth <= max_panel_depth && sizes.rows * vectors <= most_vectors_in_a_region;
+    return is_small(sizes, sizes.rows, signature);
   }
   TermId express(Expression& terms, std::span<const TermId> inputs,
                  const Signature& signature) const override {

@@ -1,5 +1,7 @@
 #include "support.hpp"
 
+#include <weft/graph/kernels/instruction_set.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
@@ -50,6 +52,20 @@ void check_contains(const std::string& text, std::initializer_list<std::string_v
     CHECK_MESSAGE(text.find(word) != std::string::npos,
                   fmt::format("'{}' is not in: {}", word, text));
   }
+}
+
+std::vector<std::string> sets_with_fma() {
+  std::vector<std::string> sets = instruction_sets();
+  std::erase_if(sets, [](const std::string& set) { return set == "SCALAR" || set == "Scalar"; });
+  return sets;
+}
+
+bool same_bits(const Tensor& a, const Tensor& b) {
+  if (a.type() != b.type()) return false;
+  const auto same = [](double x, double y) {
+    return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
+  };
+  return identical(a, b) || std::ranges::equal(a.to_vector<double>(), b.to_vector<double>(), same);
 }
 
 void check_error(const std::function<void()>& action,

@@ -20,10 +20,15 @@ Numbers numbers_of(const Value& value);
 /// It lives as long as the program keeps it, which it does for the latest two numbers of rows.
 const compiler::Plan& plan_of(const Program& program, Index rows);
 
+/// The instruction sets that must agree in every bit.
+std::vector<std::string> sets_with_fma();
+
 /// The largest difference, relative to 1 or to the expected element if that is larger. Equal
 /// infinities and NaNs agree.
 double gap(const Numbers& actual, const Numbers& expected);
 double gap(const Tensor& actual, const Tensor& expected);
+/// Whether two tensors have the same bits. All NaNs count as one.
+bool same_bits(const Tensor& a, const Tensor& b);
 
 /// Checks that `action` throws an Error whose message has all of `words`.
 void check_error(const std::function<void()>& action,

@@ -1,4 +1,6 @@
 #include <weft/graph/codegen/code.hpp>
+#include <weft/graph/codegen/division.hpp>
+#include <weft/graph/codegen/reorder.hpp>
 #include <weft/graph/memory.hpp>
 
 #include <algorithm>
@@ -35,7 +37,8 @@ Index Pool::offset_of(std::span<const std::byte> bytes) {
 Code::Code(std::vector<Buffer> buffers, Pool& pool)
     : buffers_(std::move(buffers)), pool_(pool), stored_(buffers_.size()) {}
 
-void Code::start_afresh(Index lanes) {
+void Code::start_afresh(Index lanes, bool spare_the_divider) {
+  spares_the_divider_ = spare_the_divider;
   lanes_ = used_lanes_ = lanes;
   blocks_[0].known.clear();
 }
@@ -94,6 +97,10 @@ Id Code::apply(Primitive primitive, std::initializer_list<Id> arguments) {
   Instruction instruction{
       .opcode = Opcode::primitive, .dtype = dtype_of(*arguments.begin()), .primitive = primitive};
   std::ranges::copy(arguments, instruction.arguments.begin());
+  const auto [a, b, c, d] = instruction.arguments;
+  if (primitive == Primitive::divide && spares_the_divider_ && !blocks_.back().is_rare &&
+      depth_of_[a] == depth() && depth_of_[b] < depth())
+    return divide_by_invariant(*this, a, b);
   return compute(instruction);
 }
 
@@ -135,6 +142,14 @@ Id Code::convert(Id x, DType dtype) {
 
 Id Code::blend(Index bits, Id set, Id clear) {
   return compute({Opcode::blend, {set, clear, none, none}, dtype_of(set), bits});
+}
+
+Id Code::first_lanes(Id x, Index count, double rest) {
+  const Instruction& source = all_[x];
+  const bool is_so = source.opcode == Opcode::load && source.number == count &&
+                     source.lanes == lanes_ && rest == 0;
+  if (count == lanes_ || is_so) return x;
+  return blend((Index{1} << count) - 1, x, constant(rest, dtype_of(x)));
 }
 
 Id Code::swap(Id x, Index run) {
@@ -231,6 +246,10 @@ void Code::loop(Index turns, const std::function<void()>& body) {
            depth());
   }
   close_block({.opcode = Opcode::begin_loop, .number = turns}, Opcode::end_loop);
+}
+
+void Code::reorder_body(const Target& target) {
+  blocks_.back().order = reorder(all_, blocks_.back().order, target);
 }
 
 void Code::close_block(const Instruction& begin, Opcode end) {

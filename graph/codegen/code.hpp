@@ -3,6 +3,7 @@
 // Vector instructions for no processor in particular, with as many registers as they need. Each
 // instruction defines at most one value, and is known by its number.
 
+#include <weft/graph/codegen/target.hpp>
 #include <weft/graph/expression/function.hpp>
 #include <weft/graph/expression/primitive.hpp>
 
@@ -52,7 +53,7 @@ using LaneFunction = void (*)(void* first, const void* second, Index count);
 enum class Opcode : std::uint8_t {
   // These give vectors.
   constant,
-  load,    ///< `number` elements. The other lanes hold anything.
+  load,    ///< `number` elements. The other lanes are 0.
   splat,   ///< One element, in every lane.
   spread,  ///< The first lane of a, in every lane.
   primitive,
@@ -114,8 +115,9 @@ class Code {
  public:
   Code(std::vector<Buffer> buffers, Pool& pool);
 
-  /// Sets the lanes of what follows, and forgets which values are at hand, except stored ones.
-  void start_afresh(Index lanes);
+  /// Sets the lanes of what follows, and forgets which values are at hand, except stored ones. With
+  /// `spare_the_divider`, loops multiply by the reciprocal of a divisor that they do not change.
+  void start_afresh(Index lanes, bool spare_the_divider);
   /// Says how many lanes of what follows hold elements.
   void use_lanes(Index count) { used_lanes_ = count; }
   /// Makes the instructions of `part` work on the first lane alone.
@@ -131,6 +133,8 @@ class Code {
   Id call_out(LaneFunction callee, const std::array<Id, 2>& arguments);
   Id convert(Id x, DType dtype);
   Id blend(Index bits, Id set, Id clear);
+  /// `x` in the first `count` lanes, and `rest` in the others.
+  Id first_lanes(Id x, Index count, double rest);
   Id swap(Id x, Index run);
 
   /// `changes` tells that the loops around it also write there.
@@ -141,6 +145,8 @@ class Code {
 
   Id variable(Id first);
   void assign(Id variable, Id x);
+  /// Reorders the body of the current loop so far, on the terms of reorder.hpp.
+  void reorder_body(const Target& target);
   void loop(Index turns, const std::function<void()>& body);
 
   [[nodiscard]] DType dtype_of(Id x) const { return all_[x].dtype; }
@@ -176,6 +182,7 @@ class Code {
   Pool& pool_;
   Index lanes_ = 1;
   Index used_lanes_ = 1;
+  bool spares_the_divider_ = false;
   std::vector<Instruction> all_;
   std::vector<std::size_t> depth_of_;
   /// Whether an instruction stays although nothing reads it.

@@ -43,8 +43,9 @@ struct Generator::Module {
   Index bytes = 0;
 };
 
-Generator::Generator() : vector_bytes_(x86_vector_bytes()), module_(std::make_shared<Module>()) {
-  if (vector_bytes_ > 0 && !system_has_refused) assembler_ = x86_assembler(vector_bytes_, pool_);
+Generator::Generator() : module_(std::make_shared<Module>()) {
+  const int vector_bytes = x86_vector_bytes();
+  if (vector_bytes > 0 && !system_has_refused) assembler_ = x86_assembler(vector_bytes, pool_);
 }
 
 std::optional<expression::Compiled> Generator::compile(const Expression& terms) {
@@ -53,9 +54,10 @@ std::optional<expression::Compiled> Generator::compile(const Expression& terms) 
     for (expression::TermId id = 0; id < terms.size(); ++id) {
       if (terms[id].type.bytes() > most_bytes) return std::nullopt;
     }
-    const Sweeps sweeps = best_sweeps(terms, vector_bytes_, pool_);
+    const Target target = assembler_->target();
+    const Sweeps sweeps = best_sweeps(terms, target.vector_bytes, pool_);
     if (sweeps.scratch_bytes + std::ssize(pool_.bytes()) > most_bytes) return std::nullopt;
-    const std::vector<Instruction> routine = vectorize(sweeps, vector_bytes_, pool_);
+    const std::vector<Instruction> routine = vectorize(sweeps, target, pool_);
     known = routines_.emplace(terms, assembler_->add(routine, sweeps.scratch_bytes)).first;
   }
   const auto [offset, scratch_bytes] = known->second;

@@ -26,7 +26,6 @@ class Generator {
     std::size_t operator()(const expression::Expression& terms) const { return terms.hash(); }
   };
 
-  Index vector_bytes_;
   Pool pool_;
   std::unique_ptr<Assembler> assembler_;
   std::shared_ptr<Module> module_;

@@ -154,8 +154,18 @@ class Rewriting {
         {0, sizes.by_dots ? Steps{depth, 0, 1} : Steps{sizes.a_row_step, sizes.a_depth_step}});
     b = new_.view(b, shape, {0, Steps{0, sizes.by_dots ? depth : columns, 1}});
     if (how.summand == Summand::squared_difference) a = b = new_.call(difference, {a, b});
-    const TermId raw = new_.add({Fold{}, {{rows, columns}, new_[a].type.dtype}, {a, b}});
-    return sizes.by_dots ? plus_zero(raw) : copy_of(raw);
+    const auto dots = [&](TermId left, TermId right) {
+      return new_.add({Fold{}, {{rows, columns}, new_[a].type.dtype}, {left, right}});
+    };
+    if (sizes.by_dots) return plus_zero(dots(a, b));
+    if (sizes.short_panel == 0) return copy_of(dots(a, b));
+    std::optional<TermId> total;
+    for (Index first = 0; first < depth; first += sizes.short_panel) {
+      const Index last = std::min(first + sizes.short_panel, depth);
+      const TermId panel = dots(new_.slice(a, 1, first, last), new_.slice(b, 1, first, last));
+      total = total ? new_.call(combination<Reduction::sum>, {*total, panel}) : panel;
+    }
+    return *total;
   }
 
   const Expression& old_;

@@ -260,6 +260,15 @@ double Sweep::weight() const {
   return instructions;
 }
 
+bool Sweep::waits_for_the_divider() const {
+  double cost = 0;
+  for (const Action& action : actions) {
+    const auto* call = std::get_if<Call>(&action.operation);
+    if (call != nullptr && call->function->is_for_the_divider) cost += call->function->cost;
+  }
+  return cost / cost_of_an_instruction > weight() / 2;
+}
+
 double Sweeps::weight(Index vector_bytes) const {
   // What it takes to bring the lanes of a row together, when rows are merged.
   constexpr double end_of_a_row = 6;

@@ -54,6 +54,8 @@ struct Sweep {
   [[nodiscard]] Index lanes(Index vector_bytes) const;
   /// About how many instructions each vector takes.
   [[nodiscard]] double weight() const;
+  /// Whether divisions and square roots are most of that.
+  [[nodiscard]] bool waits_for_the_divider() const;
 };
 
 /// An expression as loops over memory.

@@ -20,6 +20,8 @@ constexpr double longest_unrolled_row = 64;
 constexpr double longest_unrolled_nest = 256;
 /// A turn of a loop takes several vectors if that keeps it under this many instructions.
 constexpr double longest_light_turn = 24;
+/// From this many instructions on, a body is more than the processor can overlap with the next.
+constexpr double heavy_body = 40;
 
 /// A position in a sweep, and how far it moves on a turn of each open loop.
 struct Position {
@@ -40,8 +42,12 @@ Reduction reduction_of(const Action& fold) { return std::get<Fold>(fold.operatio
 
 class Vectorizer {
  public:
-  Vectorizer(const Sweep& sweep, Index vector_bytes, Code& code)
-      : sweep_(sweep), code_(code), lanes_(sweep.lanes(vector_bytes)), weight_(sweep.weight()) {
+  Vectorizer(const Sweep& sweep, const Target& target, Code& code)
+      : sweep_(sweep),
+        target_(target),
+        code_(code),
+        lanes_(sweep.lanes(target.vector_bytes)),
+        weight_(sweep.weight()) {
     for (const Action& action : sweep.actions) {
       if (action.partials) {
         folds_.push_back(&action);
@@ -52,7 +58,7 @@ class Vectorizer {
   }
 
   void run() {
-    code_.start_afresh(lanes_);
+    code_.start_afresh(lanes_, sweep_.waits_for_the_divider());
     visit(sweep_.size, {});
     if (!has_long_rows())
       std::ranges::for_each(folds_, [&](const Action* fold) { merge_rows(*fold); });
@@ -132,14 +138,13 @@ class Vectorizer {
 
   /// Visits some of a row. It gives one vector of partial results for each fold along the row.
   std::vector<Id> visit_run(const Position& at, Index count) {
-    const auto light = static_cast<Index>(longest_light_turn / std::max(weight_, 1.0));
-    const Index vectors = folds_.empty() ? std::clamp<Index>(light, 1, 4) : ways() / lanes_;
-    const Index stride = vectors * lanes_;
+    const Index vectors = folds_.empty() ? 1 : ways() / lanes_;
+    const Index stride = round_up(vectors_a_turn(), vectors) * lanes_;
     const Index turns = weight_of(1, count) > longest_unrolled_row ? count / stride : 0;
     Partials partials(folds_.size(), std::vector(vectors, none));
     Index done = 0;
     if (turns > 1) {
-      loop_over(at, turns, vectors, partials);
+      loop_over(at, turns, stride, partials);
       done = turns * stride;
     }
     for (; done < count; done += lanes_)
@@ -157,15 +162,26 @@ class Vectorizer {
     return results;
   }
 
-  void loop_over(const Position& at, Index turns, Index vectors, Partials& partials) {
+  /// A light body is repeated to spread the cost of the loop, and a heavy one to have another to
+  /// mix its instructions with.
+  [[nodiscard]] Index vectors_a_turn() const {
+    if (weight_ >= heavy_body) return 2;
+    return std::clamp<Index>(static_cast<Index>(longest_light_turn / std::max(weight_, 1.0)), 1, 4);
+  }
+
+  void loop_over(const Position& at, Index turns, Index stride, Partials& partials) {
     for (std::size_t i = 0; i < folds_.size(); ++i) {
       for (Id& partial : partials[i]) partial = code_.variable(neutral_for(*folds_[i]));
     }
-    repeat(turns, vectors * lanes_, false, at, [&](const Position& start) {
-      for (Index j = 0; j < vectors; ++j) {
-        Partials next = partials;
-        visit_vector(start + j * lanes_, lanes_, next, j, &partials);
+    repeat(turns, stride, false, at, [&](const Position& start) {
+      Partials next = partials;
+      const Index kept = folds_.empty() ? 1 : std::ssize(partials[0]);
+      for (Index j = 0; j < stride / lanes_; ++j)
+        visit_vector(start + j * lanes_, lanes_, next, j % kept);
+      for (std::size_t i = 0; i < folds_.size(); ++i) {
+        for (Index j = 0; j < kept; ++j) code_.assign(partials[i][j], next[i][j]);
       }
+      if (weight_ >= heavy_body) code_.reorder_body(target_);
     });
   }
 
@@ -191,10 +207,8 @@ class Vectorizer {
                              : code_.load(address, place.dtype, count);
   }
 
-  /// Does every action on `count` lanes. Folds along the row go into one `way` of their partials,
-  /// and also into `variables` if a loop carries those.
-  void visit_vector(const Position& at, Index count, Partials& partials, Index way,
-                    const Partials* variables = nullptr) {
+  /// Does every action on `count` lanes. Folds along the row go into one `way` of their partials.
+  void visit_vector(const Position& at, Index count, Partials& partials, Index way) {
     code_.use_lanes(count);
     values_.clear();
     std::size_t fold = 0;
@@ -203,11 +217,9 @@ class Vectorizer {
       for (const Source& source : action.sources)
         arguments.push_back(fetch(source, action.dtype, at, count));
       if (action.partials) {
-        Id& partial = partials[fold][way];
-        const Id next = fold_in(action, partial, arguments);
-        const Id before = partial == none ? neutral_for(action) : partial;
-        partial = count == lanes_ ? next : code_.blend((Index{1} << count) - 1, next, before);
-        if (variables != nullptr) code_.assign((*variables)[fold][way], partial);
+        for (Id& term : arguments)
+          term = code_.first_lanes(term, count, neutral(reduction_of(action)));
+        partials[fold][way] = fold_in(action, partials[fold][way], arguments);
         values_.push_back(none);
         ++fold;
       } else {
@@ -265,6 +277,7 @@ class Vectorizer {
   }
 
   const Sweep& sweep_;
+  const Target& target_;
   Code& code_;
   Index lanes_;
   double weight_;
@@ -276,9 +289,9 @@ class Vectorizer {
 
 }  // namespace
 
-std::vector<Instruction> vectorize(const Sweeps& sweeps, Index vector_bytes, Pool& pool) {
+std::vector<Instruction> vectorize(const Sweeps& sweeps, const Target& target, Pool& pool) {
   Code code(sweeps.buffers, pool);
-  for (const Sweep& sweep : sweeps.list) Vectorizer(sweep, vector_bytes, code).run();
+  for (const Sweep& sweep : sweeps.list) Vectorizer(sweep, target, code).run();
   return code.finish();
 }
 

@@ -4,7 +4,7 @@
 
 namespace weft::codegen {
 
-/// The instructions that run the sweeps with registers of `vector_bytes`.
-std::vector<Instruction> vectorize(const Sweeps& sweeps, Index vector_bytes, Pool& pool);
+/// The instructions that run the sweeps.
+std::vector<Instruction> vectorize(const Sweeps& sweeps, const Target& target, Pool& pool);
 
 }  // namespace weft::codegen

@@ -22,7 +22,7 @@ using Xbyak::Reg64;
 using Xbyak::Xmm;
 
 /// Xbyak's own buffers are executable. These are plain memory.
-struct PlainMemory final : Xbyak::Allocator {
+struct PlainMemory : Xbyak::Allocator {
   [[nodiscard]] bool useProtect() const override { return false; }
 };
 
@@ -46,13 +46,20 @@ constexpr int first_of_the_caller = 5;
 constexpr int first_kept_mask = 2;
 constexpr std::size_t kept_masks = 6;
 
-class X86 final : public Assembler, private Xbyak::CodeGenerator {
+class X86 final : public Assembler, private PlainMemory, private Xbyak::CodeGenerator {
  public:
   X86(Index vector_bytes, Pool& pool)
-      : CodeGenerator(4096, Xbyak::AutoGrow, &plain_memory),
+      : CodeGenerator(4096, Xbyak::AutoGrow, static_cast<PlainMemory*>(this)),
         has_masks_(vector_bytes == 64),
         spare_(has_masks_ ? 30 : 14),
         pool_(pool) {}
+
+  /// Measured on Zen 5 and Sapphire Rapids. Zen 5 issues twice as much, and has the registers to
+  /// look that far ahead only with AVX-512.
+  Target target() const override {
+    if (has_masks_ && __builtin_cpu_is("amd")) return {64, 32, 100, 10};
+    return {has_masks_ ? 64 : 32, 8, 40, has_masks_ ? 24 : 12};
+  }
 
   Routine add(const std::vector<Instruction>& routine, Index scratch_bytes) override {
     while (getSize() % alignment != 0) int3();
@@ -73,8 +80,6 @@ class X86 final : public Assembler, private Xbyak::CodeGenerator {
   }
 
  private:
-  static inline PlainMemory plain_memory;
-
   // The frame.
 
   void enter() {

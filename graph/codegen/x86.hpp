@@ -20,6 +20,7 @@ class Assembler {
 
   virtual ~Assembler() = default;
 
+  [[nodiscard]] virtual Target target() const = 0;
   /// Adds a routine that has `scratch_bytes` in use. Spilled values go after those.
   virtual Routine add(const std::vector<Instruction>& routine, Index scratch_bytes) = 0;
   [[nodiscard]] virtual std::span<const std::byte> bytes() = 0;

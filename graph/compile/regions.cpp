@@ -6,6 +6,7 @@
 //     v = b2 v + c2 g g;                    ->   one region that reads g, m, v and w,
 //     w = w - rate m / (sqrt(v) + e)             and stores m, v and w
 
+#include <weft/graph/compile/partition.hpp>
 #include <weft/graph/compile/schedule.hpp>
 
 #include <algorithm>
@@ -71,10 +72,7 @@ class Fusion {
   }
 
   void close_region() {
-    const bool is_plain =
-        region_.size() == 1 && steps_[region_[0]].expressible->prefers_its_kernel();
-    if (!region_.empty())
-      waiting_.insert(waiting_.begin(), {std::exchange(region_, {}), !is_plain});
+    if (!region_.empty()) waiting_.insert(waiting_.begin(), {std::exchange(region_, {}), true});
     for (Unit& unit : std::exchange(waiting_, {})) {
       for (const std::size_t index : unit.steps) state_[index] = State::done;
       done_.push_back(std::move(unit));
@@ -91,15 +89,77 @@ class Fusion {
   std::vector<Unit> waiting_;
 };
 
+void note_positions(std::vector<Step>& steps, const std::vector<Unit>& units) {
+  for (std::size_t position = 0; position < units.size(); ++position) {
+    for (const std::size_t index : units[position].steps) steps[index].position = position;
+  }
+}
+
+/// The sets of a region's steps that read nothing of each other.
+std::vector<std::vector<std::size_t>> independent_parts(const std::vector<Step>& steps,
+                                                        const Unit& region) {
+  Partition connected(region.steps.size());
+  for (std::size_t i = 0; i < region.steps.size(); ++i) {
+    for (const Read& read : steps[region.steps[i]].reads) {
+      const auto source = std::ranges::find(region.steps, read.source);
+      if (source != region.steps.end()) connected.unite(i, source - region.steps.begin());
+    }
+  }
+  std::vector<std::vector<std::size_t>> parts(region.steps.size());
+  for (std::size_t i = 0; i < region.steps.size(); ++i)
+    parts[connected.root(i)].push_back(region.steps[i]);
+  std::erase(parts, std::vector<std::size_t>());
+  return parts;
+}
+
+/// The position of the first other unit of their group that reads some steps, if they can wait.
+std::optional<std::size_t> first_reader(const std::vector<Step>& steps,
+                                        const std::vector<std::size_t>& part) {
+  std::optional<std::size_t> first;
+  for (const std::size_t index : part) {
+    const Step& step = steps[index];
+    if (step.role == Step::Role::partial_sum) return std::nullopt;
+    for (const std::size_t reader : step.readers) {
+      const std::size_t position = steps[reader].position;
+      if (steps[reader].group == step.group && position != step.position)
+        first = std::min(first.value_or(position), position);
+    }
+  }
+  return first;
+}
+
+/// A step joins the region that is open when its turn comes, which may be long before it is needed,
+/// as a slope is. Such parts move on to the region that reads them, and need not be stored.
+void postpone_early_parts(std::vector<Step>& steps, std::vector<Unit>& units) {
+  for (Unit& unit : units) {
+    if (!unit.is_region) continue;
+    for (const std::vector<std::size_t>& part : independent_parts(steps, unit)) {
+      const std::optional<std::size_t> reader = first_reader(steps, part);
+      if (!reader || !units[*reader].is_region ||
+          units[*reader].steps.size() + part.size() > most_steps)
+        continue;
+      units[*reader].steps.insert(units[*reader].steps.begin(), part.begin(), part.end());
+      for (const std::size_t index : part) steps[index].position = *reader;
+      std::erase_if(unit.steps,
+                    [&](std::size_t index) { return steps[index].position == *reader; });
+    }
+  }
+  std::erase_if(units, [](const Unit& unit) { return unit.steps.empty(); });
+}
+
 }  // namespace
 
 void form_regions(Schedule& schedule, bool grow) {
   Fusion fusion(schedule.steps, grow);
   for (StepGroup& group : schedule.groups) {
     group.units = fusion.units_of(group);
-    for (std::size_t position = 0; position < group.units.size(); ++position) {
-      for (const std::size_t index : group.units[position].steps)
-        schedule.steps[index].position = position;
+    note_positions(schedule.steps, group.units);
+    if (grow) postpone_early_parts(schedule.steps, group.units);
+    note_positions(schedule.steps, group.units);
+    for (Unit& unit : group.units) {
+      const auto* only =
+          unit.steps.size() == 1 ? schedule.steps[unit.steps[0]].expressible : nullptr;
+      if (only != nullptr && only->prefers_its_kernel()) unit.is_region = false;
     }
   }
 }

@@ -68,7 +68,7 @@ struct Fold {
   bool operator==(const Fold&) const = default;
 };
 
-/// A matrix product, or a table of squared distances, that is one panel deep.
+/// A matrix product, or a table of squared distances, that is at most `max_panel_depth` deep.
 struct Product {
   ProductLayout layout;
   Summand summand = Summand::product;

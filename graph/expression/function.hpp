@@ -35,6 +35,8 @@ struct Function {
   codegen::Id (*record)(codegen::Code& code, std::span<const codegen::Id> arguments) = nullptr;
   /// Nanoseconds an element, in f32 with AVX-512.
   double cost = 0;
+  /// Whether it is a division or a square root, for which processors have one slow unit.
+  bool is_for_the_divider = false;
 };
 
 }  // namespace weft::expression

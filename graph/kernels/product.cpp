@@ -101,14 +101,15 @@ bool packs_a(const ProductLayout& layout) {
 }
 
 /// Panels are about equally deep, and whole vectors of any width.
-Index panel_depth_for(Index depth) {
-  return round_up(divide_up(depth, divide_up(depth, max_panel_depth)), ways<float>);
+Index panel_depth_for(const ProductLayout& layout) {
+  if (layout.short_panel > 0) return layout.short_panel;
+  return round_up(divide_up(layout.depth, divide_up(layout.depth, max_panel_depth)), ways<float>);
 }
 
 template <class T, Summand summand>
 void multiply_blocks(const ProductLayout& layout, const ProductOperands& at) {
   constexpr Index block_rows = block_bytes / Index{sizeof(T)};
-  const Index panel_depth = panel_depth_for(layout.depth);
+  const Index panel_depth = panel_depth_for(layout);
   for (Index i = 0; i < layout.rows; i += block_rows) {
     for (Index k = 0; k < layout.depth; k += panel_depth) {
       Panel<T> panel{
@@ -217,7 +218,7 @@ void multiply_one_column(const ProductLayout& layout, const ProductOperands& at)
 /// A transposed A against one column is that column, as a row, against A.
 template <class T, Summand summand>
 void multiply_swapped(const ProductLayout& layout, const ProductOperands& at) {
-  const Index panel_depth = panel_depth_for(layout.depth);
+  const Index panel_depth = panel_depth_for(layout);
   for (Index i = 0; i < layout.rows; i += panel_columns<T>) {
     T* c = static_cast<T*>(at.c) + i;
     for (Index k = 0; k < layout.depth; k += panel_depth) {
@@ -294,7 +295,8 @@ ProductLoop choose_loop(const ProductLayout& layout) {
     if (layout.columns == 1 && layout.a_row_step == 1)
       return precise<T, multiply_swapped<T, summand>, depth_of_panels>(layout);
   }
-  if (!layout.b_transposed && layout.columns <= panel_columns<T> && layout.depth <= max_panel_depth)
+  if (!layout.b_transposed && layout.columns <= panel_columns<T> &&
+      layout.depth <= panel_depth_for(layout))
     return {multiply_small<T, summand>};
   return precise<T, multiply_blocks<T, summand>, depth_of_panels>(
       layout, packed_b_bytes + (packs_a<T>(layout) ? packed_a_bytes : 0));

@@ -21,6 +21,9 @@ struct ProductLayout {
   /// Whether each sum is taken as one along a row is (see order.hpp), which needs the rows of A and
   /// the columns of B to be dense. Otherwise it is a chain from -0 for each panel of the depth.
   bool by_dots = false;
+  /// If not 0, the depth of a panel, for a B that is not transposed. The sums of a small product on
+  /// one row would otherwise wait for each other.
+  Index short_panel = 0;
 
   bool operator==(const ProductLayout&) const = default;
 };

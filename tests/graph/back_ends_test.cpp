@@ -13,14 +13,6 @@
 namespace weft::test {
 namespace {
 
-/// Highway's target of one lane is for processors without fused multiply-adds, and rounds twice.
-std::vector<std::string> sets_with_fma() {
-  std::vector<std::string> sets = instruction_sets();
-  if (sets.size() > 1)
-    std::erase_if(sets, [](std::string set) { return set == "SCALAR" || set == "Scalar"; });
-  return sets;
-}
-
 /// The outputs and then the variables after a run, which is undone.
 std::vector<Tensor> outcome_of(const RandomFormula& formula,
                                const std::function<std::vector<Tensor>()>& run) {

@@ -7,12 +7,25 @@
 namespace weft::test {
 namespace {
 
-/// The nodes that are left to run.
+/// Those of a tile.
+std::vector<const compiler::BoundKernel*> kernels_of(const Program& program, Index rows) {
+  std::vector<const compiler::BoundKernel*> kernels;
+  for (const compiler::Group& group : plan_of(program, rows).groups) {
+    for (const compiler::Call& call : group.last_tile.calls) kernels.push_back(call.target);
+  }
+  return kernels;
+}
+
 Index kernel_count(const Program& program, Index rows) {
-  std::set<NodeId> nodes;
-  for (const compiler::BoundKernel& kernel : plan_of(program, rows).kernels)
-    nodes.insert(kernel.nodes.back().id());
-  return std::ssize(nodes);
+  return std::ssize(kernels_of(program, rows));
+}
+
+/// The nodes that are left to run.
+Index node_count(const Program& program, Index rows) {
+  Index count = 0;
+  for (const compiler::BoundKernel* kernel : kernels_of(program, rows))
+    count += std::ssize(kernel->nodes);
+  return count;
 }
 
 /// The variables that a kernel writes straight into.
@@ -23,8 +36,10 @@ Index updates_in_place(const Program& program, Index rows) {
   std::set<std::size_t> written;
   for (const compiler::Group& group : plan.groups) {
     for (const compiler::Call& call : group.last_tile.calls) {
-      const std::size_t block = group.last_tile.operands[call.first_operand].block;
-      if (block >= first_resident) written.insert(block);
+      for (std::size_t i = 0; i < std::max<std::size_t>(call.target->stored.size(), 1); ++i) {
+        const std::size_t block = group.last_tile.operands[call.first_operand - i].block;
+        if (block >= first_resident) written.insert(block);
+      }
     }
   }
   return std::ssize(written);
@@ -35,9 +50,9 @@ TEST_CASE("the passes drop, merge, fold and fuse") {
   const Value x = g.input("x", {batch, 4});
   sin(x);
   const Value twice = exp(x) + exp(x);
-  CHECK(kernel_count(compile({x}, {twice}), 3) == 2);
-  CHECK(kernel_count(compile({x}, {twice}, {}, {.simplify = false}), 3) == 3);
-  CHECK(kernel_count(compile({x}, {x * log(g.constant(2) + row_count(x))}), 3) == 1);
+  CHECK(node_count(compile({x}, {twice}), 3) == 2);
+  CHECK(node_count(compile({x}, {twice}, {}, {.simplify = false}), 3) == 3);
+  CHECK(node_count(compile({x}, {x * log(g.constant(2) + row_count(x))}), 3) == 1);
   CHECK(kernel_count(compile({x}, {relu(x + 1)}), 3) == 1);
   CHECK(kernel_count(compile({x}, {relu(x + 1)}, {}, {.fuse = false}), 3) == 2);
 }
@@ -51,25 +66,70 @@ TEST_CASE("what no later stage reads is never stored whole") {
   CHECK(plan.arena_bytes + plan.scratch_bytes < 2'000'000);
 }
 
-TEST_CASE("an optimiser's step on a weight is fused into one kernel for each variable") {
-  const auto kernels_for_one_more_weight = [](const auto& optimizer,
-                                              const CompileOptions& options) {
-    const auto kernels_for = [&](int count) {
-      Graph g;
-      Inputs weights;
-      Inputs gradients;
-      for (int i = 0; i < count; ++i) {
-        weights.push_back(g.parameter(g.unused_name("w"), {30, 20}, init::zeros()));
-        gradients.push_back(g.input("gradient", {30, 20}));
-      }
-      return kernel_count(compile(gradients, {}, optimizer.update(weights, gradients), options), 0);
-    };
-    return kernels_for(2) - kernels_for(1);
-  };
-  CHECK(kernels_for_one_more_weight(Sgd{}, {}) == 1);
-  CHECK(kernels_for_one_more_weight(Momentum{}, {}) == 2);
-  CHECK(kernels_for_one_more_weight(Adam{}, {}) == 3);
-  CHECK(kernels_for_one_more_weight(Adam{}, {.fuse = false}) > 9);
+TEST_CASE("an update rule is one region that stores only its variables, however it is spelled") {
+  Graph g;
+  const Value gradient = g.input("gradient", {300, 200});
+  const Value w = g.parameter("w", {300, 200}, init::zeros());
+  const Value m = g.state("m", Tensor::zeros({300, 200}));
+  const Value v = g.state("v", Tensor::zeros({300, 200}));
+  const Value next_m = m + (gradient - m) / 10;
+  const Value next_v = maximum(abs(gradient), v * 0.99);
+  const Updates mine{
+      {w, w - sign(next_m) * tanh(next_m / (next_v + 1e-8))}, {v, next_v}, {m, next_m}};
+  const std::vector<std::pair<Updates, std::size_t>> rules{{Sgd{}.update({w}, {gradient}), 1},
+                                                           {Momentum{}.update({w}, {gradient}), 2},
+                                                           {Adam{}.update({w}, {gradient}), 3},
+                                                           {mine, 3}};
+  for (const auto& [updates, variables] : rules) {
+    const Program step = compile({gradient}, {}, updates);
+    INFO(to_string(*step.plan(0)));
+    std::vector<const compiler::BoundKernel*> kernels = kernels_of(step, 0);
+    std::erase_if(kernels,
+                  [](const compiler::BoundKernel* kernel) { return kernel->nodes[0].rank() == 0; });
+    REQUIRE(kernels.size() == 1);
+    CHECK(kernels[0]->stored.size() == variables);
+    CHECK(updates_in_place(step, 0) >= static_cast<Index>(variables));
+  }
+}
+
+TEST_CASE("a curve fit goes through its points once, with its gradient and all their sums") {
+  Graph g(DType::f64);
+  const Value x = g.input("x", {batch, 1});
+  const Value y = g.input("y", {batch});
+  const Value centres = g.parameter("centres", {3}, init::normal(1));
+  const Value heights = g.parameter("heights", {3}, init::normal(1));
+  const Value bell = exp(-square(x - centres));
+  const Value own_rule = custom_gradient(bell, {centres}, [&](const Backward& at) {
+    return at.adjoint * 2 * (x - centres) * at.output;
+  });
+  const Value loss = mean(square(sum(heights * own_rule, 1) - y));
+  const Program step = compile({x, y}, {loss}, Sgd{}.minimize(loss));
+  INFO(to_string(*step.plan(30'000)));
+  const compiler::Plan& plan = plan_of(step, 30'000);
+  const compiler::Routine& over_points = plan.groups[plan.stages[0].tasks[0].group].last_tile;
+  REQUIRE(over_points.calls.size() == 1);
+  CHECK(over_points.calls[0].target->stored.size() == 3);
+  CHECK(plan.arena_bytes < 10'000);
+}
+
+TEST_CASE("a small network's step on one row is one routine, after the check of its label") {
+  Graph g;
+  const Value x = g.input("x", {batch, 12});
+  const Value y = g.input("y", {batch}, DType::i32);
+  const Value loss = mean(cross_entropy(dense(tanh(dense(relu(dense(x, 20)), 24)), 7), y));
+  const Program step = compile({x, y}, {loss}, Momentum{}.minimize(loss));
+  CHECK(kernel_count(step, 1) == 2);
+  CHECK(updates_in_place(step, 1) == 12);
+}
+
+TEST_CASE("a slope is computed where it is used, and is not stored") {
+  Graph g;
+  const Value x = g.input("x", {batch, 64});
+  const Value loss = sum(dense(sin(dense(sin(dense(x, 64)), 64)), 64));
+  const Program step = compile({x}, {loss}, Sgd{}.minimize(loss));
+  for (const compiler::BoundKernel* kernel : kernels_of(step, 64)) {
+    for (const Value& stored : kernel->stored) CHECK(stored.op()->name() != "cos");
+  }
 }
 
 TEST_CASE("a training step is fused, has two shared stages, and updates its weights in place") {
@@ -98,9 +158,11 @@ TEST_CASE("an update is copied in at the end while another step needs the old va
   Graph g;
   const Value a = g.state("a", Tensor::zeros({4}));
   const Value b = g.state("b", Tensor::zeros({4}));
-  const Program swap = compile({}, {}, {{a, b}, {b, a}});
+  const Program swap = compile({}, {}, {{a, b}, {b, a}}, {.fuse = false});
   CHECK(updates_in_place(swap, 0) == 1);
   CHECK(plan_of(swap, 0).commits.size() == 1);
+  // A region reads all before it writes any.
+  CHECK(updates_in_place(compile({}, {}, {{a, b}, {b, a}}), 0) == 2);
 }
 
 }  // namespace

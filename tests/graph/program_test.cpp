@@ -82,6 +82,21 @@ TEST_CASE("a run can stop at the first node that makes a NaN") {
   CHECK(step({Tensor::from({1.F}, {1})})[0].item() == 1);
 }
 
+TEST_CASE("a region shows its formula in a plan and in a profile") {
+  Graph g;
+  const Value x = g.input("x", {batch, 4});
+  const Value w = g.parameter("w", {4}, init::normal(1));
+  const Value shifted = (x - w).named("shifted");
+  const Program program =
+      compile({x}, {(-(shifted * 3) / (1 + exp(shifted) * 0.25) - (x - 2)).named("y")});
+  const std::string formula = "y [5, 4] = -(shifted * 3) / (1 + exp(shifted) * 0.25) - (x - 2)";
+  check_contains(to_string(*program.plan(5)), {"region", "shifted [5, 4] = x - w", formula});
+  check_contains(to_dot(*program.plan(5)), {"cluster_region", "exp"});
+  const Profile times = profile(program, {random_tensor({5, 4}, 1)}, 2);
+  REQUIRE(times.nodes.size() == 1);
+  check_contains(times.nodes[0].node, {formula});
+}
+
 TEST_CASE("a plan can be printed, drawn and timed") {
   Graph g;
   const Value x = g.input("a \"quoted\" name", {batch, 256});

@@ -286,12 +286,4 @@ RandomFormula::RandomFormula(std::uint64_t seed, GuardedMemory& memory) {
   const FormulaBuilder builder(seed, memory, *this);
 }
 
-bool same_bits(const Tensor& a, const Tensor& b) {
-  if (a.type() != b.type()) return false;
-  const auto same = [](double x, double y) {
-    return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
-  };
-  return identical(a, b) || std::ranges::equal(a.to_vector<double>(), b.to_vector<double>(), same);
-}
-
 }  // namespace weft::test

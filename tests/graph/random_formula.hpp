@@ -36,7 +36,4 @@ struct RandomFormula {
   std::vector<Tensor> variables;
 };
 
-/// Whether two tensors have the same bits. All NaNs count as one.
-bool same_bits(const Tensor& a, const Tensor& b);
-
 }  // namespace weft::test

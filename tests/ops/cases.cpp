@@ -82,6 +82,9 @@ void add_elementwise(Cases& cases) {
   unary(cases, "sigmoid", matrix, sigmoid, [](double x) { return 1 / (1 + std::exp(-x)); });
   unary(cases, "relu", matrix, relu, [](double x) { return std::max(x, 0.0); });
   unary(cases, "softplus", matrix, softplus, [](double x) { return std::log1p(std::exp(x)); });
+  unary(cases, "erf", matrix, weft::erf, std::erf);
+  unary(cases, "silu", matrix, silu, [](double x) { return x / (1 + std::exp(-x)); });
+  unary(cases, "gelu", matrix, gelu, [](double x) { return x * std::erfc(-x / std::sqrt(2)) / 2; });
   unary(
       cases, "clip", matrix, [](const Value& x) { return clip(x, -1, 0.5); },
       [](double x) { return std::clamp(x, -1.0, 0.5); });

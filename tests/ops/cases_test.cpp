@@ -1,6 +1,11 @@
 #include "cases.hpp"
 
 #include <weft/graph/kernels/instruction_set.hpp>
+#include <weft/graph/transform.hpp>
+#include <weft/ops/builtin.hpp>
+
+#include <algorithm>
+#include <map>
 
 namespace weft::test {
 namespace {
@@ -30,8 +35,7 @@ void check_case(const OpCase& op, Index n, Index m) {
         const std::vector<Tensor> compiled = program(tensors);
         const std::vector<Tensor> interpreted = interpret(program, tensors);
         CHECK(gap(compiled[0].to_vector<double>(), expected) <= tolerance);
-        for (std::size_t i = 0; i < compiled.size(); ++i)
-          CHECK(gap(compiled[i], interpreted[i]) <= tolerance);
+        CHECK(std::ranges::equal(compiled, interpreted, same_bits));
       });
     }
   }
@@ -53,6 +57,32 @@ TEST_CASE("every op keeps its promises, and its first and second derivatives mat
     check_ok(check_op(op.apply, draw_all(op, 4, 3, DType::f64)));
     check_ok(check_op(op.apply, draw_all(op, 7, 19, DType::f64), {.order = 1, .max_entries = 0}));
   }
+}
+
+TEST_CASE("every op can be made again from its kind and its attributes") {
+  std::map<std::string_view, const OpKind*> by_name;
+  const auto remake = [&](const Value& old, const Inputs& inputs, Graph& target) {
+    if (old.op() == nullptr) return copy_node(old, inputs, target);
+    const OpKind& kind = old.op_as<BuiltinOp>()->kind();
+    CHECK(by_name.emplace(kind.name, &kind).first->second == &kind);
+    const Value twin = target.apply(kind.make(kind, old.op()->attributes().value()), inputs);
+    CHECK((is_op(twin, kind) && twin.type() == old.type()));
+    CHECK((twin.op()->attributes() == old.op()->attributes()));
+    return twin;
+  };
+  const auto check_remade = [&](const Program& program, const std::vector<Tensor>& feeds) {
+    const Program remade(rewrite(program.computation(), remake));
+    CHECK(std::ranges::equal(remade(feeds), program(feeds), same_bits));
+  };
+  for (const OpCase& op : op_cases()) {
+    INFO(op.name);
+    const std::vector<Tensor> tensors = draw_all(op, 4, 3, DType::f32);
+    check_remade(program_for(op, tensors, DType::f32), tensors);
+  }
+  check_remade(compile({}, {random_normal(Graph(DType::f64, 7), {3, 2})}), {});
+  CHECK(by_name.size() > 65);
+  check_error([] { kinds::slice.make(kinds::slice, {{"axis", 0.5}}); },
+              {"not the attributes of slice"});
 }
 
 TEST_CASE("products whose rows collide in the cache are right") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "support.hpp"
 
@@ -11,37 +12,45 @@ namespace {
 struct Function {
   const char* name;
   std::function<Value(const Value&)> op;
-  double (*exact)(double);
+  long double (*exact)(long double);
 };
 
-/// Both signs of many magnitudes, and the numbers where math functions turn.
+/// Both signs of many magnitudes, the numbers where math functions turn, and many of a usual size.
 Numbers whole_line() {
   Numbers points{0, -1, NAN, INFINITY, -INFINITY, 88.5, 89, -87, 180, 709.5, 710, -708};
   for (int step = -1200; step < 1200; ++step)
     points.insert(points.end(), {std::pow(1.07, step), -std::pow(1.07, step)});
+  Random random;
+  const char* given = std::getenv("WEFT_ACCURACY_POINTS");
+  for (int i = given != nullptr ? std::stoi(given) : 2000; i > 0; --i)
+    points.push_back(random.uniform(-1, 1) * std::pow(2, random.uniform(-3, 6)));
   return points;
 }
 
-void check_on_whole_line(const Function& function, DType dtype, double units_in_last_place) {
+/// In units in the last place of the exact result. Results that are flushed to 0 count as right.
+void check_on_whole_line(const Function& function, DType dtype, double most_error) {
   const Value x = vector_in(Graph(dtype), whole_line());
   const Numbers points = numbers_of(x);
   const Numbers results = numbers_of(function.op(x));
   const bool single = dtype == DType::f32;
-  const bool periodic = std::string_view("sin cos").find(function.name) != std::string_view::npos;
+  std::pair<long double, double> worst;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const double exact =
-        single ? static_cast<float>(function.exact(points[i])) : function.exact(points[i]);
-    if (results[i] == exact || (std::isnan(results[i]) && std::isnan(exact))) continue;
-    const double size = periodic && std::abs(points[i]) > 1 ? 1 : std::abs(exact);
-    const double allowed =
-        units_in_last_place * (single ? 0x1p-23 : 0x1p-52) * size + (single ? 2e-38 : 4e-308);
-    CHECK_MESSAGE(std::abs(results[i] - exact) <= allowed,
-                  fmt::format("{}({}) in {} is {}, not {}", function.name, points[i], dtype,
-                              results[i], exact));
+    const long double exact = function.exact(points[i]);
+    const double rounded = single ? static_cast<float>(exact) : static_cast<double>(exact);
+    const long double miss = std::abs(results[i] - exact);
+    if (results[i] == rounded || (std::isnan(results[i]) && std::isnan(exact)) ||
+        miss < (single ? 2e-38 : 4e-308))
+      continue;
+    const long double error =
+        std::ldexp(miss, (single ? 23 : 52) - std::ilogb(std::max(std::abs(exact), 1e-320L)));
+    worst = std::max(worst, {std::isnan(error) ? INFINITY : error, points[i]});
   }
+  CHECK_MESSAGE(worst.first <= most_error,
+                fmt::format("{}({}) in {} is off by {:.2f} units", function.name, worst.second,
+                            dtype, worst.first));
 }
 
-double exact_sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+long double exact_sigmoid(long double x) { return 1 / (1 + std::exp(-x)); }
 
 TEST_CASE("math functions hold on the whole line, and keep NaN") {
   const std::vector<Function> functions{
@@ -53,17 +62,19 @@ TEST_CASE("math functions hold on the whole line, and keep NaN") {
       {"tanh", weft::tanh, std::tanh},
       {"sin", weft::sin, std::sin},
       {"cos", weft::cos, std::cos},
+      {"erf", weft::erf, std::erf},
       {"floor", weft::floor, std::floor},
       {"sigmoid", sigmoid, exact_sigmoid},
-      {"softplus", softplus, [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }},
-      {"relu", relu, [](double x) { return x < 0 ? 0 : x; }},
+      {"softplus", softplus, [](long double x) { return x > 50 ? x : std::log1p(std::exp(x)); }},
+      {"relu", relu, [](long double x) { return x < 0 ? 0 : x; }},
       {"maximum", [](const Value& x) { return maximum(x, 0) + minimum(0, x); },
-       [](double x) { return x; }}};
+       [](long double x) { return x; }}};
   for (const std::string& instructions : instruction_sets()) {
     INFO(instructions);
     with_instruction_set(instructions, [&] {
       for (const Function& function : functions) {
-        for (const DType dtype : {DType::f32, DType::f64}) check_on_whole_line(function, dtype, 4);
+        for (const DType dtype : {DType::f32, DType::f64})
+          check_on_whole_line(function, dtype, 2.6);
       }
     });
   }

@@ -65,9 +65,7 @@ class RandomGraph {
                                     updates(loss, variables));
     const std::vector<Tensor> compiled = outcome([&] { return program(feeds_); });
     const std::vector<Tensor> interpreted = outcome([&] { return interpret(program, feeds_); });
-    REQUIRE(compiled.size() == interpreted.size());
-    for (std::size_t i = 0; i < compiled.size(); ++i)
-      CHECK(gap(compiled[i], interpreted[i]) < 1e-7);
+    CHECK(std::ranges::equal(compiled, interpreted, same_bits));
     if (rows_ == 0) return {};
     REQUIRE(!compiled.empty());
     if (size_ == Size::small) {
