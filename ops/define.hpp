@@ -35,15 +35,20 @@ HWY_FLATTEN void map(const expression::MapLayout& shared, void* const* pointers)
   // An argument with one element for the row is read from here, again and again.
   std::array<std::array<T, lanes<T>>, sizeof...(i)> repeated;
   for (Index row = 0; row < layout.rows; ++row, result += layout.columns) {
-    (store(splat(starts[i][row * layout.row_steps[i]]), repeated[i].data()), ...);
-    std::array from{(layout.column_steps[i] == 0 ? repeated[i].data()
-                                                 : starts[i] + row * layout.row_steps[i])...};
-    for (Index column = 0; column < end; column += lanes<T>) {
-      store(Defined::value(Pack<T>(load(from[i]))...).vector, result + column);
-      ((from[i] += layout.column_steps[i] * lanes<T>), ...);
+    const std::array rows{(starts[i] + row * layout.row_steps[i])...};
+    if (end > 0) {
+      (store(splat(*rows[i]), repeated[i].data()), ...);
+      std::array from{(layout.column_steps[i] == 0 ? repeated[i].data() : rows[i])...};
+      for (Index column = 0; column < end; column += lanes<T>) {
+        store(Defined::value(Pack<T>(load(from[i]))...).vector, result + column);
+        ((from[i] += layout.column_steps[i] * lanes<T>), ...);
+      }
     }
-    if (end < layout.columns)
-      rest.store(Defined::value(Pack<T>(rest.load(from[i]))...).vector, result + end);
+    if (end == layout.columns) continue;
+    rest.store(Defined::value(Pack<T>(layout.column_steps[i] == 0 ? splat(*rows[i])
+                                                                  : rest.load(rows[i] + end))...)
+                   .vector,
+               result + end);
   }
 }
 

@@ -27,6 +27,8 @@ constexpr Index few_rows = 4;
 /// A product of up to this many multiply-adds of whole vectors joins a region. Its call would cost
 /// about as much as its arithmetic.
 constexpr Index most_vectors_in_a_region = 256;
+/// One row's dots need not be unrolled, so they gain for as long as they stay in L1.
+constexpr Index most_vectors_of_dots = 768;
 
 const OpKind& kind_for(Summand summand) {
   if (summand == Summand::product) return kinds::matmul;
@@ -50,7 +52,9 @@ struct Product final : BuiltinOp, Expressible {
                                         : sizes.depth * divide_up(sizes.columns, ways);
     const bool runs_along_memory = sizes.by_dots || (!sizes.b_transposed && sizes.columns > 1);
     return stacked == 0 && summand != Summand::weighted_difference && runs_along_memory &&
-           sizes.depth <= max_panel_depth && rows * vectors <= most_vectors_in_a_region;
+           sizes.depth <= max_panel_depth &&
+           rows * vectors <=
+               (sizes.by_dots && rows == 1 ? most_vectors_of_dots : most_vectors_in_a_region);
   }
   [[nodiscard]] ProductLayout layout(const Signature& signature) const {
     const Shape& a = signature.inputs[0].shape;

@@ -46,8 +46,8 @@ struct Reduce final : BuiltinOp, Expressible {
   }
   /// As ReduceLayout::interleaved.
   [[nodiscard]] bool is_interleaved(const Slabs& slabs) const {
-    return reduction == Reduction::sum && first == 0 && slabs.inner > 1 &&
-           slabs.inner <= most_narrow_columns;
+    return reduction == Reduction::sum && first == 0 && slabs.count > longest_chain &&
+           slabs.inner > 1 && slabs.inner <= most_narrow_columns;
   }
   /// A Value of the output's shape, with the reduced axes back in place at size 1.
   [[nodiscard]] Value aligned(const Value& reduced) const {
@@ -96,7 +96,10 @@ struct Reduce final : BuiltinOp, Expressible {
     if (is_interleaved(slabs)) return slabs.inner <= most_columns_in_a_region;
     return reduction != Reduction::prod && (slabs.inner == 1 || slabs.count <= longest_chain);
   }
-  bool prefers_its_kernel() const override { return true; }
+  /// Along rows, generated code brings the lanes of many together at once.
+  bool prefers_its_kernel(const Value& node) const override {
+    return locates() || node.input(0).shape().axes(last).size() > 1;
+  }
   TermId express(Expression& terms, std::span<const TermId> inputs,
                  const Signature& signature) const override {
     const Type& type = signature.inputs[0];

@@ -41,11 +41,11 @@ V shifted_sine(V x, int quarters) {
   const V sine = multiply_subtract(r * (r * r), polynomial(r * r, sine_series), r);
   const V cosine = multiply_subtract(r * r, polynomial(r * r, cosine_series), 1);
 
-  const V half_turns = 0.5 * (n + quarters);
-  const V whole = apply<Primitive::floor>(half_turns);
-  const V turns = 0.5 * whole;
-  const V result = choose(equals(whole, half_turns), sine, cosine);
-  return choose(equals(apply<Primitive::floor>(turns), turns), result, -result);
+  // The lowest two bits of n + `quarters` move to the top, where they make 0, 2, -0 or -2.
+  constexpr double to_the_top = std::numeric_limits<ElementOf<V>>::max_exponent;
+  const V quadrant =
+      shift_into_exponent(multiply_add(n, to_the_top, shifter<V> + quarters * to_the_top));
+  return choose(equals(quadrant, 0), sine, cosine) ^ sign_bit(quadrant);
 }
 
 struct Sin : Definition<Sin> {

@@ -4,13 +4,16 @@
 #include <weft/graph/memory.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace weft::codegen {
 namespace {
 
 std::size_t hash_of(const Instruction& instruction) {
-  auto hash = static_cast<std::size_t>(instruction.memory.offset);
+  auto hash = static_cast<std::size_t>(instruction.memory.offset + 7 * instruction.number) +
+              31 * static_cast<std::size_t>(instruction.primitive) +
+              static_cast<std::size_t>(instruction.opcode);
   for (const Id id : instruction.reads()) hash = hash * 1'000'003 + static_cast<std::size_t>(id);
   return hash;
 }
@@ -34,13 +37,25 @@ Index Pool::offset_of(std::span<const std::byte> bytes) {
   return entry->second;
 }
 
+Index Pool::offset_of(double number, DType dtype) {
+  const auto [entry, is_new] = vectors_.try_emplace({std::bit_cast<std::uint64_t>(number), dtype});
+  if (!is_new) return entry->second;
+  return entry->second = dispatch(dtype, [&]<class T>(T) {
+           std::array<T, alignment / sizeof(T)> vector{};
+           vector.fill(static_cast<T>(number));
+           return offset_of(std::as_bytes(std::span(vector)));
+         });
+}
+
 Code::Code(std::vector<Buffer> buffers, Pool& pool)
-    : buffers_(std::move(buffers)), pool_(pool), stored_(buffers_.size()) {}
+    : buffers_(std::move(buffers)), pool_(pool), stored_(buffers_.size()) {
+  all_.reserve(256);
+}
 
 void Code::start_afresh(Index lanes, bool spare_the_divider) {
   spares_the_divider_ = spare_the_divider;
   lanes_ = used_lanes_ = lanes;
-  blocks_[0].known.clear();
+  std::ranges::fill(blocks_[0].known, none);
 }
 
 void Code::in_one_lane(const std::function<void()>& part) {
@@ -63,11 +78,10 @@ Id Code::append(Instruction instruction, std::size_t depth) {
 /// An equal instruction of that block, or else a new one.
 Id Code::share(Instruction instruction, std::size_t depth) {
   instruction.lanes = lanes_;
-  const std::size_t hash = hash_of(instruction);
-  for (auto [twin, end] = blocks_[depth].known.equal_range(hash); twin != end; ++twin) {
-    if (all_[twin->second] == instruction) return twin->second;
-  }
-  return blocks_[depth].known.emplace(hash, append(instruction, depth))->second;
+  std::vector<Id>& known = blocks_[depth].known;
+  Id& twin = known[hash_of(instruction) % known.size()];
+  if (twin == none || all_[twin] != instruction) twin = append(instruction, depth);
+  return twin;
 }
 
 /// Puts an instruction without effects in the outermost block that has its arguments.
@@ -82,14 +96,9 @@ Id Code::compute(Instruction instruction) {
 }
 
 Id Code::constant(double number, DType dtype) {
-  const Index offset = dispatch(dtype, [&]<class T>(T) {
-    std::array<T, alignment / sizeof(T)> vector{};
-    vector.fill(static_cast<T>(number));
-    return pool_.offset_of(std::as_bytes(std::span(vector)));
-  });
   return share({.opcode = Opcode::constant,
                 .dtype = dtype,
-                .memory = {.kind = Buffer::Kind::pool, .offset = offset}},
+                .memory = {.kind = Buffer::Kind::pool, .offset = pool_.offset_of(number, dtype)}},
                0);
 }
 
@@ -275,6 +284,7 @@ std::vector<Instruction> Code::finish() {
   }
 
   std::vector<Instruction> routine;
+  routine.reserve(order.size());
   std::vector<Id> new_id(all_.size());
   const auto renumber = [&](Id& id) { id = id == none ? none : new_id[id]; };
   for (const Id id : order) {

@@ -40,11 +40,15 @@ class Pool {
  public:
   /// The offset of these bytes, which are added if they are new.
   Index offset_of(std::span<const std::byte> bytes);
+  /// The same for a vector with this number in every lane.
+  Index offset_of(double number, DType dtype);
   [[nodiscard]] const std::vector<std::byte>& bytes() const { return bytes_; }
 
  private:
   std::vector<std::byte> bytes_;
   std::unordered_map<std::string, Index> offsets_;
+  /// By the bits of the number.
+  std::map<std::pair<std::uint64_t, DType>, Index> vectors_;
 };
 
 /// The form of `call_on_lanes`.
@@ -158,7 +162,8 @@ class Code {
   struct Block {
     bool is_rare = false;
     std::vector<Id> order{};
-    std::unordered_multimap<std::size_t, Id> known{};
+    /// The latest instruction with each hash. Forgetting another costs only a chance to merge.
+    std::vector<Id> known = std::vector<Id>(1021, none);
     /// By the cursor that each starts from, and its step.
     std::map<std::pair<Id, Index>, Id> cursors{};
   };

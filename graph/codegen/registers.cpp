@@ -20,6 +20,14 @@ struct Life {
   int readers = 0;
 };
 
+/// What a register holds, or held last.
+struct Holder {
+  Id value = none;
+  Id last = none;
+  /// What it would cost to take the register from it.
+  double worth = 0;
+};
+
 class Allocation {
  public:
   explicit Allocation(const std::vector<Instruction>& routine)
@@ -30,24 +38,21 @@ class Allocation {
   }
 
   void scan(bool of_vectors, int registers) {
-    std::vector<Id> holders(registers, none);
+    std::vector<Holder> holders(registers);
     for (Id id = 0; id < std::ssize(routine_); ++id) {
       const Instruction& instruction = routine_[id];
       if (!instruction.gives_a_value() || instruction.gives_a_vector() != of_vectors ||
           is_folded_[id])
         continue;
-      for (Id& holder : holders) {
-        if (holder != none && lives_[holder].last <= id) holder = none;
+      const Holder wanted{id, lives_[id].last, lives_[id].uses / (lives_[id].last - id + 1)};
+      auto chosen = vacant_register(id, holders);
+      if (chosen == holders.end()) {
+        chosen = std::ranges::min_element(holders, {}, &Holder::worth);
+        if (chosen->worth >= wanted.worth) continue;
+        homes_.of[chosen->value].in_register.reset();
       }
-      const auto chosen =
-          std::ranges::min_element(holders, {}, [&](Id holder) { return worth(holder); });
-      if (worth(*chosen) >= worth(id)) continue;
-      if (*chosen != none) homes_.of[*chosen].in_register.reset();
-      const int number = *chosen == none
-                             ? preferred(instruction, holders).value_or(chosen - holders.begin())
-                             : static_cast<int>(chosen - holders.begin());
-      holders[number] = id;
-      homes_.of[id].in_register = number;
+      *chosen = wanted;
+      homes_.of[id].in_register = static_cast<int>(chosen - holders.begin());
     }
   }
 
@@ -120,20 +125,14 @@ class Allocation {
     }
   }
 
-  /// What it would cost to take a register from this value. A vacant one is worth least.
-  [[nodiscard]] double worth(Id id) const {
-    return id == none ? -1 : lives_[id].uses / (lives_[id].last - id + 1);
-  }
-
-  /// A register that an argument has just left. For a multiply-add, that saves a move.
-  [[nodiscard]] std::optional<int> preferred(const Instruction& instruction,
-                                             const std::vector<Id>& holders) const {
-    for (auto read = instruction.arguments.rbegin(); read != instruction.arguments.rend(); ++read) {
-      if (*read == none) continue;
-      const std::optional<int> number = homes_.of[*read].in_register;
-      if (number && holders[*number] == none) return number;
+  /// Best of all one that an argument has just left, which saves a multiply-add a move.
+  std::vector<Holder>::iterator vacant_register(Id id, std::vector<Holder>& holders) const {
+    const std::array<Id, 4>& arguments = routine_[id].arguments;
+    for (auto read = arguments.rbegin(); read != arguments.rend(); ++read) {
+      const std::optional<int> number = *read != none ? homes_.of[*read].in_register : std::nullopt;
+      if (number && holders[*number].last <= id) return holders.begin() + *number;
     }
-    return std::nullopt;
+    return std::ranges::find_if(holders, [&](const Holder& holder) { return holder.last <= id; });
   }
 
   void note_live_registers(Id call) {

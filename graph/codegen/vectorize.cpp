@@ -59,9 +59,22 @@ class Vectorizer {
 
   void run() {
     code_.start_afresh(lanes_, sweep_.waits_for_the_divider());
-    visit(sweep_.size, {});
-    if (!has_long_rows())
-      std::ranges::for_each(folds_, [&](const Action* fold) { merge_rows(*fold); });
+    const Index length = sweep_.row_length();
+    const bool is_light_matrix =
+        sweep_.bounds.size() == 2 && weight_of(lanes_, length) <= longest_unrolled_nest;
+    if (folds_.empty() || has_long_rows()) {
+      visit(sweep_.size, {});
+    } else if (is_light_matrix) {
+      merge_rows(length, [&](const Position& row) { return visit_run(row, length); });
+    } else {
+      visit(sweep_.size, {});
+      merge_rows(length, [&](const Position& row) {
+        std::vector<Id> stored;
+        for (const Action* fold : folds_)
+          stored.push_back(code_.load(partials_at(*fold, row), fold->dtype, lanes_));
+        return stored;
+      });
+    }
   }
 
  private:
@@ -96,14 +109,20 @@ class Vectorizer {
            [&](const Position& start) { visit(inner, start); });
   }
 
+  /// `place` has an element or a vector for each row.
+  [[nodiscard]] Address address_for_row(Place place, Index step, const Position& row) const {
+    place.strides = {{sweep_.row_length(), 0}, {sweep_.size, step}};
+    return address_of(place, row);
+  }
+
+  [[nodiscard]] Address partials_at(const Action& fold, const Position& row) const {
+    return address_for_row({*fold.partials, fold.dtype}, lanes_, row);
+  }
+
   void visit_row(const Position& at) {
-    const Index length = sweep_.row_length();
-    const std::vector<Id> results = visit_run(at, length);
-    for (std::size_t i = 0; i < folds_.size(); ++i) {
-      const Place row{
-          *folds_[i]->partials, folds_[i]->dtype, 0, {{length, 0}, {sweep_.size, lanes_}}};
-      code_.store(results[i], address_of(row, at), lanes_, false);
-    }
+    const std::vector<Id> results = visit_run(at, sweep_.row_length());
+    for (std::size_t i = 0; i < folds_.size(); ++i)
+      code_.store(results[i], partials_at(*folds_[i], at), lanes_, false);
   }
 
   /// Each block is folded by itself, and their results in double.
@@ -128,17 +147,21 @@ class Vectorizer {
     repeat(length / block(), block(), false, at,
            [&](const Position& start) { add_block(start, block()); });
     if (const Index rest = length % block(); rest > 0) add_block(at + (length - rest), rest);
-    for (std::size_t i = 0; i < folds_.size(); ++i) {
-      Place row = *folds_[i]->result;
-      row.strides.insert(row.strides.begin(), {length, 0});
-      code_.in_one_lane(
-          [&] { code_.store(code_.convert(totals[i], row.dtype), address_of(row, at), 1, false); });
-    }
+    code_.in_one_lane([&] {
+      for (std::size_t i = 0; i < folds_.size(); ++i) {
+        const Place& result = *folds_[i]->result;
+        code_.store(code_.convert(totals[i], result.dtype), address_for_row(result, 1, at), 1,
+                    false);
+      }
+    });
   }
 
   /// Visits some of a row. It gives one vector of partial results for each fold along the row.
   std::vector<Id> visit_run(const Position& at, Index count) {
-    const Index vectors = folds_.empty() ? 1 : ways() / lanes_;
+    // An extreme is the same in any order, so it can have more chains.
+    Index vectors = folds_.empty() ? 1 : ways() / lanes_;
+    if (folds_.size() == 1 && reduction_of(*folds_[0]) != Reduction::sum && weight_ < heavy_body)
+      vectors = std::max<Index>(vectors, 4);
     const Index stride = round_up(vectors_a_turn(), vectors) * lanes_;
     const Index turns = weight_of(1, count) > longest_unrolled_row ? count / stride : 0;
     Partials partials(folds_.size(), std::vector(vectors, none));
@@ -261,19 +284,26 @@ class Vectorizer {
     return rows[0];
   }
 
-  void merge_rows(const Action& fold) {
-    const Index rows = sweep_.size / sweep_.row_length();
-    const Place partials{*fold.partials, fold.dtype, 0, {{rows, lanes_}}};
+  /// Stores the results of as many rows at a time as there are lanes. `partials_of` gives a vector
+  /// of a row for each fold.
+  void merge_rows(Index length,
+                  const std::function<std::vector<Id>(const Position&)>& partials_of) {
     const auto merge = [&](const Position& first, Index count) {
-      std::vector<Id> vectors;
-      for (Index i = 0; i < count; ++i)
-        vectors.push_back(code_.load(address_of(partials, first + i), fold.dtype, lanes_));
-      code_.store(merged(reduction_of(fold), std::move(vectors)), address_of(*fold.result, first),
-                  count, fold.may_spill);
+      Partials rows(folds_.size());
+      for (Index row = 0; row < count; ++row) {
+        const std::vector<Id> vectors = partials_of(first + row * length);
+        for (std::size_t i = 0; i < folds_.size(); ++i) rows[i].push_back(vectors[i]);
+      }
+      for (std::size_t i = 0; i < folds_.size(); ++i) {
+        const Action& fold = *folds_[i];
+        code_.store(merged(reduction_of(fold), std::move(rows[i])),
+                    address_for_row(*fold.result, 1, first), count, fold.may_spill);
+      }
     };
-    repeat(rows / lanes_, lanes_, rows <= 2 * ways(), {},
+    const Index rows = sweep_.size / length;
+    repeat(rows / lanes_, lanes_ * length, weight_of(rows, length) <= longest_unrolled_nest, {},
            [&](const Position& first) { merge(first, lanes_); });
-    if (const Index rest = rows % lanes_; rest > 0) merge({rows - rest}, rest);
+    if (const Index rest = rows % lanes_; rest > 0) merge({(rows - rest) * length}, rest);
   }
 
   const Sweep& sweep_;

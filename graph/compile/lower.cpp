@@ -20,7 +20,7 @@ struct Copy final : Op, expression::Expressible {
   [[nodiscard]] Kernel kernel(const Signature& signature) const override {
     return copy_kernel(signature);
   }
-  [[nodiscard]] bool prefers_its_kernel() const override { return true; }
+  [[nodiscard]] bool prefers_its_kernel(const Value& /*node*/) const override { return true; }
   expression::TermId express(expression::Expression& /*terms*/,
                              std::span<const expression::TermId> inputs,
                              const Signature& /*signature*/) const override {

@@ -157,9 +157,10 @@ void form_regions(Schedule& schedule, bool grow) {
     if (grow) postpone_early_parts(schedule.steps, group.units);
     note_positions(schedule.steps, group.units);
     for (Unit& unit : group.units) {
-      const auto* only =
-          unit.steps.size() == 1 ? schedule.steps[unit.steps[0]].expressible : nullptr;
-      if (only != nullptr && only->prefers_its_kernel()) unit.is_region = false;
+      const Step& first = schedule.steps[unit.steps[0]];
+      if (unit.is_region && unit.steps.size() == 1 &&
+          first.expressible->prefers_its_kernel(first.node))
+        unit.is_region = false;
     }
   }
 }

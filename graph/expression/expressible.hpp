@@ -2,6 +2,7 @@
 
 #include <weft/graph/expression/expression.hpp>
 #include <weft/graph/kernel.hpp>
+#include <weft/graph/value.hpp>
 
 namespace weft::expression {
 
@@ -14,7 +15,7 @@ class Expressible {
   /// Whether it has an expression for these types. None of them is empty.
   [[nodiscard]] virtual bool can_express(const Signature& /*signature*/) const { return true; }
   /// Whether its kernel is the better choice when there is nothing to fuse it with.
-  [[nodiscard]] virtual bool prefers_its_kernel() const { return false; }
+  [[nodiscard]] virtual bool prefers_its_kernel(const Value& /*node*/) const { return false; }
   /// The operator that a printed plan shows it as, if any.
   [[nodiscard]] virtual std::string_view infix() const { return {}; }
   /// Adds the terms of the result, given those of the inputs. Its shape need only have the right

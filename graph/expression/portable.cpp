@@ -7,6 +7,7 @@
 #include <weft/graph/memory.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 
 namespace weft::expression {
@@ -66,7 +67,11 @@ Kernel convert_plane(const Loop& row, const Loop& rows) {
       To* to = at.output<To>() + i * rows.steps[0];
       const From* from = at.input<From>(0) + i * rows.steps[1];
       if (row.steps[0] == 1 && row.steps[1] == 1) {
-        for (Index j = 0; j < row.count; ++j) to[j] = static_cast<To>(from[j]);
+        if constexpr (std::same_as<To, From>) {
+          std::memcpy(to, from, row.count * sizeof(To));
+        } else {
+          for (Index j = 0; j < row.count; ++j) to[j] = static_cast<To>(from[j]);
+        }
       } else if (row.steps[0] == 1 && row.steps[1] == 0) {
         std::fill_n(to, row.count, static_cast<To>(*from));
       } else {
