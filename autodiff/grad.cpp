@@ -1,7 +1,6 @@
 #include <weft/autodiff/adjoint.hpp>
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/no_gradient.hpp>
-#include <weft/graph/transform.hpp>
 #include <weft/graph/tuple.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/identity.hpp>
@@ -17,6 +16,28 @@ namespace {
 using detail::Adjoint;
 using detail::Terms;
 
+/// `y` and its ancestors from node `first` on, each after its inputs. The order decides how
+/// adjoints are added up, so it follows the edges and not the order of creation: C++ leaves that to
+/// the compiler within one expression.
+std::vector<Value> in_depth_first_order(const Value& y, NodeId first) {
+  std::vector<Value> order;
+  std::unordered_set<NodeId> seen;
+  // Each open node, and how many of its inputs have been looked at.
+  std::vector<std::pair<Value, std::size_t>> path{{y, 0}};
+  while (!path.empty()) {
+    auto& [node, looked_at] = path.back();
+    const std::vector<NodeId>& inputs = node.node().inputs;
+    if (looked_at == inputs.size()) {
+      order.push_back(std::move(node));
+      path.pop_back();
+    } else if (const std::size_t i = looked_at++;
+               inputs[i] >= first && seen.insert(inputs[i]).second) {
+      path.emplace_back(node.input(i), 0);
+    }
+  }
+  return order;
+}
+
 /// The reverse sweep: the adjoint of each of `xs`, given that of `y`.
 class Sweep {
  public:
@@ -27,7 +48,7 @@ class Sweep {
       wanted_.insert(x.id());
       first = std::min(first, x.id());
     }
-    const std::vector<Value> nodes = ancestors(y.graph(), {y}, first);
+    const std::vector<Value> nodes = in_depth_first_order(y, first);
     for (const Value& node : nodes) {
       const auto is_tracked = [&](NodeId input) { return adjoints_.contains(input); };
       if (std::ranges::any_of(node.node().inputs, is_tracked) &&

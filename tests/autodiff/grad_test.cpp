@@ -134,5 +134,17 @@ TEST_CASE("Jacobians, Hessians and their products") {
   check_error([&] { jacobian(rows, rows); }, {"fixed size"});
 }
 
+TEST_CASE("a gradient's bits do not depend on the order in which its nodes were made") {
+  const auto gradient = [](const std::array<std::size_t, 3>& order) {
+    Graph g;
+    const Value x = g.parameter("x", {100}, init::normal(1));
+    const std::array<Value (*)(const Value&), 3> functions{tanh, sigmoid, softplus};
+    std::array<Value, 3> terms;
+    for (const std::size_t i : order) terms.at(i) = functions.at(i)(x);
+    return numbers_of(grad(sum(terms[0] + terms[1] + terms[2]), x));
+  };
+  CHECK(gradient({0, 1, 2}) == gradient({2, 1, 0}));
+}
+
 }  // namespace
 }  // namespace weft::test

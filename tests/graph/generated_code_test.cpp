@@ -141,12 +141,13 @@ std::string weights_after_training(DType dtype, Index rows) {
   Graph g(dtype);
   const Value x = g.input("x", {batch, 150});
   const Value y = g.input("y", {batch}, DType::i32);
-  const auto weights = [&](const Shape& shape) {
-    return g.parameter(g.unused_name("w"), shape, init::uniform(-0.3, 0.3));
+  const auto weights = [&](const Shape& shape, const char* name = "weights") {
+    return g.parameter(fmt::format("{} {}", name, shape), shape, init::uniform(-0.3, 0.3));
   };
   const Value wide = gelu(matmul(x, weights({150, 37})) + weights({37}));
   const Value narrow = tanh(matmul(wide, transpose(weights({5, 37}))) + weights({5}));
-  const Value logits = sin(narrow) - softplus(squared_distance(wide, weights({5, 37})));
+  const Value logits =
+      sin(narrow) - softplus(squared_distance(layer_norm(wide), weights({5, 37}, "centres")));
   const Value loss =
       mean(cross_entropy(logits, y)) + mean(log1p(square(matmul(x, weights({150})))));
   const Program step = compile({x, y}, {loss}, Momentum{}.minimize(loss));
@@ -170,7 +171,7 @@ TEST_CASE("training gives the same bits on every processor with fused multiply-a
         });
       });
       // It changes with any formula or order of summation, but must then change alike on Arm.
-      CHECK_MESSAGE(Random().split(bytes).bits() == 5'420'126'791'751'179'527U, set);
+      CHECK_MESSAGE(Random().split(bytes).bits() == 16'819'195'079'570'139'248U, set);
     }
   }
 }
