@@ -160,7 +160,8 @@ std::vector<Adjoint> pull_back_jointly(const Value& tuple, const std::vector<Adj
   }
   std::vector<Adjoint> terms(inputs.size());
   if (!live_rows) return terms;
-  const Inputs given = tuple.op_as<TupleOp>()->gradients({inputs, parts_of(tuple), values, wanted});
+  const Inputs given =
+      tuple.op_as<TupleOp>()->gradients({inputs, parts_of(tuple), values, wanted, *live_rows});
   if (given.size() != inputs.size()) {
     fail("the gradient rule of {} gave {} derivatives for {} inputs", tuple.label(), given.size(),
          inputs.size());

@@ -20,7 +20,8 @@ bool stays_zero(const Value& node, const std::unordered_set<NodeId>& zeros) {
   if (std::ranges::none_of(ids, is_zero) || is_tuple(node)) return false;
   if (is_op(node, kinds::multiply, kinds::weigh, kinds::weigh_finite_slopes, kinds::matmul))
     return true;
-  if (is_op(node, kinds::divide, kinds::keep, kinds::clip)) return is_zero(ids[0]);
+  if (is_op(node, kinds::divide, kinds::divide_by_reciprocal, kinds::keep, kinds::clip))
+    return is_zero(ids[0]);
   if (is_op(node, kinds::where)) return is_zero(ids[1]) && is_zero(ids[2]);
 
   // Any other op is tried, if all its inputs are known.

@@ -53,6 +53,11 @@ using detail::OptimizerRecord;
 struct OwnOp : Op {
   /// Tells apart the ops that share a class.
   [[nodiscard]] virtual const void* kind_key() const { return nullptr; }
+  /// What a printed plan shows between the brackets of its call, given its operands' texts.
+  [[nodiscard]] virtual std::vector<std::string> shown_arguments(
+      std::vector<std::string> operands) const {
+    return operands;
+  }
   [[nodiscard]] bool attributes_are_complete() const final { return true; }
 };
 

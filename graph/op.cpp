@@ -90,6 +90,7 @@ Kernel copy_kernel(const Signature& signature) {
 
 Value apply_op(std::shared_ptr<const Op> op, const Inputs& inputs, std::source_location place) {
   const CallSite site(place);
+  if (!op) fail("apply_op: the op is a null pointer");
   if (inputs.empty()) fail("{}: there are no inputs", op->name());
   if (inputs[0].empty())
     fail("{}: a Value is empty; assign it a node of the graph first", op->name());

@@ -13,14 +13,28 @@ namespace weft {
 /// The nodes that an op is applied to.
 using Inputs = std::vector<Value>;
 
-/// What a setting can be. Any float or signed integer converts to it, as does text.
-using AttributeValue =
-    std::variant<double, Index, bool, std::string, DType, Shape, std::vector<Index>>;
+/// A setting's value, which `std::get` and `std::visit` read.
+struct AttributeValue
+    : std::variant<double, Index, bool, std::string, DType, Shape, std::vector<Index>> {
+  using variant::variant;
+
+  /// Any other integer, and any other enumeration, is held as an Index.
+  template <class T>
+    requires(!std::constructible_from<variant, T> && (std::integral<T> || std::is_enum_v<T>))
+  AttributeValue(T whole) : variant(static_cast<Index>(whole)) {}
+  /// It is held as a double.
+  AttributeValue(std::same_as<long double> auto number) : variant(static_cast<double>(number)) {}
+  /// It is held as a string.
+  AttributeValue(std::same_as<std::string_view> auto text) : variant(std::string(text)) {}
+  /// It is held as a list of Index.
+  AttributeValue(const std::same_as<std::vector<int>> auto& list)
+      : variant(std::vector<Index>(list.begin(), list.end())) {}
+};
 
 /// A setting that, with the inputs and the output type, determines an op's result.
 struct Attribute {
   std::string name;        ///< Unique within the op.
-  AttributeValue value{};  ///< Read it with `std::get`.
+  AttributeValue value{};  ///< A number, a flag, text, an element type, a shape or a list.
 
   /// Whether the names, the types and the values are equal.
   bool operator==(const Attribute&) const = default;
@@ -90,6 +104,8 @@ struct JointBackward {
   const Inputs& adjoints;
   /// For each input, whether its derivative is wanted.
   const std::vector<bool>& wanted;
+  /// As Backward::live_rows, for all the outputs together.
+  Value live_rows{};
 };
 
 /// A formula that equals a node, but holds where the node's own steps overflow or cancel.

@@ -64,7 +64,7 @@ Value TupleOp::gradient(const Backward& at) const {
   adjoints[0] = at.adjoint;
   std::vector<bool> wanted(at.inputs.size());
   wanted[at.input] = true;
-  return gradients({at.inputs, outputs, adjoints, wanted}).at(at.input);
+  return gradients({at.inputs, outputs, adjoints, wanted, at.live_rows}).at(at.input);
 }
 
 Value TupleOp::over_ranks(const OnRanks& at) const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 #include <numeric>
 
 namespace weft::onnx_writer {
@@ -74,6 +75,11 @@ class Translation {
   Name elementwise() {
     const FunctionKind* function = function_of(node_);
     if (function != nullptr && !function->onnx.empty()) return op(std::string(function->onnx), in_);
+    if (is(kinds::divide_by_reciprocal)) return op("Div", {in_[0], in_[2]});
+    if (is(kinds::normal_cdf)) {
+      const Name erf = op("Erf", {op("Mul", {in_[0], number(std::numbers::sqrt2 / 2)})});
+      return op("Mul", {op("Add", {erf, number(1)}), number(0.5)});
+    }
     if (is(kinds::square)) return op("Mul", {in_[0], in_[0]});
     if (is(kinds::expm1)) return op("Sub", {op("Exp", in_), number(1)});
     if (is(kinds::log1p)) return op("Log", {op("Add", {in_[0], number(1)})});

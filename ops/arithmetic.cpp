@@ -44,7 +44,8 @@ struct Divide : Definition<Divide> {
   static auto value(Lanes auto a, Lanes auto b) { return a / b; }
   /// The reciprocal is as small as the divisor, and other slopes by the same divisor share it.
   static Value slope(const Backward& at) {
-    const Value share = at.adjoint * (1 / at.inputs[1]);
+    const Value share =
+        call(kinds::divide_by_reciprocal, {at.adjoint, 1 / at.inputs[1], at.inputs[1]});
     return at.input == 0 ? share : -(share * at.output);
   }
   /// The reciprocal of a power of two is exact.
@@ -53,6 +54,22 @@ struct Divide : Definition<Divide> {
     int exponent = 0;
     if (std::abs(std::frexp(divisor, &exponent)) != 0.5 || std::abs(exponent) > 100) return {};
     return divisor == 1 ? in[0] : in[0] * (1 / divisor);
+  }
+};
+
+/// a r, for r = 1 / b. The reciprocal of a b near the largest number is flushed to 0, so that is
+/// divided by.
+struct DivideByReciprocal : Definition<DivideByReciprocal> {
+  static constexpr std::string_view name = "divide_by_reciprocal";
+  static constexpr double cost = 0.025;
+  static auto value(Lanes auto a, Lanes auto r, Lanes auto b) {
+    return choose_rarely(equals(r, 0), [&] { return a / b; }, a * r);
+  }
+  static Value slope(const Backward& at) {
+    const Inputs& in = at.inputs;
+    if (at.input == 1) return {};
+    const Value share = call(kinds::divide_by_reciprocal, {at.adjoint, in[1], in[2]});
+    return at.input == 0 ? share : -(share * at.output);
   }
 };
 
@@ -99,6 +116,7 @@ const FunctionKind& kinds::add = WEFT_KIND(Add);
 const FunctionKind& kinds::subtract = WEFT_KIND(Subtract);
 const FunctionKind& kinds::multiply = WEFT_KIND(Multiply);
 const FunctionKind& kinds::divide = WEFT_KIND(Divide);
+const FunctionKind& kinds::divide_by_reciprocal = WEFT_KIND(DivideByReciprocal);
 const FunctionKind& kinds::negate = WEFT_KIND(Negate);
 const FunctionKind& kinds::square = WEFT_KIND(Squared);
 

@@ -70,11 +70,6 @@ using HeldAs = std::conditional_t<(std::integral<T> && !std::same_as<T, bool>) |
                                       (std::is_enum_v<T> && !std::same_as<T, DType>),
                                   Index, T>;
 
-template <class T>
-Attribute attribute(std::string name, T value) {
-  return {std::move(name), static_cast<HeldAs<T>>(std::move(value))};
-}
-
 /// The attribute of this name, which a built-in op is known to have.
 template <class T>
 T attribute_of(const Value& node, std::string_view name) {

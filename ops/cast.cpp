@@ -28,8 +28,11 @@ struct Cast final : BuiltinOp, Expressible {
     return terms.convert(inputs[0], signature.output.dtype);
   }
   Value gradient(const Backward& at) const override { return cast_like(at.adjoint, at.inputs[0]); }
+  std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
+    return {operands[0], to_string(dtype)};
+  }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("dtype", dtype), attribute("checked", checked)};
+    return Attributes{{"dtype", dtype}, {"checked", checked}};
   }
   Traits traits() const override { return {.elementwise = true, .never_throws = !checked}; }
 

@@ -27,7 +27,11 @@ struct UserElementwise final : Op {
     };
   }
   Value gradient(const Backward& at) const override {
-    const Value slope = rule.slopes(at.inputs, at.output)[at.input];
+    Inputs inputs = at.inputs;
+    for (Value& input : inputs) {
+      if (input.shape() != at.output.shape()) input = broadcast_to(input, at.output.shape());
+    }
+    const Value slope = rule.slopes(inputs, at.output)[at.input];
     return slope.empty() ? slope : at.adjoint * slope;
   }
   Traits traits() const override {

@@ -62,6 +62,45 @@ struct Erf : Definition<Erf> {
   }
 };
 
+/// Phi(-x) e^(x^2 / 2) (x + 4) from x = 0 until Phi(-x) is 0, in powers of (x - 4) / (x + 4).
+template <class V>
+constexpr auto normal_tail() {
+  if constexpr (is_single<V>) {
+    return std::array{0.755285173,   -0.60789677,   0.387134066,   -0.186518349,  0.0604391297,
+                      -0.0075497421, -0.0036653969, 0.00155991187, 0.000401965905};
+  } else {
+    return std::array{0.75528513041575129,     -0.60789664197189031,    0.38713740074226649,
+                      -0.18652185795985166,    0.060396574888534185,    -0.007540188960967021,
+                      -0.0034796923238282029,  0.0016308183825285388,   0.00013334390399723296,
+                      -0.00023109441704327754, -1.906004801446092e-06,  3.5142620531294402e-05,
+                      7.0884598717075025e-07,  -5.9152865393911618e-06, -6.1214283858238015e-07,
+                      1.0149380664804558e-06,  2.4637363166533013e-07,  -1.5076843990860914e-07,
+                      -6.2502721080856304e-08, 1.3618855470513401e-08,  7.9992720275110842e-09};
+  }
+}
+
+/// Phi, the share of a standard normal distribution that lies below x. Taken from erf, it would
+/// cancel to 0 in the lower tail.
+struct NormalCdf : Definition<NormalCdf> {
+  static constexpr std::string_view name = "normal_cdf";
+  static constexpr double cost = 0.5;
+  template <Lanes V>
+  static V value(V x) {
+    const V size = smaller(is_single<V> ? 14 : 40, magnitude(x));
+    const V reciprocal = 1 / (size + 4);
+    const V scale = polynomial((size - 4) * reciprocal, normal_tail<V>()) * reciprocal;
+    // The exponential would magnify what the square has rounded away, so that is put back.
+    const V exponent = -0.5 * size * size;
+    const V lost = multiply_add(0.5 * size, size, exponent);
+    const V tail = exponential(exponent) * multiply_subtract(scale, lost, scale);
+    return choose(x < 0, tail, 1 - tail);
+  }
+  static Value slope(const Backward& at) {
+    constexpr double peak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+    return at.adjoint * (peak * exp(-0.5 * square(at.inputs[0])));
+  }
+};
+
 }  // namespace
 }  // namespace weft::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -69,9 +108,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft {
 
+const FunctionKind& kinds::normal_cdf = WEFT_KIND(NormalCdf);
+
 Value erf(const Traced& x) { return call(WEFT_KIND(Erf), {x}); }
 
-Value gelu(const Value& x) { return 0.5 * x * (1 + erf(x * (std::numbers::sqrt2 / 2))); }
+Value gelu(const Value& x) { return x * call(kinds::normal_cdf, {x}); }
 
 }  // namespace weft
 #endif

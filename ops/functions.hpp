@@ -38,7 +38,7 @@ Value relu(const Value& x);
 Value softplus(const Value& x);
 /// x sigmoid(x), also called Swish.
 Value silu(const Value& x);
-/// x (1 + erf(x / sqrt 2)) / 2 (Hendrycks and Gimpel 2016).
+/// x (1 + erf(x / sqrt 2)) / 2 (Hendrycks and Gimpel 2016), in a form that holds far below 0.
 Value gelu(const Value& x);
 
 }  // namespace weft

@@ -169,9 +169,16 @@ struct Product final : BuiltinOp, Expressible {
     return form == Form::transposed_a || input == 1 ? stacked : node.rank() - 1;
   }
 
+  std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
+    // A table of distances is between rows, so for it the usual form is the transposed one.
+    const bool is_distance = summand == Summand::squared_difference;
+    if (form == Form::transposed_a) operands[0] = "transpose(" + operands[0] + ")";
+    if (form == (is_distance ? Form::plain : Form::transposed_b))
+      operands[1] = "transpose(" + operands[1] + ")";
+    return operands;
+  }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("form", form), attribute("stacked", stacked),
-                      attribute("summand", summand)};
+    return Attributes{{"form", form}, {"stacked", stacked}, {"summand", summand}};
   }
 
   /// A result over very many rows is summed as they come, so that they need not be stored: if it is

@@ -35,8 +35,7 @@ struct Recurrence final : BuiltinOp {
     return at.input == 0 ? later * at.output : later;
   }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("first", first), attribute("last", last),
-                      attribute("reversed", reversed), attribute("start", start)};
+    return Attributes{{"first", first}, {"last", last}, {"reversed", reversed}, {"start", start}};
   }
   Split split(const Signature& /*signature*/) const override {
     return first > 0 ? Split::rows({0, 1}) : Split{};

@@ -127,9 +127,14 @@ struct Reduce final : BuiltinOp, Expressible {
     const Value wins = cast_like(equal(x, aligned(at.output)), x);
     return keep(adjoint / aligned(sum_axes(wins, first, last)), wins);
   }
+  std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
+    if (last > first)
+      operands.push_back(last == first + 1 ? fmt::format("{}", first)
+                                           : fmt::format("axes {} to {}", first, last - 1));
+    return operands;
+  }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("reduction", reduction), attribute("first", first),
-                      attribute("last", last)};
+    return Attributes{{"reduction", reduction}, {"first", first}, {"last", last}};
   }
   Split split(const Signature& signature) const override {
     if (first > 0) return Split::rows({0});

@@ -43,8 +43,11 @@ struct Slice final : AlongAxis {
   Value gradient(const Backward& at) const override {
     return pad(at.adjoint, axis, first, at.inputs[0].shape()[axis] - last);
   }
+  std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
+    return {operands[0], fmt::format("{}, {}, {}", axis, first, last)};
+  }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("axis", axis), attribute("first", first), attribute("last", last)};
+    return Attributes{{"axis", axis}, {"first", first}, {"last", last}};
   }
 
   Index first;
@@ -70,9 +73,11 @@ struct Pad final : AlongAxis {
   Value gradient(const Backward& at) const override {
     return slice(at.adjoint, axis, before, before + at.inputs[0].shape()[axis]);
   }
+  std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
+    return {operands[0], fmt::format("{}, {}, {}", axis, before, after)};
+  }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("axis", axis), attribute("before", before),
-                      attribute("after", after)};
+    return Attributes{{"axis", axis}, {"before", before}, {"after", after}};
   }
 
   Index before;
@@ -94,8 +99,12 @@ struct Concatenate final : AlongAxis {
   Value gradient(const Backward& at) const override {
     return slice(at.adjoint, axis, starts[at.input], starts[at.input + 1]);
   }
+  std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
+    operands.push_back(fmt::format("{}", axis));
+    return operands;
+  }
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("axis", axis), attribute("starts", starts)};
+    return Attributes{{"axis", axis}, {"starts", starts}};
   }
 
   /// Where each part starts along the axis, and where the last ends.

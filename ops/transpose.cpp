@@ -67,9 +67,7 @@ struct Transpose final : BuiltinOp {
     for (int i = 0; i < std::ssize(order); ++i) inverse[order[i]] = i;
     return transpose(at.adjoint, inverse);
   }
-  std::optional<Attributes> attributes() const override {
-    return Attributes{{"order", std::vector<Index>(order.begin(), order.end())}};
-  }
+  std::optional<Attributes> attributes() const override { return Attributes{{"order", order}}; }
   Split split(const Signature& /*signature*/) const override {
     return order[0] == 0 ? Split::rows({0}) : Split::rows({});
   }

@@ -39,8 +39,10 @@ struct WindowOp : BuiltinOp {
       : BuiltinOp(kind), windows{axis, length, size, stride} {}
 
   std::optional<Attributes> attributes() const override {
-    return Attributes{attribute("axis", windows.axis), attribute("length", windows.length),
-                      attribute("size", windows.size), attribute("stride", windows.stride)};
+    return Attributes{{"axis", windows.axis},
+                      {"length", windows.length},
+                      {"size", windows.size},
+                      {"stride", windows.stride}};
   }
   Split split(const Signature& /*signature*/) const override {
     return windows.axis > 0 ? Split::rows({0}) : Split{};

@@ -37,11 +37,17 @@ def weight_in_tail(past_one: Real) -> Real:
     return mp.erfc(1 + past_one)
 
 
+def normal_tail(t: Real) -> Real:
+    x = 4 * (1 + t) / (1 - t)
+    return mp.ncdf(-x) * mp.exp(x * x / 2) * (x + 4)
+
+
 if __name__ == "__main__":
     mp.mp.dps = 120
-    for digits, near, far, end in ((9, 7, 7, 4), (17, 12, 18, 6)):
+    for digits, near, far, end, terms, last in ((9, 7, 7, 4, 9, 14), (17, 12, 18, 6, 21, 40)):
         for fit in (
             minimax(near_zero, lambda _: 1, 0, 1, near),
             minimax(tail, weight_in_tail, 0, end - 1, far),
+            minimax(normal_tail, lambda t: 1 / normal_tail(t), -1, (last - 4) / (last + 4), terms),
         ):
             print(", ".join(f"{coefficient:.{digits}g}" for coefficient in fit))

@@ -45,13 +45,14 @@ std::vector<Finding> compare(const Value& objective, const std::vector<Value>& x
 
 /// The inputs of `node` that its rule passes a derivative to.
 Inputs differentiated_inputs(const Value& node, const Value& x) {
-  const Inputs inputs = (part_number(node) ? node.input(0) : node).inputs();
+  if (part_number(node)) return differentiated_inputs(node.input(0), x);
+  const Inputs inputs = node.inputs();
   Inputs found;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const bool depends = is_float(inputs[i].dtype()) && !inputs[i].is(x) &&
                          ancestor_mask(node.graph(), {inputs[i]})[x.id()];
     if (depends &&
-        (part_number(node) || !node.op()->gradient({inputs, node, ones_like(node), i}).empty()))
+        (is_tuple(node) || !node.op()->gradient({inputs, node, ones_like(node), i}).empty()))
       found.push_back(inputs[i]);
   }
   return found;
@@ -61,15 +62,23 @@ Inputs differentiated_inputs(const Value& node, const Value& x) {
 Value find_culprit(Value node, const Value& x, const Feeds& feeds, CheckOptions options) {
   options.max_entries = 1;
   options.projections = 2;
-  const auto is_wrong = [&](const Value& input) {
-    const Value projection = random_projection(input, rows_in(feeds), options.seed);
+  // A tuple's rule may be wrong only when it has several adjoints, so it gets them all.
+  const auto is_wrong = [&](const Value& suspect) {
+    Value projection = suspect.graph().constant(0, DType::f64);
+    for (const Value& output : is_tuple(suspect) ? parts_of(suspect) : Inputs{suspect}) {
+      if (is_float(output.dtype()))
+        projection =
+            projection + cast(random_projection(output, rows_in(feeds), options.seed), DType::f64);
+    }
     const Finding finding = compare(projection, {x}, feeds, options)[0];
     return finding.verdict == Verdict::wrong && finding.entry >= 0;
   };
   while (true) {
-    const Inputs inputs = differentiated_inputs(node, x);
-    const auto wrong = std::find_if(inputs.begin(), inputs.end(), is_wrong);
-    if (wrong == inputs.end()) return part_number(node) ? node.input(0) : node;
+    Inputs suspects = differentiated_inputs(node, x);
+    std::ranges::copy_if(ancestors(node.graph(), node.inputs()), std::back_inserter(suspects),
+                         is_tuple);
+    const auto wrong = std::ranges::find_if(suspects, is_wrong);
+    if (wrong == suspects.end()) return part_number(node) ? node.input(0) : node;
     node = *wrong;
   }
 }

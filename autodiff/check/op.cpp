@@ -6,6 +6,9 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/graph/tuple.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/slice.hpp>
 
 #include <algorithm>
 
@@ -118,6 +121,13 @@ void check_derivatives_in_f32(const Trial& trial, const CheckOptions& options, R
 }
 
 }  // namespace
+
+Value detail::all_in_a_row(const std::vector<Value>& values) {
+  std::vector<Value> rows;
+  for (const Value& value : values)
+    rows.push_back(reshape(cast(value, value.graph().dtype()), {value.shape().size()}));
+  return concatenate(rows, 0);
+}
 
 Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples,
                 const CheckOptions& options) {

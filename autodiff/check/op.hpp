@@ -16,11 +16,24 @@ using OpFunction = std::function<Value(const Inputs&)>;
 Report check_op(const OpFunction& apply, const std::vector<Tensor>& samples,
                 const CheckOptions& options = {.order = 2});
 
-/// The same for one op.
+namespace detail {
+/// All of their elements in one vector of the graph's float type.
+Value all_in_a_row(const std::vector<Value>& values);
+}  // namespace detail
+
+/// The same for one op, with all of its outputs.
 template <std::derived_from<Op> T>
 Report check_op(const T& op, const std::vector<Tensor>& samples,
-                const CheckOptions& options = {.order = 2}) {
-  return check_op([&](const Inputs& inputs) { return apply_op(op, inputs); }, samples, options);
+                const CheckOptions& options = {.order = 2},
+                std::source_location place = WEFT_HERE) {
+  const auto apply = [&](const Inputs& inputs) {
+    if constexpr (std::derived_from<T, TupleOp>) {
+      return detail::all_in_a_row(apply_tuple_op(op, inputs, place));
+    } else {
+      return apply_op(op, inputs, place);
+    }
+  };
+  return check_op(apply, samples, options);
 }
 
 }  // namespace weft

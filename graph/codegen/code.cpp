@@ -48,7 +48,7 @@ Index Pool::offset_of(double number, DType dtype) {
 }
 
 Code::Code(std::vector<Buffer> buffers, Pool& pool)
-    : buffers_(std::move(buffers)), pool_(pool), stored_(buffers_.size()) {
+    : buffers_(std::move(buffers)), pool_(pool), stores_(buffers_.size()) {
   all_.reserve(256);
 }
 
@@ -69,7 +69,6 @@ Id Code::append(Instruction instruction, std::size_t depth) {
   instruction.lanes = lanes_;
   all_.push_back(instruction);
   depth_of_.push_back(depth);
-  has_effect_.push_back(!instruction.gives_a_value());
   // The blocks that are still open inside this one join its order only when they close.
   blocks_[depth].order.push_back(id);
   return id;
@@ -155,9 +154,9 @@ Id Code::blend(Index bits, Id set, Id clear) {
 
 Id Code::first_lanes(Id x, Index count, double rest) {
   const Instruction& source = all_[x];
-  const bool is_so = source.opcode == Opcode::load && source.number == count &&
-                     source.lanes == lanes_ && rest == 0;
-  if (count == lanes_ || is_so) return x;
+  const bool has_zeros_there = source.opcode == Opcode::load && source.number == count &&
+                               source.lanes == lanes_ && rest == 0;
+  if (count == lanes_ || has_zeros_there) return x;
   return blend((Index{1} << count) - 1, x, constant(rest, dtype_of(x)));
 }
 
@@ -184,21 +183,18 @@ Memory Code::memory_at(const Address& address) {
   return memory;
 }
 
-/// The value that holds these bytes, if there is one. Otherwise the stores that wrote them stay.
-Id Code::stored_value(const Address& at, Index bytes) {
-  const bool is_fixed = depth() == 0;
-  for (const Stored& stored : stored_[at.buffer]) {
-    if (is_fixed && stored.offset == at.offset && stored.bytes >= bytes)
-      return all_[stored.store].arguments[0];
-    const bool overlaps =
-        stored.offset < at.offset + bytes && at.offset < stored.offset + stored.bytes;
-    if (overlaps || !is_fixed) has_effect_[stored.store] = true;
-  }
+/// The value that holds these bytes, or `none` if they must be read from memory.
+Id Code::forward_or_note_load(const Address& at, Index bytes) {
+  Stores& stores = stores_[at.buffer];
+  if (depth() > 0) stores.settle();
+  if (const std::optional<Id> store = stores.source_of(at.offset, bytes))
+    return all_[*store].arguments[0];
+  stores.note_load(at.offset, bytes);
   return none;
 }
 
 Id Code::load(const Address& from, DType dtype, Index count, bool changes) {
-  if (const Id value = stored_value(from, count * element_bytes(dtype)); value != none)
+  if (const Id value = forward_or_note_load(from, count * element_bytes(dtype)); value != none)
     return value;
   // Our own memory is padded, so a whole vector can be read from it.
   const bool is_padded = buffers_[from.buffer].kind != Buffer::Kind::operand;
@@ -211,7 +207,7 @@ Id Code::load(const Address& from, DType dtype, Index count, bool changes) {
 
 Id Code::splat(const Address& from, DType dtype) {
   if (lanes_ == 1) return load(from, dtype, 1);
-  if (const Id value = stored_value(from, element_bytes(dtype)); value != none)
+  if (const Id value = forward_or_note_load(from, element_bytes(dtype)); value != none)
     return compute({Opcode::spread, {value, none, none, none}, dtype});
   return share({.opcode = Opcode::splat, .dtype = dtype, .memory = memory_at(from)},
                depth_of_change(from));
@@ -225,16 +221,8 @@ void Code::store(Id x, const Address& to, Index count, bool may_spill) {
                            may_spill ? lanes_ : count,
                            memory_at(to)},
                           depth());
-  std::erase_if(stored_[to.buffer], [&](const Stored& earlier) {
-    if (depth() == 0 && earlier.offset == to.offset && earlier.bytes <= bytes) return true;
-    const bool overlaps =
-        earlier.offset < to.offset + bytes && to.offset < earlier.offset + earlier.bytes;
-    if (overlaps || depth() > 0) has_effect_[earlier.store] = true;
-    return overlaps || depth() > 0;
-  });
-  if (depth() > 0) return;
-  has_effect_[store] = false;  // Until something reads it, or it turns out to be the last.
-  stored_[to.buffer].push_back({to.offset, bytes, store});
+  depth() == 0 ? stores_[to.buffer].note_store(to.offset, bytes, store)
+               : stores_[to.buffer].settle();
 }
 
 Id Code::variable(Id first) {
@@ -270,10 +258,14 @@ void Code::close_block(const Instruction& begin, Opcode end) {
 }
 
 std::vector<Instruction> Code::finish() {
-  std::vector<bool> is_needed = has_effect_;
+  std::vector<bool> is_needed(all_.size());
+  for (std::size_t id = 0; id < all_.size(); ++id) {
+    const bool is_straight_store = all_[id].opcode == Opcode::store && depth_of_[id] == 0;
+    is_needed[id] = !all_[id].gives_a_value() && !is_straight_store;
+  }
   for (std::size_t buffer = 0; buffer < buffers_.size(); ++buffer) {
-    if (buffers_[buffer].kind != Buffer::Kind::operand) continue;
-    for (const Stored& last : stored_[buffer]) is_needed[last.store] = true;
+    if (buffers_[buffer].kind == Buffer::Kind::operand) stores_[buffer].settle();
+    for (const Id store : stores_[buffer].needed()) is_needed[store] = true;
   }
   const std::vector<Id>& order = blocks_[0].order;
   for (auto id = order.rbegin(); id != order.rend(); ++id) {

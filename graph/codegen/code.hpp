@@ -3,6 +3,7 @@
 // Vector instructions for no processor in particular, with as many registers as they need. Each
 // instruction defines at most one value, and is known by its number.
 
+#include <weft/graph/codegen/stores.hpp>
 #include <weft/graph/codegen/target.hpp>
 #include <weft/graph/expression/function.hpp>
 #include <weft/graph/expression/primitive.hpp>
@@ -168,20 +169,13 @@ class Code {
     std::map<std::pair<Id, Index>, Id> cursors{};
   };
 
-  /// What straight code has last stored at some bytes of a buffer.
-  struct Stored {
-    Index offset;
-    Index bytes;
-    Id store;
-  };
-
   [[nodiscard]] std::size_t depth() const { return blocks_.size() - 1; }
   Id append(Instruction instruction, std::size_t depth);
   Id share(Instruction instruction, std::size_t depth);
   Id compute(Instruction instruction);
   void close_block(const Instruction& begin, Opcode end);
   Memory memory_at(const Address& address);
-  Id stored_value(const Address& at, Index bytes);
+  Id forward_or_note_load(const Address& at, Index bytes);
 
   std::vector<Buffer> buffers_;
   Pool& pool_;
@@ -190,10 +184,9 @@ class Code {
   bool spares_the_divider_ = false;
   std::vector<Instruction> all_;
   std::vector<std::size_t> depth_of_;
-  /// Whether an instruction stays although nothing reads it.
-  std::vector<bool> has_effect_;
   std::vector<Block> blocks_{1};
-  std::vector<std::vector<Stored>> stored_;
+  /// For each buffer.
+  std::vector<Stores> stores_;
 };
 
 }  // namespace weft::codegen

@@ -1,7 +1,9 @@
-// With r = 1 / b and q = a r, each rounded, the fused q - (q b - a) r is the correctly rounded a /
-// b (Brisebarre, Muller and Raina 2004). That holds while nothing overflows or underflows. So `a`
-// is scaled up by a power of two and the result back down, and what is still out of range is
-// divided.
+// Brisebarre, Muller and Raina (2004) show that this gives the correctly rounded quotient:
+//
+//     r = 1 / b;  q = a r;  a / b = q - (q b - a) r,  with fused multiply-adds
+//
+// That holds while nothing overflows or underflows. So `a` is scaled up by a power of two and the
+// result back down, and what is still out of range is divided.
 
 #include <weft/graph/codegen/division.hpp>
 

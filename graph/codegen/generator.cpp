@@ -1,8 +1,10 @@
 #include <weft/graph/codegen/generator.hpp>
 #include <weft/graph/codegen/rewrite.hpp>
 #include <weft/graph/codegen/vectorize.hpp>
+#include <weft/graph/codegen/x86.hpp>
 #include <weft/graph/kernels/instruction_set.hpp>
 #include <weft/graph/memory.hpp>
+#include <weft/graph/run/float_mode.hpp>
 
 #include <sys/mman.h>
 
@@ -54,6 +56,7 @@ std::optional<expression::Compiled> Generator::compile(const Expression& terms) 
     for (expression::TermId id = 0; id < terms.size(); ++id) {
       if (terms[id].type.bytes() > most_bytes) return std::nullopt;
     }
+    const KernelFloatMode mode;  // Constants are rounded here.
     const Target target = assembler_->target();
     const Sweeps sweeps = best_sweeps(terms, target.vector_bytes, pool_);
     if (sweeps.scratch_bytes + std::ssize(pool_.bytes()) > most_bytes) return std::nullopt;

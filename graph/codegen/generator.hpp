@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/codegen/x86.hpp>
+#include <weft/graph/codegen/assembler.hpp>
 #include <weft/graph/expression/portable.hpp>
 
 namespace weft::codegen {

@@ -57,10 +57,11 @@ class Allocation {
   }
 
   Homes finish() {
+    if (std::ranges::count(routine_, Opcode::call_out, &Instruction::opcode) > 0)
+      note_live_registers();
     std::vector<Id> holders;
     for (Id id = 0; id < std::ssize(routine_); ++id) {
       const Instruction& instruction = routine_[id];
-      if (instruction.opcode == Opcode::call_out) note_live_registers(id);
       const bool can_be_read_again = is_folded_[id] || instruction.opcode == Opcode::constant ||
                                      instruction.opcode == Opcode::pointer;
       if (!instruction.gives_a_value() || homes_.of[id].in_register || can_be_read_again) continue;
@@ -135,11 +136,17 @@ class Allocation {
     return std::ranges::find_if(holders, [&](const Holder& holder) { return holder.last <= id; });
   }
 
-  void note_live_registers(Id call) {
-    std::vector<int>& live = homes_.live_across[call];
-    for (Id id = 0; id < call; ++id) {
-      if (routine_[id].gives_a_vector() && homes_.of[id].in_register && lives_[id].last > call)
-        live.push_back(*homes_.of[id].in_register);
+  void note_live_registers() {
+    std::map<int, Id> holders;
+    for (Id id = 0; id < std::ssize(routine_); ++id) {
+      if (routine_[id].opcode == Opcode::call_out) {
+        std::vector<int>& live = homes_.live_across[id];
+        for (const auto& [number, value] : holders) {
+          if (lives_[value].last > id) live.push_back(number);
+        }
+      }
+      if (routine_[id].gives_a_vector() && homes_.of[id].in_register)
+        holders[*homes_.of[id].in_register] = id;
     }
   }
 

@@ -2,8 +2,7 @@
 // three numbers would leave most lanes idle, so such terms can be taken apart into their columns,
 // whose vectors then run down the rows:
 //
-//     sum(exp(x [n, 1] * rates [3]), 1)   ->   (exp(x rates[0]) + exp(x rates[2])) + exp(x
-//     rates[1])
+//     sum(x [n, 1] * w [3], 1)   ->   (x w[0] + x w[2]) + x w[1]
 
 #include <weft/graph/codegen/folds.hpp>
 #include <weft/graph/codegen/rewrite.hpp>

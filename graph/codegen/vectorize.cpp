@@ -22,6 +22,9 @@ constexpr double longest_unrolled_nest = 256;
 constexpr double longest_light_turn = 24;
 /// From this many instructions on, a body is more than the processor can overlap with the next.
 constexpr double heavy_body = 40;
+/// The sweep of a product is unrolled, since only then do its totals stay in registers, unless it
+/// takes more instructions than this for each vector.
+constexpr double heaviest_unrolled_product = 6;
 
 /// A position in a sweep, and how far it moves on a turn of each open loop.
 struct Position {
@@ -52,7 +55,7 @@ class Vectorizer {
       if (action.partials) {
         folds_.push_back(&action);
       } else if (std::holds_alternative<Fold>(action.operation) && action.sources.size() == 2) {
-        weight_ = 0;  // A product is unrolled, since only then do its totals stay in registers.
+        is_unrolled_ = weight_ <= heaviest_unrolled_product;
       }
     }
   }
@@ -86,8 +89,9 @@ class Vectorizer {
   [[nodiscard]] bool has_long_rows() const {
     return !folds_.empty() && sweep_.row_length() > block();
   }
+  /// What counts against the limits on unrolling.
   [[nodiscard]] double weight_of(Index rows, Index length) const {
-    return weight_ * static_cast<double>(rows * divide_up(length, lanes_));
+    return is_unrolled_ ? 0 : weight_ * static_cast<double>(rows * divide_up(length, lanes_));
   }
 
   void repeat(Index turns, Index stride, bool unrolled, Position at,
@@ -311,6 +315,7 @@ class Vectorizer {
   Code& code_;
   Index lanes_;
   double weight_;
+  bool is_unrolled_ = false;
   /// Those along the rows.
   std::vector<const Action*> folds_;
   /// The current vector of each action so far.

@@ -6,6 +6,7 @@
 
 #include <weft/graph/compile/region_kernel.hpp>
 #include <weft/graph/memory.hpp>
+#include <weft/graph/tuple.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -54,6 +55,11 @@ class Emitter {
   void call(BoundKernel bound, const std::vector<std::size_t>& outputs,
             const std::vector<Read>& inputs) {
     plan_.scratch_bytes = std::max(plan_.scratch_bytes, plan_.kernel_scratch + bound.scratch_bytes);
+    for (const std::size_t output : outputs) {
+      const Step& step = step_at(output);
+      if (step.updates && !is_tuple(step.node))
+        bound.updates.push_back({step_at(*step.updates).node, step.node});
+    }
     for (auto output = outputs.rbegin(); output != outputs.rend(); ++output)
       routine_.operands.push_back(address_of(step_at(*output)));
     routine_.calls.push_back(

@@ -130,7 +130,10 @@ class Lowering {
 
   std::size_t push(Step step) {
     const std::size_t index = schedule_.steps.size();
-    for (const Read& read : step.reads) schedule_.steps[read.source].readers.push_back(index);
+    for (const Read& read : step.reads) {
+      std::vector<std::size_t>& readers = schedule_.steps[read.source].readers;
+      if (readers.empty() || readers.back() != index) readers.push_back(index);
+    }
     schedule_.steps.push_back(std::move(step));
     return index;
   }

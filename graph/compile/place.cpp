@@ -64,9 +64,9 @@ void place_updates(Schedule& schedule) {
     if (!step.updates) continue;
     const std::size_t leaf = *step.updates;
     const Step& variable = schedule.steps[leaf];
-    const bool certain = std::all_of(throwers.begin(), throwers.end(), [&](const Step* thrower) {
-      return ends_before(schedule, *thrower, step);
-    });
+    // The throwers are all in one stage, and each is in another group.
+    const bool certain = throwers.empty() || throwers[0]->stage < step.stage ||
+                         (throwers.size() == 1 && ends_before(schedule, *throwers[0], step));
     const bool harmless = std::all_of(
         variable.readers.begin(), variable.readers.end(),
         [&](std::size_t reader) { return spares(schedule, step, leaf, schedule.steps[reader]); });

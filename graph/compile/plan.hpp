@@ -37,6 +37,8 @@ struct BoundKernel {
   std::vector<Value> nodes{};
   /// For a region, those that it stores.
   std::vector<Value> stored{};
+  /// The variables whose next values it computes.
+  Updates updates{};
 };
 
 struct Call {

@@ -50,7 +50,7 @@ struct Step {
   /// The leaf of the variable whose next value this is.
   std::optional<std::size_t> updates{};
 
-  // Set by `assign_stages`, `form_groups` and `fuse`.
+  // Set by `assign_stages`, `form_groups` and `form_regions`.
   int stage = 0;
   std::size_t group = 0;
   /// Which of its group's units it is in.

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <cmath>
 #include <fstream>
 
@@ -94,6 +95,24 @@ TEST_CASE("no page is ever writable and executable, and none need be executable"
                       [&] { return runs(false) && runs(false); }));
 }
 
+TEST_CASE("generated code does not depend on the rounding mode in which it was planned") {
+  const Value x = Graph().input("x", {1000});
+  const Program program = compile({x}, {exp(x) + sin(x) + erf(x)});
+  REQUIRE(std::fesetround(FE_TOWARDZERO) == 0);
+  static_cast<void>(program.plan(0));
+  REQUIRE(std::fesetround(FE_TONEAREST) == 0);
+  const std::vector<Tensor> feeds{random_tensor({1000}, 1, DType::f32, -5, 5)};
+  CHECK(identical(program(feeds)[0], interpret(program, feeds)[0]));
+}
+
+TEST_CASE("a small product does not unroll the formula that it reads") {
+  Graph g;
+  const Value x = g.input("x", {1, 8});
+  const Value w = g.input("w", {8, 256});
+  const Program program = compile({x, w}, {matmul(x, sin(sin(sin(w))))});
+  CHECK(plan_of(program, 0).code_bytes < 60'000);
+}
+
 TEST_CASE("dividing by one number gives the bits of a division, whatever the two numbers are") {
   Random random;
   for (const DType dtype : {DType::f32, DType::f64}) {
@@ -171,7 +190,7 @@ TEST_CASE("training gives the same bits on every processor with fused multiply-a
         });
       });
       // It changes with any formula or order of summation, but must then change alike on Arm.
-      CHECK_MESSAGE(Random().split(bytes).bits() == 16'819'195'079'570'139'248U, set);
+      CHECK_MESSAGE(Random().split(bytes).bits() == 17'875'700'503'816'715'333U, set);
     }
   }
 }

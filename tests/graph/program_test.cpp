@@ -1,4 +1,5 @@
 #include <weft/graph/substitute.hpp>
+#include <weft/io/words.hpp>
 
 #include <cmath>
 #include <thread>
@@ -95,6 +96,24 @@ TEST_CASE("a region shows its formula in a plan and in a profile") {
   const Profile times = profile(program, {random_tensor({5, 4}, 1)}, 2);
   REQUIRE(times.nodes.size() == 1);
   check_contains(times.nodes[0].node, {formula});
+}
+
+TEST_CASE("a printed formula tells apart what differs") {
+  Graph g;
+  const Value w = g.parameter("w", {4, 4}, init::normal(1));
+  const Value c = g.parameter("c", {4}, init::normal(1));
+  const Value hidden = tanh(w).named("hidden");
+  Value chain = c;
+  for (int i = 0; i < 100; ++i) chain = sin(chain) + 1;
+  const Program program = compile({},
+                                  {matmul(transpose(w), w), slice(w, 1, 0, 2) - slice(w, 1, 2, 4),
+                                   expand_dims(c, 1) * c, sum(hidden, 1), chain},
+                                  {{c, c * 1.0000001}});
+  const std::string text = to_string(*program.plan(0));
+  check_contains(text, {"matmul(transpose(w), w)", "slice(w, 1, 0, 2) - slice(w, 1, 2, 4)",
+                        "reshape(c, [4, 1]) * c", "hidden [4, 4] = tanh(w)", "sum(hidden, 1)",
+                        "next c [4] = c * 1.0000001"});
+  for (const std::string& line : split(text, '\n')) CHECK(line.size() < 120);
 }
 
 TEST_CASE("a plan can be printed, drawn and timed") {

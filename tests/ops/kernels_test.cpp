@@ -27,8 +27,10 @@ Numbers whole_line() {
   return points;
 }
 
-/// In units in the last place of the exact result. Results that are flushed to 0 count as right.
-void check_on_whole_line(const Function& function, DType dtype, double most_error) {
+/// In units in the last place of the exact result. Results that are flushed to 0 count as right,
+/// and so do those within `flush_margin` times that.
+void check_on_whole_line(const Function& function, DType dtype, double most_error,
+                         double flush_margin = 1) {
   const Value x = vector_in(Graph(dtype), whole_line());
   const Numbers points = numbers_of(x);
   const Numbers results = numbers_of(function.op(x));
@@ -39,7 +41,7 @@ void check_on_whole_line(const Function& function, DType dtype, double most_erro
     const double rounded = single ? static_cast<float>(exact) : static_cast<double>(exact);
     const long double miss = std::abs(results[i] - exact);
     if (results[i] == rounded || (std::isnan(results[i]) && std::isnan(exact)) ||
-        miss < (single ? 2e-38 : 4e-308))
+        miss < flush_margin * (single ? 2e-38 : 4e-308))
       continue;
     const long double error =
         std::ldexp(miss, (single ? 23 : 52) - std::ilogb(std::max(std::abs(exact), 1e-320L)));
@@ -77,6 +79,16 @@ TEST_CASE("math functions hold on the whole line, and keep NaN") {
           check_on_whole_line(function, dtype, 2.6);
       }
     });
+  }
+}
+
+TEST_CASE("activations that are products hold on the whole line, but for -infinity") {
+  const std::vector<Function> functions{
+      {"silu", silu, [](long double x) { return x * exact_sigmoid(x); }},
+      {"gelu", gelu, [](long double x) { return x * std::erfc(-x / std::sqrt(2.0L)) / 2; }}};
+  for (const Function& function : functions) {
+    for (const DType dtype : {DType::f32, DType::f64})
+      check_on_whole_line(function, dtype, 10, 1000);
   }
 }
 

@@ -50,6 +50,15 @@ TEST_CASE("equal numbers have no variance, and integers keep their differences")
         Numbers{0.5});
 }
 
+TEST_CASE("a quotient has its slopes up to the largest divisor") {
+  check_function([](const Value& x) { return 1e10 * (x / (2 * x - 9e37)); }, {9e37}, {1e10},
+                 {-1 / 9e27});
+}
+
+TEST_CASE("gelu holds far below zero") {
+  check_function(gelu, {-6, -12}, {-5.9195259e-9, -2.1317785e-32}, {-3.5468709e-8, -2.5578956e-31});
+}
+
 TEST_CASE("logarithms of exponentials hold far in the tails") {
   check_function([](const Value& x) { return log(sigmoid(x)); }, {-200, 20}, {-200, -2.0611537e-9},
                  {1, 2.0611537e-9});

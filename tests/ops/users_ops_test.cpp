@@ -39,13 +39,15 @@ struct Polar final : CustomOp<Polar, TupleOp> {
     const Value& direction = at.outputs[0];
     Value total = at.adjoints[1].empty() ? zeros_like(direction)
                                          : slope_of_length * at.adjoints[1] * direction;
-    if (const Value& g = at.adjoints[0]; !g.empty())
+    if (const Value& g = at.adjoints[0];
+        !g.empty() && (at.adjoints[1].empty() || !drops_one_of_two))
       total = total + (g - direction * sum(g * direction, 1, true)) / at.outputs[1];
     return {total};
   }
 
   std::shared_ptr<std::atomic<int>> calls = std::make_shared<std::atomic<int>>();
   bool forgets_lengths = false;
+  bool drops_one_of_two = false;
   double slope_of_length = 1;
 };
 
@@ -104,13 +106,7 @@ TEST_CASE("rows that the objective ignores stay out of a joint gradient") {
 }
 
 TEST_CASE("the checkers test each output of an op, and its joint rule") {
-  const auto check = [](const Polar& op) {
-    const auto both = [&](const Inputs& in) {
-      const std::vector<Value> parts = apply_tuple_op(op, in);
-      return parts[0] * exp(parts[1]);
-    };
-    return check_op(both, {random_tensor({6, 3}, 1)});
-  };
+  const auto check = [](const Polar& op) { return check_op(op, {random_tensor({6, 3}, 1)}); };
   check_ok(check(Polar()));
   Polar forgetful;
   forgetful.forgets_lengths = true;
@@ -118,6 +114,9 @@ TEST_CASE("the checkers test each output of an op, and its joint rule") {
   Polar mistaken;
   mistaken.slope_of_length = 2;
   check_contains(to_string(check(mistaken)), {"the gradient rule of polar"});
+  Polar one_sided;
+  one_sided.drops_one_of_two = true;
+  check_contains(to_string(check(one_sided)), {"the gradient rule of polar"});
 }
 
 /// It says that its attributes tell all about it, and does nothing with them.
@@ -157,6 +156,35 @@ TEST_CASE("nodes are merged only if their attributes agree in type and in value"
     return kernel.nodes[0].op_as<Described>() != nullptr;
   };
   CHECK(std::ranges::count_if(plan_of(program, 0).kernels, is_described) == std::ssize(settings));
+}
+
+TEST_CASE("a setting of any usual type can be an attribute") {
+  enum Mode : std::uint8_t { fast, exact };
+  const Attributes given{{"a", std::size_t{3}},
+                         {"b", exact},
+                         {"c", 0.5L},
+                         {"d", 0.25F},
+                         {"e", std::string_view("text")},
+                         {"f", std::vector{1, 2}}};
+  const Attributes held{{"a", Index{3}},
+                        {"b", Index{1}},
+                        {"c", 0.5},
+                        {"d", 0.25},
+                        {"e", std::string("text")},
+                        {"f", std::vector<Index>{1, 2}}};
+  CHECK((given == held));
+}
+
+TEST_CASE("the slope of an elementwise op is given inputs of one shape") {
+  const auto half_square = elementwise_op(
+      "half_square", [](auto a, auto b) { return (a - b) * (a - b) / 2; },
+      [](const Value& a, const Value& b, const Value&) {
+        const Value difference = sum(stack({a, -b}, 0), 0);
+        return std::array{difference, -difference};
+      });
+  Graph g;
+  const Value a = g.parameter("a", Tensor::full({}, 1));
+  CHECK(numbers_of(grad(sum(half_square(a, vector_in(g, {2, 4, 8}))), a)) == Numbers{-11});
 }
 
 /// Multiplies by a factor, and takes over another such op that only it reads.
