@@ -116,13 +116,17 @@ bool reads_other_rows(const Value& term, NodeId first_new, const Adjoint& adjoin
   return false;
 }
 
-/// Sums a term over the axes that `input` was broadcast along.
-Adjoint fitted_to(const Value& input, Adjoint term) {
+/// Sums a term, made from node `first_new` on, over the axes that `input` was broadcast along.
+Adjoint fitted_to(const Value& input, Adjoint term, NodeId first_new) {
   if (!passes_masks(input)) term.mask = {};
   if (!term.mask.empty() && !broadcasts_to(term.mask.shape(), input.shape())) {
     term.mask = sum_to(broadcast_to(abs(term.mask), term.value.shape()), input.shape());
   }
-  if (term.value.shape() != input.shape()) term.value = sum_to(term.value, input.shape());
+  if (term.value.shape() == input.shape()) return term;
+  // It is less work to change the sign of the sum than that of each element.
+  const bool is_negated = is_op(term.value, kinds::negate) && term.value.id() >= first_new;
+  term.value = is_negated ? 0 - sum_to(term.value.input(0), input.shape())
+                          : sum_to(term.value, input.shape());
   return term;
 }
 
@@ -143,11 +147,12 @@ Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoin
     }
     term.live_rows = both_rows(term.live_rows, adjoint.live_rows);
   }
-  return fitted_to(inputs[input], term);
+  return fitted_to(inputs[input], term, first_new);
 }
 
 std::vector<Adjoint> pull_back_jointly(const Value& tuple, const std::vector<Adjoint>& adjoints,
                                        const std::vector<bool>& wanted) {
+  const NodeId first_new = tuple.graph().size();
   const Inputs inputs = tuple.inputs();
   Inputs values;
   std::optional<Value> live_rows;
@@ -174,7 +179,7 @@ std::vector<Adjoint> pull_back_jointly(const Value& tuple, const std::vector<Adj
       restrict(term, along_rows(*live_rows, inputs[i]), false);
       term.live_rows = *live_rows;
     }
-    terms[i] = fitted_to(inputs[i], term);
+    terms[i] = fitted_to(inputs[i], term, first_new);
   }
   return terms;
 }

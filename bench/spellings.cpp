@@ -115,6 +115,7 @@ std::vector<Spelling> spellings_of(const std::string& family) {
       {"Swish",
        {{"built-in", silu, adam},
         {"as `x / (1 + exp(-x))`", [](const Value& x) { return x / (1 + exp(-x)); }, adam},
+        {"by `tanh`", [](const Value& x) { return 0.5 * x * (1 + tanh(x / 2)); }, adam},
         {"with `custom_gradient`", swish_with_its_gradient, adam},
         {"as an `elementwise_op`", swish_as_an_op, adam}}},
       {"GELU",

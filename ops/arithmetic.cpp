@@ -71,6 +71,11 @@ struct DivideByReciprocal : Definition<DivideByReciprocal> {
     const Value share = call(kinds::divide_by_reciprocal, {at.adjoint, in[1], in[2]});
     return at.input == 0 ? share : -(share * at.output);
   }
+  /// No root is that large.
+  static Value shortcut(const Inputs& in) {
+    const bool is_in_range = is_op(in[2], kinds::sqrt) || constant_value(in[1]).value_or(0) != 0;
+    return is_in_range ? in[0] * in[1] : Value();
+  }
 };
 
 struct Negate : Definition<Negate> {

@@ -214,6 +214,7 @@ const FunctionKind& kinds::exp = WEFT_KIND(Exp);
 const FunctionKind& kinds::expm1 = WEFT_KIND(Expm1);
 const FunctionKind& kinds::log = WEFT_KIND(Log);
 const FunctionKind& kinds::log1p = WEFT_KIND(Log1p);
+const FunctionKind& kinds::sqrt = WEFT_KIND(Sqrt);
 const FunctionKind& kinds::relu = WEFT_KIND(Relu);
 const FunctionKind& kinds::softplus = WEFT_KIND(Softplus);
 const FunctionKind& kinds::sigmoid = WEFT_KIND(Sigmoid);
@@ -224,7 +225,7 @@ Value exp(const Traced& x) { return call(kinds::exp, {x}); }
 Value expm1(const Traced& x) { return call(kinds::expm1, {x}); }
 Value log(const Traced& x) { return call(kinds::log, {x}); }
 Value log1p(const Traced& x) { return call(kinds::log1p, {x}); }
-Value sqrt(const Traced& x) { return call(WEFT_KIND(Sqrt), {x}); }
+Value sqrt(const Traced& x) { return call(kinds::sqrt, {x}); }
 Value floor(const Traced& x) { return call(WEFT_KIND(Floor), {x}); }
 Value relu(const Value& x) { return call(kinds::relu, {x}); }
 Value softplus(const Value& x) { return call(kinds::softplus, {x}); }

@@ -32,8 +32,8 @@ namespace kinds {
 // A function is listed only if some other file must recognise it.
 extern const FunctionKind &add, &subtract, &multiply, &divide, &divide_by_reciprocal, &negate,
     &square;
-extern const FunctionKind &exp, &expm1, &log, &log1p, &sigmoid, &softplus, &relu, &sigmoid_slope,
-    &tanh_slope, &normal_cdf;
+extern const FunctionKind &exp, &expm1, &log, &log1p, &sqrt, &sigmoid, &softplus, &relu,
+    &sigmoid_slope, &tanh_slope, &normal_cdf;
 extern const FunctionKind &equal, &less, &less_equal, &where, &keep, &weigh, &weigh_finite_slopes,
     &finite_unless, &clip;
 

@@ -105,7 +105,8 @@ class Reordering {
     order_.insert(order_.end(), piece.instructions.begin(), piece.instructions.end());
     const Instruction& head = head_of(index);
     Index latency = divides(head) ? target_.latency_of_dividing : target_.latency;
-    if (!head.gives_a_value()) latency = 0;
+    // A copy takes no time, and the processor guesses its way past a rare part.
+    if (!head.gives_a_value() || head.opcode == Opcode::variable) latency = 0;
     for (const std::size_t i : piece.followers) {
       Piece& follower = pieces_[i];
       follower.earliest = std::max(follower.earliest, now_ + latency);

@@ -57,7 +57,7 @@ class X86 final : public Assembler, private PlainMemory, private Xbyak::CodeGene
   /// Measured on Zen 5 and Sapphire Rapids. Zen 5 issues twice as much, and has the registers to
   /// look that far ahead only with AVX-512.
   Target target() const override {
-    if (has_masks_ && __builtin_cpu_is("amd")) return {64, 32, 100, 10};
+    if (has_masks_ && __builtin_cpu_is("amd")) return {64, 16, 64, 8};
     return {has_masks_ ? 64 : 32, 8, 40, has_masks_ ? 24 : 12};
   }
 
