@@ -44,7 +44,9 @@ Figures time_peaks(const Words& words) {
   Graph g(DType::f64);
   const Value x = g.input("x", {batch});
   const Value y = g.input("y", {batch});
-  const Inputs parameters{g.parameter("height", {peaks}, init::uniform(1, 2)),
+  // With a curve far above the points, descent is unstable, and no two programs end alike.
+  const double height = 4.0 / static_cast<double>(peaks);
+  const Inputs parameters{g.parameter("height", {peaks}, init::uniform(height, 2 * height)),
                           g.parameter("centre", {peaks}, init::uniform(0, 10)),
                           g.parameter("width", {peaks}, init::uniform(0.5, 1)),
                           g.parameter("tail", {peaks}, init::uniform(0.1, 0.5))};
