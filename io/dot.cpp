@@ -43,6 +43,24 @@ std::string edge_lines(const Value& value) {
   return text;
 }
 
+/// The boxes of a plan's kernels. A node that several of them compute is drawn in the first.
+struct KernelBoxes {
+  std::set<NodeId> drawn;
+  std::vector<Value> computed;
+
+  std::string lines_for(const compiler::Call& call) {
+    if (call.target->purpose == compiler::Purpose::backup) return {};
+    const std::size_t number = computed.size();
+    std::string text;
+    for (const Value& node : call.target->nodes) {
+      if (drawn.insert(node.id()).second)
+        text += node_line(computed.emplace_back(node), forward_colour);
+    }
+    if (call.target->purpose != compiler::Purpose::region) return text;
+    return fmt::format("subgraph cluster_region{} {{ label=region;\n{}}}\n", number, text);
+  }
+};
+
 }  // namespace
 
 std::string to_dot(const std::vector<Value>& values, const std::vector<Value>& gradients) {
@@ -63,8 +81,7 @@ std::string to_dot(const std::vector<Value>& values, const std::vector<Value>& g
 std::string to_dot(const Plan& plan) {
   const compiler::Plan& planned = compiler::inside(plan);
   std::string text(opening);
-  std::set<NodeId> drawn;
-  std::vector<Value> computed;
+  KernelBoxes boxes;
   for (std::size_t stage = 0; stage < planned.stages.size(); ++stage) {
     text += fmt::format("subgraph cluster_stage{0} {{ label=\"stage {0}, {1}\";\n", stage + 1,
                         planned.stages[stage].shared ? "in parallel" : "inline");
@@ -73,21 +90,12 @@ std::string to_dot(const Plan& plan) {
       const compiler::Group& group = planned.groups[task.group];
       text += fmt::format("subgraph cluster_group{} {{ label=\"tiles: {}\"; style=dashed;\n",
                           task.group, group.tiling.tiles);
-      for (const compiler::Call& call : group.last_tile.calls) {
-        const bool is_region = call.target->purpose == compiler::Purpose::region;
-        if (call.target->purpose == compiler::Purpose::backup) continue;
-        if (is_region)
-          text += fmt::format("subgraph cluster_region{} {{ label=region;\n", computed.size());
-        for (const Value& node : call.target->nodes) {
-          if (drawn.insert(node.id()).second)
-            text += node_line(computed.emplace_back(node), forward_colour);
-        }
-        if (is_region) text += "}\n";
-      }
+      for (const compiler::Call& call : group.last_tile.calls) text += boxes.lines_for(call);
       text += "}\n";
     }
     text += "}\n";
   }
+  const auto& [drawn, computed] = boxes;
   if (computed.empty()) return text + "}\n";
   for (const Value& value : ancestors(computed[0].graph(), computed)) {
     text += (drawn.contains(value.id()) ? "" : node_line(value, "#ffffff")) + edge_lines(value);

@@ -84,6 +84,9 @@ struct Definition {
   }
 
  private:
+  friend Defined;
+  Definition() = default;
+
   /// Calls `use` with a zero of the type, and the numbers of the arguments.
   template <class Result, class Use>
   static Result for_type(DType dtype, const Use& use) {

@@ -19,6 +19,10 @@ struct Truth : Definition<Defined> {
   static constexpr double cost = 0.025;
   static constexpr bool takes_integers = true;
   static Value slope(const Backward& /*at*/) { return {}; }
+
+ private:
+  friend Defined;
+  Truth() = default;
 };
 
 struct Equal : Truth<Equal> {
@@ -108,6 +112,10 @@ struct Extreme : Definition<Defined> {
     const Value tied = same(mine, at.inputs[1 - at.input]);
     return keep(at.adjoint * (1 - 0.5 * tied), same(mine, at.output));
   }
+
+ private:
+  friend Defined;
+  Extreme() = default;
 };
 
 struct Maximum : Extreme<Maximum> {

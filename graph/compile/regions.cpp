@@ -66,7 +66,8 @@ class Fusion {
 
   [[nodiscard]] Unit unit_of(std::size_t index) const {
     Unit unit{{index}};
-    while (++index < steps_.size() && steps_[index].role == Step::Role::further_output)
+    for (++index; index < steps_.size() && steps_[index].role == Step::Role::further_output;
+         ++index)
       unit.steps.push_back(index);
     return unit;
   }

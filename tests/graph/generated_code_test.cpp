@@ -113,28 +113,29 @@ TEST_CASE("a small product does not unroll the formula that it reads") {
   CHECK(plan_of(program, 0).code_bytes < 60'000);
 }
 
+/// Any bits at all, or else a usual exponent and a fraction with long runs of ones or zeros.
+Tensor awkward_numbers(Index count, DType dtype, Random& random) {
+  Tensor numbers = Tensor::uninitialized({{count}, dtype});
+  dispatch_float(dtype, [&]<class T>(T) {
+    using Limits = std::numeric_limits<T>;
+    for (T& x : numbers.elements<T>()) {
+      x = std::bit_cast<T>(static_cast<scalar::detail::Bits<T>>(random.bits()));
+      const T near_a_power = 1 + static_cast<T>(random.below(9) - 4) * Limits::epsilon() / 2;
+      int exponent = 0;
+      if (random.below(2) == 0)
+        x = std::ldexp(random.below(3) == 0 ? near_a_power : std::frexp(x, &exponent),
+                       static_cast<int>(random.below(60)) - 30);
+      if (random.below(50) == 0)
+        x = std::array<T, 5>{0, -T{0}, INFINITY, NAN, Limits::min()}.at(random.below(5));
+    }
+  });
+  return numbers;
+}
+
 TEST_CASE("dividing by one number gives the bits of a division, whatever the two numbers are") {
   Random random;
   for (const DType dtype : {DType::f32, DType::f64}) {
-    // Any bits at all, or else a usual exponent and a fraction with long runs of ones or zeros.
-    const auto draw = [&](Index count) {
-      Tensor numbers = Tensor::uninitialized({{count}, dtype});
-      dispatch_float(dtype, [&]<class T>(T) {
-        for (T& x : numbers.elements<T>()) {
-          x = std::bit_cast<T>(static_cast<scalar::detail::Bits<T>>(random.bits()));
-          const T near_a_power =
-              1 + static_cast<T>(random.below(9) - 4) * std::numeric_limits<T>::epsilon() / 2;
-          int exponent = 0;
-          if (random.below(2) == 0)
-            x = std::ldexp(random.below(3) == 0 ? near_a_power : std::frexp(x, &exponent),
-                           static_cast<int>(random.below(60)) - 30);
-          if (random.below(50) == 0)
-            x = std::array<T, 5>{0, -T{0}, INFINITY, NAN, std::numeric_limits<T>::min()}.at(
-                random.below(5));
-        }
-      });
-      return numbers;
-    };
+    const auto draw = [&](Index count) { return awkward_numbers(count, dtype, random); };
     Graph g(dtype);
     const Value a = g.input("a", {batch});
     const Value b = g.input("b", {1});
