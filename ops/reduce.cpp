@@ -21,8 +21,6 @@ namespace {
 constexpr Index many_rows = 1024;
 /// Up to this many elements, `argmax` as two folds is faster than a call of its own kernel.
 constexpr Index few_elements = 512;
-/// A region sums narrow rows a column at a time, which pays for this many columns.
-constexpr Index most_columns_in_a_region = 8;
 
 const OpKind& kind_for(Reduction reduction) {
   switch (reduction) {
@@ -93,7 +91,7 @@ struct Reduce final : BuiltinOp, Expressible {
   bool can_express(const Signature& signature) const override {
     const Slabs slabs(signature.inputs[0].shape, first, last);
     if (locates()) return slabs.inner == 1 && slabs.outer * slabs.count <= few_elements;
-    if (is_interleaved(slabs)) return slabs.inner <= most_columns_in_a_region;
+    if (is_interleaved(slabs)) return true;
     return reduction != Reduction::prod && (slabs.inner == 1 || slabs.count <= longest_chain);
   }
   /// Along rows, generated code brings the lanes of many together at once.

@@ -3,6 +3,7 @@
 #include <weft/graph/codegen/vectorize.hpp>
 #include <weft/graph/codegen/x86.hpp>
 #include <weft/graph/kernels/instruction_set.hpp>
+#include <weft/graph/kernels/order.hpp>
 #include <weft/graph/memory.hpp>
 #include <weft/graph/run/float_mode.hpp>
 
@@ -30,7 +31,7 @@ Sweeps best_sweeps(const Expression& terms, Index vector_bytes, Pool& pool) {
     const Index length = sweep.row_length();
     const bool goes_by_elements = sweep.lanes(64) == 1;
     return sweep.size >= 8 &&
-           (goes_by_elements || (length <= most_columns_apart && sweep.size >= 8 * length));
+           (goes_by_elements || (length <= most_narrow_columns && sweep.size >= 8 * length));
   };
   if (std::ranges::none_of(by_rows.list, has_short_rows)) return by_rows;
   Sweeps by_columns = form_sweeps(rewrite(terms, true), pool);

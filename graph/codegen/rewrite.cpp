@@ -48,7 +48,7 @@ class Rewriting {
 
  private:
   [[nodiscard]] bool is_narrow(Index rows, Index columns) const {
-    return columns_apart_ && columns > 1 && columns <= most_columns_apart &&
+    return columns_apart_ && columns > 1 && columns <= most_narrow_columns &&
            rows >= fewest_rows_apart;
   }
 
@@ -116,15 +116,38 @@ class Rewriting {
     return elementwise(term, std::move(arguments));
   }
 
-  TermId plus_zero(TermId x) {
-    return new_.call(combination<Reduction::sum>, {x, new_.number(0, new_[x].type)});
-  }
+  TermId plus(TermId a, TermId b) { return new_.call(combination<Reduction::sum>, {a, b}); }
+  TermId plus_zero(TermId x) { return plus(x, new_.number(0, new_[x].type)); }
 
   /// Totals grow in padded memory of their own, so a result gets a copy.
   TermId copy_of(TermId x) { return new_.add({Convert{}, new_[x].type, {x}}); }
 
+  /// For a new term of [1, rows, columns] whose columns are not apart. With as many rows side by
+  /// side as there are partial sums, it is a plain sum down columns.
+  TermId interleaved_sum(TermId x) {
+    const auto [shape, dtype] = new_[x].type;
+    const Index ways = ways_of(dtype);
+    std::optional<TermId> total;
+    for (Index first = 0; first < shape[1]; first += ways * longest_chain) {
+      const Index rows = std::min(ways * longest_chain, shape[1] - first);
+      const Index chain = divide_up(rows, ways);
+      TermId block = new_.slice(x, 1, first, first + rows);
+      if (rows < chain * ways)
+        block = new_.join({block, new_.number(0, {shape.with(1, chain * ways - rows), dtype})}, 1);
+      TermId sums = new_.fold({}, new_.reshape(block, {1, chain, ways * shape[2]}), 1, 2);
+      for (Index half = ways * shape[2] / 2; half >= shape[2]; half /= 2)
+        sums = plus(new_.slice(sums, 2, 0, half), new_.slice(sums, 2, half, 2 * half));
+      if (rows == shape[1]) return sums;
+      sums = new_.convert(sums, DType::f64);
+      total = total ? plus(*total, sums) : sums;
+    }
+    return new_.convert(*total, dtype);
+  }
+
   TermId fold(const Fold& how, TermId x) {
     const Shape& shape = old_[x].type.shape;
+    if (how.interleaved && images_[old_.source_of(x)].size() == 1)
+      return plus_zero(interleaved_sum(whole(x)));
     if (how.interleaved) {
       std::vector<TermId> sums(shape[2]);
       for (Index j = 0; j < shape[2]; ++j) sums[j] = new_.fold({}, part(x, 2, j), 1, 2);
@@ -133,7 +156,8 @@ class Rewriting {
     if (shape[2] == 1 && is_narrow(shape[0], shape[1])) {
       std::vector<TermId> ways(shape[1]);
       for (Index j = 0; j < shape[1]; ++j) ways[j] = part(x, 1, j);
-      for (Index half = most_columns_apart / 2; half > 0; half /= 2) {
+      static_assert(most_narrow_columns <= 2 * ways_of(DType::f64), "no chain may be longer");
+      for (Index half = most_narrow_columns / 2; half > 0; half /= 2) {
         for (Index j = 0; j < half && j + half < shape[1]; ++j)
           ways[j] = new_.call(combination_of(how.reduction), {ways[j], ways[j + half]});
       }
@@ -162,7 +186,7 @@ class Rewriting {
     for (Index first = 0; first < depth; first += sizes.short_panel) {
       const Index last = std::min(first + sizes.short_panel, depth);
       const TermId panel = dots(new_.slice(a, 1, first, last), new_.slice(b, 1, first, last));
-      total = total ? new_.call(combination<Reduction::sum>, {*total, panel}) : panel;
+      total = total ? plus(*total, panel) : panel;
     }
     return *total;
   }

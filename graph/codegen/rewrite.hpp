@@ -4,11 +4,8 @@
 
 namespace weft::codegen {
 
-/// The longest rows that are ever taken apart into columns.
-inline constexpr Index most_columns_apart = 8;
-
 /// An expression with the same bits in fewer kinds of terms: it has no Product, and no Fold in it
-/// is interleaved or stored. With `columns_apart`, terms with short rows become one for each
+/// is interleaved or stored. With `columns_apart`, terms with narrow rows become one for each
 /// column.
 expression::Expression rewrite(const expression::Expression& terms, bool columns_apart);
 

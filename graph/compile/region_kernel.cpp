@@ -1,5 +1,5 @@
-#include <weft/graph/codegen/rewrite.hpp>
 #include <weft/graph/compile/region_kernel.hpp>
+#include <weft/graph/kernels/order.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -78,9 +78,8 @@ Index RegionKernels::strip_rows(Index tile_rows, bool is_generated) const {
   for (const std::size_t index : region_.steps) {
     const Step& step = steps_[index];
     if (step.role == Step::Role::partial_sum) return step.blocks.block_rows;
-    is_one_loop =
-        is_one_loop && step.traits.elementwise && step.type.shape == first.type.shape &&
-        (step.type.shape.rank() == 1 || step.type.shape[-1] > codegen::most_columns_apart);
+    is_one_loop = is_one_loop && step.traits.elementwise && step.type.shape == first.type.shape &&
+                  (step.type.shape.rank() == 1 || step.type.shape[-1] > most_narrow_columns);
     row_bytes = std::max(row_bytes, step.type.row_bytes());
     for (const Read& read : step.reads)
       row_bytes = std::max(row_bytes, read.cut ? read.type.row_bytes() : 0);

@@ -18,7 +18,8 @@ constexpr Index ways_of(DType dtype) { return 64 / element_bytes(dtype); }
 /// The most terms that one partial sum takes in a block.
 inline constexpr Index longest_chain = 32;
 
-/// Rows up to this long would leave lanes idle, so their columns are summed as if they were rows.
+/// Rows up to this long may leave lanes idle, so their columns are summed as if they were rows, and
+/// generated code may take them apart.
 inline constexpr Index most_narrow_columns = 16;
 
 }  // namespace weft

@@ -95,6 +95,7 @@ class FormulaBuilder {
       return one_in(2) ? Shape{1025 + random_.below(3000)}
                        : Shape{1025 + random_.below(600), columns / 2 + 1};
     if (one_in(40)) return {1 + random_.below(3), 200 + random_.below(1600)};
+    if (one_in(30)) return {33 + random_.below(990), 2 + random_.below(16)};
     Shape shape{columns};
     for (Index rank = random_.below(4); rank > 0; --rank)
       shape = join({1 + random_.below(shape.rank() == 1 && one_in(2) ? 40 : 4)}, shape);
