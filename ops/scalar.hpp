@@ -54,12 +54,14 @@ constexpr T shift_into_exponent(T x) {
   return std::bit_cast<T>(bits_of(x) << (std::numeric_limits<T>::digits - 1));
 }
 
+#ifdef __clang__
+#pragma float_control(push)
+#pragma clang fp reassociate(off)
+#endif
+
 /// The compiler fuses it where the processor can.
 template <class T>
 constexpr T multiply_add(T a, T b, T c) {
-#ifdef __clang__
-#pragma clang fp reassociate(off)
-#endif
   return a * b + c;
 }
 template <class T>
@@ -67,12 +69,12 @@ constexpr T multiply_subtract(T a, T b, T c) {
   return multiply_add(-a, b, c);
 }
 
-/// `x`, in a form that stops GCC's fast-math flags from regrouping the sums around it. Only the
-/// least subnormal number changes, to 0, but it must compute `x` as written to find out. Clang has
-/// the pragma above for this.
+/// `x`, in a form that stops fast-math flags from regrouping the sums around it. Only the least
+/// subnormal number changes, to 0, but a compiler must compute `x` as written to find out. Clang
+/// needs this as well as the pragma, and has no macro that tells when.
 template <class T>
 constexpr T as_rounded(T x) {
-#ifdef __ASSOCIATIVE_MATH__
+#if defined(__ASSOCIATIVE_MATH__) || defined(__clang__)
   return choose(bits_of(x) == 1, T{0}, x);
 #else
   return x;
@@ -80,6 +82,10 @@ constexpr T as_rounded(T x) {
 }
 
 #include <weft/ops/exponential.hpp>
+
+#ifdef __clang__
+#pragma float_control(pop)
+#endif
 
 }  // namespace detail
 

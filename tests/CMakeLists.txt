@@ -50,7 +50,8 @@ add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${PROJE
   "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")
 
 # These have builds of their own. Compiling them here keeps them under the warnings and the linter.
-add_library(weft_special_tests OBJECT consumer/core_only.cpp fuzz/parsers.cpp races/plain_threads.cpp)
+add_library(weft_special_tests OBJECT consumer/core_only.cpp consumer/fast_math.cpp fuzz/parsers.cpp
+  races/plain_threads.cpp)
 weft_settings(weft_special_tests)
 weft_sees_internals(weft_special_tests)
 target_link_libraries(weft_special_tests PRIVATE weft::weft)

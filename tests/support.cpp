@@ -56,7 +56,9 @@ void check_contains(const std::string& text, std::initializer_list<std::string_v
 
 std::vector<std::string> sets_with_fma() {
   std::vector<std::string> sets = instruction_sets();
-  std::erase_if(sets, [](const std::string& set) { return set == "SCALAR" || set == "Scalar"; });
+  std::erase_if(sets, [](const std::string& set) {
+    return set == "SCALAR" || set == "Scalar" || set == "EMU128" || set.starts_with("SS");
+  });
   return sets;
 }
 
