@@ -53,6 +53,7 @@ add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${PROJE
 add_library(weft_special_tests OBJECT consumer/core_only.cpp consumer/fast_math.cpp fuzz/parsers.cpp
   races/plain_threads.cpp)
 weft_settings(weft_special_tests)
+set_target_properties(weft_special_tests PROPERTIES UNITY_BUILD OFF)
 weft_sees_internals(weft_special_tests)
 target_link_libraries(weft_special_tests PRIVATE weft::weft)
 target_compile_options(weft_special_tests PRIVATE -O0)
