@@ -95,7 +95,10 @@ class FormulaBuilder {
       return one_in(2) ? Shape{1025 + random_.below(3000)}
                        : Shape{1025 + random_.below(600), columns / 2 + 1};
     if (one_in(40)) return {1 + random_.below(3), 200 + random_.below(1600)};
-    if (one_in(30)) return {33 + random_.below(990), 2 + random_.below(16)};
+    if (one_in(20)) {
+      const Shape rows{33 + random_.below(990)};
+      return join(rows, one_in(2) ? Shape{2 + random_.below(16)} : Shape{4, 2 + random_.below(4)});
+    }
     Shape shape{columns};
     for (Index rank = random_.below(4); rank > 0; --rank)
       shape = join({1 + random_.below(shape.rank() == 1 && one_in(2) ? 40 : 4)}, shape);
@@ -176,7 +179,7 @@ class FormulaBuilder {
   }
 
   Value folded(const Value& x, int axis) {
-    switch (random_.below(10)) {
+    switch (random_.below(11)) {
       case 0: return sum(x);
       case 1: return max(x, axis, true);
       case 2: return min(x, axis);
@@ -185,6 +188,7 @@ class FormulaBuilder {
       case 5: return logsumexp(x, axis, true);
       case 6: return cross_entropy(x, labels_for(x));
       case 7: return sum(x, 0);
+      case 8: return sum_to(x, x.shape().axes(axis));
       default: return sum(x, axis, true);
     }
   }
@@ -239,7 +243,9 @@ class FormulaBuilder {
     for (const Value& variable : std::vector(variables_)) {
       const bool descends = is_float(variable.dtype()) && is_float(outputs[0].dtype()) &&
                             pool_.size() < 12 && one_in(3);
-      const Value other = descends ? grad(sum(outputs[0]), variable) : partner_for(variable);
+      Value other = descends ? grad(sum(outputs[0]), variable) : partner_for(variable);
+      if (variable.rank() > 0 && one_in(8))
+        other = slice(variable, static_cast<int>(random_.below(variable.rank())), 0, 1);
       if (!one_in(4))
         updates.push_back(
             {variable, one_in(4) ? broadcast_to(other, variable.shape()) : variable - other});
