@@ -29,23 +29,20 @@ constexpr auto quarter_turn() {
   }
 }
 
-/// sin(x + `quarters` pi / 2). With x = n pi / 2 + r, that is the sine or the cosine of r, by
-/// whether n + `quarters` is odd, and each second time with the other sign.
-template <Lanes V>
-V shifted_sine(V x, int quarters) {
-  constexpr auto sine_series = taylor_terms<(is_single<V> ? 4 : 8)>(3, 2, -1);
-  constexpr auto cosine_series = taylor_terms<(is_single<V> ? 5 : 8)>(2, 2, -1);
-  const V n = multiply_add(x, 2 * std::numbers::inv_pi, shifter<V>) - shifter<V>;
+/// sin(x + `quarters` pi / 2), for 0 or 1 of them. If that angle is n pi + r, it is (-1)^n sin r.
+template <int quarters, Lanes V>
+V shifted_sine(V x) {
+  constexpr auto series = taylor_terms<(is_single<V> ? 6 : 10)>(3, 2, -1);
+  const V shifted = quarters == 0 ? multiply_add(x, std::numbers::inv_pi, shifter<V>)
+                                  : multiply_add(x, std::numbers::inv_pi, 0.5) + shifter<V>;
+  const V n = shifted - shifter<V>;
+  const V whole_quarters = multiply_add(n, 2, -quarters);
   V r = x;
-  for (const double part : quarter_turn<V>()) r = multiply_subtract(n, part, r);
-  const V sine = multiply_subtract(r * (r * r), polynomial(r * r, sine_series), r);
-  const V cosine = multiply_subtract(r * r, polynomial(r * r, cosine_series), 1);
-
-  // The lowest two bits of n + `quarters` move to the top, where they make 0, 2, -0 or -2.
-  constexpr double to_the_top = std::numeric_limits<ElementOf<V>>::max_exponent;
-  const V quadrant =
-      shift_into_exponent(multiply_add(n, to_the_top, shifter<V> + quarters * to_the_top));
-  return choose(equals(quadrant, 0), sine, cosine) ^ sign_bit(quadrant);
+  for (const double part : quarter_turn<V>()) r = multiply_subtract(whole_quarters, part, r);
+  // The lowest bit of n moves to the top.
+  constexpr double to_the_top = 2 * std::numeric_limits<ElementOf<V>>::max_exponent;
+  return multiply_subtract(r * (r * r), polynomial(r * r, series), r) ^
+         shift_into_exponent(multiply_add(n, to_the_top, shifter<V>));
 }
 
 struct Sin : Definition<Sin> {
@@ -55,7 +52,7 @@ struct Sin : Definition<Sin> {
     const auto exact = [&] { return each_lane(x, x, [](auto a, auto) { return std::sin(a); }); };
     // The sine is odd, and this way it keeps the sign of a zero.
     return choose_rarely(magnitude(x) > largest_angle, exact,
-                         shifted_sine(magnitude(x), 0) ^ sign_bit(x));
+                         shifted_sine<0>(magnitude(x)) ^ sign_bit(x));
   }
   static Value slope(const Backward& at) { return at.adjoint * cos(at.inputs[0]); }
 };
@@ -65,7 +62,7 @@ struct Cos : Definition<Cos> {
   static constexpr double cost = 0.4;
   static auto value(Lanes auto x) {
     const auto exact = [&] { return each_lane(x, x, [](auto a, auto) { return std::cos(a); }); };
-    return choose_rarely(magnitude(x) > largest_angle, exact, shifted_sine(magnitude(x), 1));
+    return choose_rarely(magnitude(x) > largest_angle, exact, shifted_sine<1>(magnitude(x)));
   }
   static Value slope(const Backward& at) { return -at.adjoint * sin(at.inputs[0]); }
 };
