@@ -191,7 +191,7 @@ TEST_CASE("training gives the same bits on every processor with fused multiply-a
         });
       });
       // It changes with any formula or order of summation, but must then change alike on Arm.
-      CHECK_MESSAGE(Random().split(bytes).bits() == 17'875'700'503'816'715'333U, set);
+      CHECK_MESSAGE(Random().split(bytes).bits() == 13'251'931'140'094'671'656U, set);
     }
   }
 }
