@@ -30,7 +30,9 @@ Tensor centres_of(const Tensor& rows, Index count, const Random& random) {
   const Value centres = graph.parameter(
       "centres", choose_centres(rows, count, CentreStart::kmeans_plus_plus, random));
   const LloydStep step(x, centres, graph.state("reseeds", Tensor::zeros({})));
-  const Program program = compile({x}, {step.counts, centres}, step.updates);
+  // Each class has a program of its own, which runs too briefly to repay generating code.
+  const Program program =
+      compile({x}, {step.counts, centres}, step.updates, {.generate_code = false});
   Runner runner = program.bind({rows});
   for (int iteration = 0; iteration < 15; ++iteration) runner.run();
   return select_rows(runner.outputs()[1], positions_of_nonzero(runner.outputs()[0]));
