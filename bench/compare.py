@@ -107,7 +107,7 @@ def spelling_ratios(family: str, network: str, rounds: int) -> dict[str, float]:
 
 def curves(options: argparse.Namespace, folder: str) -> None:
     print_header("Points", "Peaks", "Written with", "Weft", "Lead")
-    for points, count in ((50_000, 4), (700, 3), (300_000, 7), (20_000, 13)):
+    for points, count in ((50_000, 4), (700, 3), (300_000, 7), (20_000, 13), (8_000, 24)):
         for form in ("columns", "loop"):
             race = peaks_race(folder, 1, points, count, form)
             seconds = duration(race.best("Weft")["seconds"])

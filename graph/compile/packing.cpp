@@ -30,7 +30,9 @@ Index pack(std::vector<Lease> leases) {
       slot = {fit->second, fit->first};
       vacant.erase(fit);
     } else {
-      total += slot.bytes;
+      // A loop over many slots that start a whole page apart would use one set of the cache for
+      // all.
+      total += slot.bytes + (slot.bytes > 0 && slot.bytes % 1024 == 0 ? alignment : 0);
       if (total > max_bytes) fail("the program's memory overflows; feed it fewer rows");
     }
     *lease.offset = slot.offset;
