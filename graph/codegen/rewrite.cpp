@@ -7,6 +7,7 @@
 #include <weft/graph/codegen/folds.hpp>
 #include <weft/graph/codegen/rewrite.hpp>
 #include <weft/graph/kernels/order.hpp>
+#include <weft/graph/memory.hpp>
 
 #include <algorithm>
 
