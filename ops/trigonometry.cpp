@@ -39,10 +39,10 @@ V shifted_sine(V x) {
   const V whole_quarters = multiply_add(n, 2, -quarters);
   V r = x;
   for (const double part : quarter_turn<V>()) r = multiply_subtract(whole_quarters, part, r);
-  // The lowest bit of n moves to the top.
-  constexpr double to_the_top = 2 * std::numeric_limits<ElementOf<V>>::max_exponent;
-  return multiply_subtract(r * (r * r), polynomial(r * r, series), r) ^
-         shift_into_exponent(multiply_add(n, to_the_top, shifter<V>));
+  // The lowest bit of n becomes the sign, above the exponent of 1.
+  constexpr double bias = std::numeric_limits<ElementOf<V>>::max_exponent - 1;
+  const V sign = shift_into_exponent(multiply_add(n, 2 * (bias + 1), shifter<V> + bias));
+  return sign * multiply_subtract(r * (r * r), polynomial(r * r, series), r);
 }
 
 struct Sin : Definition<Sin> {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace weft::test {
@@ -106,8 +107,9 @@ class FormulaBuilder {
   }
 
   Tensor draw(const Shape& shape, DType dtype) {
-    const Numbers specials{0,    -0.0,   1,  -1,  NAN,    INFINITY, -INFINITY,
-                           1e30, -1e-30, 90, -90, 50'000, 7};
+    const auto full_nan = std::bit_cast<double>(~std::uint64_t{0});
+    const Numbers specials{0,         -0.0, 1,      -1, NAN, full_nan, INFINITY,
+                           -INFINITY, 1e30, -1e-30, 90, -90, 50'000,   7};
     Tensor tensor = memory_.take({shape, dtype}, !one_in(4));
     dispatch(dtype, [&]<class T>(T) {
       for (T& element : tensor.elements<T>()) {

@@ -1,6 +1,7 @@
 #include <weft/graph/kernels/instruction_set.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdlib>
 
@@ -18,6 +19,8 @@ struct Function {
 /// Both signs of many magnitudes, the numbers where math functions turn, and many of a usual size.
 Numbers whole_line() {
   Numbers points{0, -1, NAN, INFINITY, -INFINITY, 88.5, 89, -87, 180, 709.5, 710, -708};
+  for (int bit = 0; bit < 51; ++bit)
+    points.push_back(std::bit_cast<double>(~std::uint64_t{0} << bit));  // NaNs with payloads.
   for (int step = -1200; step < 1200; ++step)
     points.insert(points.end(), {std::pow(1.07, step), -std::pow(1.07, step)});
   Random random;
