@@ -19,7 +19,8 @@ class Workspace;
 struct CompileOptions {
   /// The value of `Graph::training()`. By default a program trains if it updates a parameter.
   std::optional<bool> training{};
-  /// Throws at the first node that holds a NaN, and names it. It runs unfused, on one thread.
+  /// Throws at the first node that holds a NaN, and names it, unless `keep` or the gradient of a
+  /// `where` drops that NaN. It runs unfused, on one thread.
   bool stop_at_nan = false;
   /// Whether to fold constants and merge equal nodes. Turn a pass off to see what it does, or to
   /// rule it out.

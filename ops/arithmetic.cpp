@@ -106,7 +106,8 @@ struct Sign : Definition<Sign> {
   static constexpr std::string_view name = "sign", onnx = "Sign";
   static constexpr double cost = 0.05;
   static constexpr bool takes_integers = true;
-  static auto value(Lanes auto x) { return choose(x > 0, 1, choose(x < 0, -1, x)); }
+  /// The sum keeps a zero or a NaN, and flushes a subnormal number.
+  static auto value(Lanes auto x) { return choose(x > 0, 1, choose(x < 0, -1, x + x)); }
   static Value slope(const Backward& /*at*/) { return {}; }
 };
 

@@ -21,6 +21,9 @@ struct FunctionCall final : ExpressedOp {
     return terms.call(of.function, {inputs.begin(), inputs.end()});
   }
   std::string_view infix() const override { return of.infix; }
+  bool masks_first_input() const override {
+    return &of == &kinds::keep || &of == &kinds::finite_unless;
+  }
   Value gradient(const Backward& at) const override { return of.slope(at); }
   Traits traits() const override { return {.elementwise = true, .never_throws = true}; }
   double cost(const Signature& signature) const override {

@@ -33,7 +33,8 @@ struct Exp : Definition<Exp> {
 struct Expm1 : Definition<Expm1> {
   static constexpr std::string_view name = "expm1";
   static constexpr double cost = 0.2;
-  static auto value(Lanes auto x) { return exponential_less_one(x); }
+  /// The sign is set again for the sake of -0.
+  static auto value(Lanes auto x) { return exponential_less_one(x) | sign_bit(x); }
   static Value slope(const Backward& at) { return at.adjoint * exp(at.inputs[0]); }
 };
 

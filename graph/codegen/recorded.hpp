@@ -2,14 +2,26 @@
 
 #include <weft/graph/codegen/code.hpp>
 
+#include <cmath>
+
 namespace weft::codegen {
+
+/// `x` as arithmetic takes it during a run. The C library reads its bits, and would go wrong on a
+/// subnormal number that then multiplies as 0.
+template <class T>
+T as_in_arithmetic(T x) {
+  if (std::isnan(x)) return std::numeric_limits<T>::quiet_NaN();
+  return std::abs(x) < std::numeric_limits<T>::min() ? std::copysign(T{0}, x) : x;
+}
 
 /// Replaces each of `count` elements of `first` by a function of it and of its match in `second`.
 template <class T, class Function>
 void call_on_lanes(void* first, const void* second, Index count) {
   T* results = static_cast<T*>(first);
-  for (Index i = 0; i < count; ++i)
-    results[i] = Function()(results[i], static_cast<const T*>(second)[i]);
+  for (Index i = 0; i < count; ++i) {
+    results[i] = Function()(as_in_arithmetic(results[i]),
+                            as_in_arithmetic(static_cast<const T*>(second)[i]));
+  }
 }
 
 /// A vector of T in generated code. Computing with it appends instructions; see lanes.hpp.

@@ -18,6 +18,8 @@ class Expressible {
   [[nodiscard]] virtual bool prefers_its_kernel(const Value& /*node*/) const { return false; }
   /// The operator that a printed plan shows it as, if any.
   [[nodiscard]] virtual std::string_view infix() const { return {}; }
+  /// Whether it is there to drop elements of its first input, so that a NaN among them is no fault.
+  [[nodiscard]] virtual bool masks_first_input() const { return false; }
   /// Adds the terms of the result, given those of the inputs. Its shape need only have the right
   /// number of elements.
   virtual TermId express(Expression& terms, std::span<const TermId> inputs,

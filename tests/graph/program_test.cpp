@@ -83,6 +83,22 @@ TEST_CASE("a run can stop at the first node that makes a NaN") {
   CHECK(step({Tensor::from({1.F}, {1})})[0].item() == 1);
 }
 
+TEST_CASE("stop_at_nan passes a NaN that a gradient masks, and still names one that it does not") {
+  Graph g;
+  const Value x = g.input("x", {batch});
+  const auto slopes = [&](const Value& y, const std::vector<float>& at) {
+    return compile({x}, {grad(sum(y), x)}, {}, {.stop_at_nan = true})({Tensor::from(at, {2})})[0]
+        .to_vector<double>();
+  };
+  const Value root = where(x > 1, sqrt(x), 0);
+  CHECK(slopes(where(x > 1, log(x), 0), {0, 2}) == Numbers{0, 0.5});
+  CHECK(slopes(root, {0, 4}) == Numbers{0, 0.25});
+  CHECK(slopes(grad(sum(root), x), {0, 4}) == Numbers{0, -1.0 / 32});
+  CHECK(slopes(weigh(log(x), x - 1 > 0), {0, 2}) == Numbers{0, 0.5});
+  check_error([&] { slopes(where(x < 1, 0 * log(x), 0), {2, 0}); },
+              {"divide made NaN", "element 1"});
+}
+
 TEST_CASE("a region shows its formula in a plan and in a profile") {
   Graph g;
   const Value x = g.input("x", {batch, 4});

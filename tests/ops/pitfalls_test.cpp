@@ -161,5 +161,23 @@ TEST_CASE("subnormals are flushed during a run, on every thread, and the caller'
   CHECK(small * 1e-10F > 0);
 }
 
+TEST_CASE("functions take a subnormal input for 0") {
+  for (const auto& [dtype, tiny] : {std::pair{DType::f32, 1e-40}, std::pair{DType::f64, 1e-310}}) {
+    const Value x = vector_in(Graph(dtype), {tiny, -tiny});
+    CHECK(numbers_of(pow(x, 0.01)) == Numbers{0, 0});
+    CHECK(numbers_of(pow(-2, x)) == Numbers{1, 1});
+    CHECK(numbers_of(sign(x)) == Numbers{0, 0});
+    CHECK(numbers_of(sqrt(x)) == Numbers{0, 0});
+    CHECK(numbers_of(floor(x)) == Numbers{0, 0});
+    CHECK(numbers_of(log(x)) == Numbers{-inf, -inf});
+  }
+}
+
+TEST_CASE("functions that pass through 0 keep its sign") {
+  const Value zero = vector_in(Graph(), {-0.0});
+  for (const Value& y : {expm1(zero), log1p(zero), sqrt(zero), sin(zero), tanh(zero), erf(zero)})
+    CHECK(std::signbit(numbers_of(y)[0]));
+}
+
 }  // namespace
 }  // namespace weft::test
