@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <set>
 
 namespace weft::codegen {
 namespace {
@@ -40,20 +41,22 @@ Sweeps best_sweeps(const Expression& terms, Index vector_bytes, Pool& pool) {
 
 }  // namespace
 
-struct Generator::Module {
+struct Module {
   std::shared_ptr<std::byte> code;
   std::shared_ptr<std::byte> pool;
   Index bytes = 0;
 };
 
-Generator::Generator() : module_(std::make_shared<Module>()) {
+Generator::Generator(Routines earlier) : earlier_(std::move(earlier)) {
   const int vector_bytes = x86_vector_bytes();
   if (vector_bytes > 0 && !system_has_refused) assembler_ = x86_assembler(vector_bytes, pool_);
 }
 
 std::optional<expression::Compiled> Generator::compile(const Expression& terms) {
-  auto known = routines_.find(terms);
-  if (known == routines_.end()) {
+  auto& places = routines_.places;
+  auto known = places.find(terms);
+  if (known == places.end()) known = places.insert(earlier_.places.extract(terms)).position;
+  if (known == places.end()) {
     for (expression::TermId id = 0; id < terms.size(); ++id) {
       if (terms[id].type.bytes() > most_bytes) return std::nullopt;
     }
@@ -62,18 +65,19 @@ std::optional<expression::Compiled> Generator::compile(const Expression& terms) 
     const Sweeps sweeps = best_sweeps(terms, target.vector_bytes, pool_);
     if (sweeps.scratch_bytes + std::ssize(pool_.bytes()) > most_bytes) return std::nullopt;
     const std::vector<Instruction> routine = vectorize(sweeps, target, pool_);
-    known = routines_.emplace(terms, assembler_->add(routine, sweeps.scratch_bytes)).first;
+    if (!module_) module_ = std::make_shared<Module>();
+    known = places.insert({terms, {module_, assembler_->add(routine, sweeps.scratch_bytes)}}).first;
   }
-  const auto [offset, scratch_bytes] = known->second;
-  return expression::Compiled{[module = module_, start = offset](Operands at) {
-                                reinterpret_cast<Entry>(module->code.get() + start)(
-                                    at.pointers, at.scratch, module->pool.get());
-                              },
-                              scratch_bytes};
+  const Routines::Place& place = known->second;
+  const auto kernel = [module = place.module, start = place.routine.offset](Operands at) {
+    reinterpret_cast<Entry>(module->code.get() + start)(at.pointers, at.scratch,
+                                                        module->pool.get());
+  };
+  return expression::Compiled{kernel, place.routine.scratch_bytes};
 }
 
 bool Generator::finish() {
-  if (routines_.empty()) return true;
+  if (!module_) return true;
   // A table's last vector may be read whole.
   module_->pool = allocate(std::ssize(pool_.bytes()) + alignment);
   std::ranges::copy(pool_.bytes(), module_->pool.get());
@@ -92,6 +96,13 @@ bool Generator::finish() {
   return false;
 }
 
-Index Generator::bytes() const { return module_->bytes; }
+Index Generator::bytes() const {
+  std::set<const Module*> counted;
+  Index bytes = 0;
+  for (const auto& [terms, place] : routines_.places) {
+    if (counted.insert(place.module.get()).second) bytes += place.module->bytes;
+  }
+  return bytes;
+}
 
 }  // namespace weft::codegen

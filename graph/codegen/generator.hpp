@@ -5,11 +5,28 @@
 
 namespace weft::codegen {
 
-/// Generates the machine code of one plan. Equal expressions share a routine, and all routines
-/// share one mapping of memory, which lives as long as any of their kernels.
+/// One mapping of code, and its constants. It lives as long as any kernel that calls into it.
+struct Module;
+
+/// Generated code, by what it computes.
+struct Routines {
+  struct Place {
+    std::shared_ptr<const Module> module;
+    Assembler::Routine routine;
+  };
+  struct Hash {
+    std::size_t operator()(const expression::Expression& terms) const { return terms.hash(); }
+  };
+
+  std::unordered_map<expression::Expression, Place, Hash> places;
+};
+
+/// Generates the machine code of one plan. Equal expressions share a routine, and all new routines
+/// share one module.
 class Generator {
  public:
-  Generator();
+  /// `earlier` are those of another plan. The ones that fit are used again.
+  explicit Generator(Routines earlier = {});
 
   /// False if this processor or this build has no back end, or the system has refused before.
   [[nodiscard]] bool is_available() const { return assembler_ != nullptr; }
@@ -17,19 +34,18 @@ class Generator {
   std::optional<expression::Compiled> compile(const expression::Expression& terms);
   /// Makes the code executable. If the system refuses, it gives false and no kernel may run.
   [[nodiscard]] bool finish();
-  /// The bytes of code and constants, once finished.
+  /// The bytes of the modules that the kernels call into, once finished.
   [[nodiscard]] Index bytes() const;
+  /// The routines of the kernels, once finished.
+  [[nodiscard]] Routines take_routines() { return std::move(routines_); }
 
  private:
-  struct Module;
-  struct Hash {
-    std::size_t operator()(const expression::Expression& terms) const { return terms.hash(); }
-  };
-
   Pool pool_;
   std::unique_ptr<Assembler> assembler_;
+  /// Null until there is a new routine.
   std::shared_ptr<Module> module_;
-  std::unordered_map<expression::Expression, Assembler::Routine, Hash> routines_;
+  Routines earlier_;
+  Routines routines_;
 };
 
 }  // namespace weft::codegen

@@ -156,16 +156,18 @@ void list_tasks(const Schedule& schedule, Plan& plan) {
 
 }  // namespace
 
-void emit(const Schedule& schedule, bool generate_code, Plan& plan) {
+void emit(const Schedule& schedule, bool generate_code, codegen::Routines& routines, Plan& plan) {
   plan.kernel_scratch = round_up(plan.scratch_bytes, alignment);
   list_tasks(schedule, plan);
   if (generate_code) {
-    codegen::Generator generator;
+    codegen::Generator generator(std::exchange(routines, {}));
     if (generator.is_available()) {
       emit_groups(schedule, &generator, plan);
-      const bool is_executable = generator.finish();
-      plan.code_bytes = is_executable ? generator.bytes() : 0;
-      if (is_executable) return;
+      if (generator.finish()) {
+        plan.code_bytes = generator.bytes();
+        routines = generator.take_routines();
+        return;
+      }
     }
   }
   emit_groups(schedule, nullptr, plan);

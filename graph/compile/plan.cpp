@@ -1,10 +1,11 @@
+#include <weft/graph/codegen/generator.hpp>
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/compile/schedule.hpp>
 
 namespace weft::compiler {
 
 Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options,
-               const Folded& known) {
+               const Folded& known, codegen::Routines* routines) {
   Computation exact = specialize(computation, rows, options.training);
   if (options.stop_at_nan) exact = watch_for_nan(exact);
   Folder folder(rows, known);
@@ -19,7 +20,8 @@ Plan make_plan(const Computation& computation, Index rows, const CompileOptions&
   form_groups(schedule);
   form_regions(schedule, options.fuse && !options.stop_at_nan);
   place(schedule, plan);
-  emit(schedule, options.generate_code, plan);
+  codegen::Routines none;
+  emit(schedule, options.generate_code, routines != nullptr ? *routines : none, plan);
   return plan;
 }
 

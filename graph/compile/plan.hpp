@@ -8,6 +8,10 @@
 #include <string>
 #include <vector>
 
+namespace weft::codegen {
+struct Routines;
+}  // namespace weft::codegen
+
 namespace weft::compiler {
 
 /// Where an operand lives: `offset` bytes into one of a run's blocks of memory, moved along for
@@ -120,7 +124,7 @@ struct Plan : weft::Plan {
   std::vector<Stage> stages;
   std::vector<Commit> commits;
   std::vector<Backup> backups;
-  /// Of generated code and its constants; 0 if regions run portably.
+  /// Of generated code and its constants, which plans may share; 0 if regions run portably.
   Index code_bytes = 0;
   Index arena_bytes = 0;
   /// For each thread. Results come first, and from `kernel_scratch` on it is the kernels' own.
@@ -128,9 +132,10 @@ struct Plan : weft::Plan {
   Index kernel_scratch = 0;
 };
 
-/// `known` is what another plan of the same computation has folded.
+/// `known` is what another plan of the same computation has folded. `routines`, if given, are what
+/// another has generated, and are replaced by this one's.
 Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options,
-               const Folded& known = {});
+               const Folded& known = {}, codegen::Routines* routines = nullptr);
 
 /// Users see only the base of a plan, and no other class derives from that.
 inline const Plan& inside(const weft::Plan& plan) { return static_cast<const Plan&>(plan); }

@@ -97,7 +97,7 @@ void form_regions(Schedule& schedule, bool grow);
 /// Gives each result a home: its variable, the arena or a thread's scratch.
 void place(Schedule& schedule, Plan& plan);
 /// Makes the kernels and lists the calls and tasks.
-void emit(const Schedule& schedule, bool generate_code, Plan& plan);
+void emit(const Schedule& schedule, bool generate_code, codegen::Routines& routines, Plan& plan);
 
 /// Whether each tile of `reader` needs only the same tile of the step that `read` names.
 bool follows_tiles(const Schedule& schedule, const Step& reader, const Read& read);

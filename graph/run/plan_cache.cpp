@@ -7,9 +7,8 @@ namespace weft::detail {
 namespace {
 
 /// Keeps a search of the plans short.
-constexpr std::size_t most_plans = 64;
+constexpr std::size_t most_plans = 256;
 
-/// Roughly, and without its constants.
 Index bytes_of(const Plan& plan) {
   std::size_t bytes = sizeof plan + plan.code_bytes;
   for (const compiler::BoundKernel& kernel : plan.kernels)
@@ -55,8 +54,9 @@ PlanCache::Entry& PlanCache::use(Index rows) {
   if (found == entries_.end()) {
     const compiler::Folded known =
         entries_.empty() ? compiler::Folded() : entries_.front().plan->folded;
-    entries_.push_front(
-        {std::make_shared<const Plan>(compiler::make_plan(computation, rows, options, known))});
+    const auto plan = std::make_shared<const Plan>(
+        compiler::make_plan(computation, rows, options, known, &routines_));
+    entries_.push_front({plan, bytes_of(*plan)});
     trim();
   } else if (found != entries_.begin()) {
     entries_.splice(entries_.begin(), entries_, found);
@@ -70,7 +70,7 @@ void PlanCache::trim() {
   std::set<const void*> counted;
   std::size_t kept = 0;
   for (const Entry& entry : entries_) {
-    Index own = bytes_of(*entry.plan);
+    Index own = entry.bytes;
     for (const auto& [recipe, constant] : entry.plan->folded) {
       const bool is_new = counted.insert(constant.data()).second;  // Plans share constants.
       if (is_new) own += constant.type().bytes();

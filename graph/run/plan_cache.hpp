@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/graph/codegen/generator.hpp>
 #include <weft/graph/run/workspace.hpp>
 
 #include <list>
@@ -29,6 +30,8 @@ class PlanCache {
  private:
   struct Entry {
     std::shared_ptr<const Plan> plan;
+    /// Roughly, and without the plan's constants.
+    Index bytes = 0;
     std::vector<std::unique_ptr<Workspace>> idle{};
   };
 
@@ -37,7 +40,8 @@ class PlanCache {
   void trim();
 
   std::mutex mutex_;
-  std::list<Entry> entries_;  // The latest first.
+  std::list<Entry> entries_;    // The latest first.
+  codegen::Routines routines_;  // Those of the newest plan.
 };
 
 }  // namespace weft::detail

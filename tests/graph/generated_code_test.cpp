@@ -80,6 +80,25 @@ TEST_CASE("generated code can be turned off, and goes when its plan does" *
   CHECK(anonymous_mappings("r-xp") == before);
 }
 
+TEST_CASE("a program's plans share the code that does not depend on the rows" *
+          doctest::skip(!generates_code)) {
+  Graph g;
+  const Value x = g.input("x", {batch, 5});
+  const Value w = g.parameter("w", {5, 300}, init::normal(1));
+  const Program program = compile({x}, {matmul(x, tanh(w))});
+  std::shared_ptr<const Plan> first = program.plan(40);
+  REQUIRE(plan_of(program, 40).code_bytes > 0);
+  // No new code is needed, so none can be refused.
+  CHECK(holds_without(PROT_EXEC, SECCOMP_RET_KILL_PROCESS,
+                      [&] { return plan_of(program, 41).code_bytes > 0; }));
+
+  // The code outlives the plan that made it.
+  const std::weak_ptr<const Plan> gone = std::exchange(first, {});
+  for (Index rows = 41; !gone.expired(); ++rows) static_cast<void>(program.plan(rows));
+  const std::vector<Tensor> feeds{random_tensor({50, 5}, 1)};
+  CHECK(identical(program(feeds)[0], interpret(program, feeds)[0]));
+}
+
 TEST_CASE("no page is ever writable and executable, and none need be executable" *
           doctest::skip(!generates_code)) {
   const Tensor x = random_tensor({3, 5}, 1);
