@@ -94,15 +94,6 @@ void inherit_mask(const Value& node, const Adjoint& adjoint, Adjoint& term) {
   restrict(term, adjoint.mask, term.value.is(adjoint.value) || only_masked);
 }
 
-/// Whether each row that `live_rows` numbers comes from the same row of an input alone.
-bool keeps_rows_apart(const Value& node, std::size_t i, const Value& live_rows) {
-  const Op& op = *node.node().op;
-  if (!starts_with(node.input(i).shape(), live_rows.shape())) return false;
-  if (op.traits().view) return i == 0;
-  if (op.traits().elementwise) return node.input(i).rank() == node.rank();
-  return live_rows.rank() <= op.independent_axes(node, i);
-}
-
 /// Whether a term, made from node `first_new` on, reads any rows but the adjoint's. Only those
 /// could turn its zeros into NaN.
 bool reads_other_rows(const Value& term, NodeId first_new, const Adjoint& adjoint) {
@@ -132,6 +123,14 @@ Adjoint fitted_to(const Value& input, Adjoint term, NodeId first_new) {
 
 }  // namespace
 
+bool keeps_rows_apart(const Value& node, std::size_t input, const Shape& leading) {
+  const Op& op = *node.node().op;
+  if (!starts_with(node.input(input).shape(), leading)) return false;
+  if (op.traits().view) return input == 0;
+  if (op.traits().elementwise) return node.input(input).rank() == node.rank();
+  return leading.rank() <= op.independent_axes(node, input);
+}
+
 Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoint,
                   std::size_t input) {
   const NodeId first_new = node.graph().size();
@@ -140,7 +139,7 @@ Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoin
   const bool is_view = node.node().op->traits().view;
   if (!adjoint.mask.empty() && passes_masks(node) && (input == 0 || !is_view))
     inherit_mask(node, adjoint, term);
-  if (!adjoint.live_rows.empty() && keeps_rows_apart(node, input, adjoint.live_rows)) {
+  if (!adjoint.live_rows.empty() && keeps_rows_apart(node, input, adjoint.live_rows.shape())) {
     if (!passes_masks(node) && !is_op(term.value, kinds::pad)) {
       restrict(term, along_rows(adjoint.live_rows, inputs[input]),
                !reads_other_rows(term.value, first_new, adjoint));
@@ -175,7 +174,7 @@ std::vector<Adjoint> pull_back_jointly(const Value& tuple, const std::vector<Adj
     if (!wanted[i] || given[i].empty()) continue;
     require_fitting_term(tuple, inputs[i], given[i]);
     Adjoint term{.value = given[i], .is_weighted = is_weighted};
-    if (!live_rows->empty() && keeps_rows_apart(tuple, i, *live_rows)) {
+    if (!live_rows->empty() && keeps_rows_apart(tuple, i, live_rows->shape())) {
       restrict(term, along_rows(*live_rows, inputs[i]), false);
       term.live_rows = *live_rows;
     }

@@ -21,6 +21,18 @@ struct Adjoint {
   bool is_weighted = false;
 };
 
+struct Seed {
+  Value node;
+  Adjoint adjoint;
+};
+
+/// The reverse sweep of grad.cpp: the adjoint of each of `xs`, given those of some later nodes.
+std::vector<Adjoint> sweep_back(const std::vector<Seed>& seeds, const std::vector<Value>& xs);
+
+/// Whether each position along the `leading` axes of a node comes from the same one of an input
+/// alone.
+bool keeps_rows_apart(const Value& node, std::size_t input, const Shape& leading);
+
 /// What `node` adds to the adjoint of one of its inputs. The value is empty if that is nothing.
 Adjoint pull_back(const Value& node, const Inputs& inputs, const Adjoint& adjoint,
                   std::size_t input);

@@ -7,3 +7,5 @@
 #include <weft/autodiff/custom_gradient.hpp>
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
+#include <weft/autodiff/loops/scan.hpp>
+#include <weft/autodiff/loops/vmap.hpp>

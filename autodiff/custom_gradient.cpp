@@ -38,12 +38,22 @@ constexpr OpKind custom_gradient_kind = kind_of<CustomGradient>("custom_gradient
 Value custom_gradient(const Traced& result, const Inputs& inputs,
                       const std::function<Value(const Backward&)>& rule) {
   const CallSite site(result.place);
-  const Value output = apply_op(Alias(alias_kind), {result});
-  const Value adjoint = apply_op(Alias(alias_kind), {ones_like(result)});
+  // Stand-ins are tied to all that the result comes from, so that a `scan` or a `vmap` treats them
+  // as it does the result.
+  const auto stand_in = [&](const Value& like) {
+    Inputs ties{like, result};
+    ties.insert(ties.end(), inputs.begin(), inputs.end());
+    return apply_op(Alias(alias_kind), ties);
+  };
+  const Value output = stand_in(result);
+  const Value adjoint = stand_in(ones_like(result));
   Inputs all{result, output, adjoint};
   all.insert(all.end(), inputs.begin(), inputs.end());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Value term = is_float(inputs[i].dtype()) ? rule({inputs, output, adjoint, i}) : Value();
+    Value term = is_float(inputs[i].dtype()) ? rule({inputs, output, adjoint, i}) : Value();
+    if (!term.empty() && term.rank() > inputs[i].rank() &&
+        broadcasts_to(inputs[i].shape(), term.shape()))
+      term = sum_to(term, inputs[i].shape());
     all.push_back(term.empty() ? no_gradient(inputs[i]) : term);
   }
   return apply_op(CustomGradient(custom_gradient_kind), all);

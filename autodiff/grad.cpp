@@ -14,17 +14,24 @@ namespace weft {
 namespace {
 
 using detail::Adjoint;
+using detail::Seed;
 using detail::Terms;
 
-/// `y` and its ancestors from node `first` on, each after its inputs. The order decides how
-/// adjoints are added up, so it follows the edges and not the order of creation: C++ leaves that to
-/// the compiler within one expression.
-std::vector<Value> in_depth_first_order(const Value& y, NodeId first) {
+/// The seeded nodes and their ancestors from node `first` on, each after its inputs. The order
+/// decides how adjoints are added up, so it follows the edges and not the order of creation: C++
+/// leaves that to the compiler within one expression.
+std::vector<Value> in_depth_first_order(const std::vector<Seed>& seeds, NodeId first) {
   std::vector<Value> order;
   std::unordered_set<NodeId> seen;
   // Each open node, and how many of its inputs have been looked at.
-  std::vector<std::pair<Value, std::size_t>> path{{y, 0}};
-  while (!path.empty()) {
+  std::vector<std::pair<Value, std::size_t>> path;
+  auto seed = seeds.begin();
+  while (!path.empty() || seed != seeds.end()) {
+    if (path.empty()) {
+      if (seen.insert(seed->node.id()).second) path.emplace_back(seed->node, 0);
+      ++seed;
+      continue;
+    }
     auto& [node, looked_at] = path.back();
     const std::vector<NodeId>& inputs = node.node().inputs;
     if (looked_at == inputs.size()) {
@@ -38,24 +45,26 @@ std::vector<Value> in_depth_first_order(const Value& y, NodeId first) {
   return order;
 }
 
-/// The reverse sweep: the adjoint of each of `xs`, given that of `y`.
+/// The reverse sweep: the adjoint of each of `xs`, given those of some later nodes.
 class Sweep {
  public:
-  Sweep(const Value& y, const std::vector<Value>& xs, const Adjoint& seed) {
-    NodeId first = y.id();
+  Sweep(const std::vector<Seed>& seeds, const std::vector<Value>& xs) {
+    NodeId first = std::numeric_limits<NodeId>::max();
     for (const Value& x : xs) {
       adjoints_.try_emplace(x.id());
       wanted_.insert(x.id());
       first = std::min(first, x.id());
     }
-    const std::vector<Value> nodes = in_depth_first_order(y, first);
+    const std::vector<Value> nodes = in_depth_first_order(seeds, first);
     for (const Value& node : nodes) {
       const auto is_tracked = [&](NodeId input) { return adjoints_.contains(input); };
       if (std::ranges::any_of(node.node().inputs, is_tracked) &&
           (is_float(node.dtype()) || is_tuple(node)))
         adjoints_.try_emplace(node.id());
     }
-    adjoints_[y.id()].add(seed);
+    for (const auto& [node, adjoint] : seeds) {
+      if (adjoints_.contains(node.id())) add(node, adjoint);
+    }
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
       if (!node->node().op || !adjoints_.contains(node->id())) continue;
       const CallSite site(node->node().place);
@@ -80,7 +89,7 @@ class Sweep {
     if (better && adjoints_.contains(better->source.id()) &&
         std::ranges::none_of(better->bypassed, is_wanted))
       return add(better->source,
-                 Sweep(better->value, {better->source}, whole).adjoint_of(better->source));
+                 Sweep({{better->value, whole}}, {better->source}).adjoint_of(better->source));
     const Inputs inputs = node.inputs();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (adjoints_.contains(inputs[i].id())) add(inputs[i], pull_back(node, inputs, whole, i));
@@ -134,6 +143,14 @@ void require_differentiable(const Graph& graph, const Value& value) {
 
 }  // namespace
 
+std::vector<Adjoint> detail::sweep_back(const std::vector<Seed>& seeds,
+                                        const std::vector<Value>& xs) {
+  Sweep sweep(seeds, xs);
+  std::vector<Adjoint> adjoints;
+  for (const Value& x : xs) adjoints.push_back(sweep.adjoint_of(x));
+  return adjoints;
+}
+
 std::vector<Value> vjp(const Traced& y, const std::vector<Value>& xs, const Value& adjoint) {
   const CallSite site(y.place);
   const Graph graph = y.graph();
@@ -145,15 +162,12 @@ std::vector<Value> vjp(const Traced& y, const std::vector<Value>& xs, const Valu
   }
   for (const Value& x : xs) require_differentiable(graph, x);
   const NodeId first_new = graph.size();
-  Sweep sweep(y, xs, {adjoint});
-  std::vector<Adjoint> adjoints;
-  for (const Value& x : xs) adjoints.push_back(sweep.adjoint_of(x));
-  return as_own_nodes(adjoints, graph, first_new);
+  return as_own_nodes(detail::sweep_back({{y, {adjoint}}}, xs), graph, first_new);
 }
 
 std::vector<Value> grad(const Traced& y, const std::vector<Value>& xs) {
   const CallSite site(y.place);
-  if (y.shape().has_batch() || y.shape().size() != 1) {
+  if (y.shape().elements() != 1) {
     fail("grad: {} is not a scalar; take its sum or mean, or use jacobian", y);
   }
   std::vector<Value> gradients = vjp(y, xs, ones_like(y));

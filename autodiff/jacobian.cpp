@@ -1,5 +1,6 @@
 #include <weft/autodiff/grad.hpp>
 #include <weft/autodiff/jacobian.hpp>
+#include <weft/autodiff/loops/vmap.hpp>
 #include <weft/graph/call_site.hpp>
 #include <weft/graph/substitute.hpp>
 #include <weft/ops/ops.hpp>
@@ -7,7 +8,8 @@
 namespace weft {
 namespace {
 
-constexpr Index max_sweeps = 4096;
+/// The unit vectors are a matrix, which in f32 then takes a gigabyte.
+constexpr Index most_unit_vectors = 16'384;
 
 void require_pairs(const char* user, const std::vector<Value>& xs,
                    const std::vector<Value>& vectors) {
@@ -35,14 +37,10 @@ std::vector<Value> summed_vjp(const std::vector<Value>& ys, const std::vector<Va
   return substitute_all(grad(total, xs), stand_ins, Draws::shared);
 }
 
-/// Like `x`, with a 1 at `position` and zeros elsewhere.
-Value unit(const Value& x, Index position) {
-  const Value index = x.graph().constant(static_cast<double>(position), DType::i32);
-  return reshape(one_hot(index, x.shape().size(), x.dtype()), x.shape());
-}
-
-Index sweeps_over(const Value& x) {
-  return x.shape().has_batch() ? max_sweeps + 1 : x.shape().size();
+/// Along a new first axis: for each element of `x`, a tensor like `x` with a 1 there.
+Value unit_vectors(const Value& x) {
+  const Index count = x.shape().elements();
+  return reshape(identity_matrix(x.graph(), count, x.dtype()), join({count}, x.shape()));
 }
 
 }  // namespace
@@ -74,20 +72,25 @@ Value hvp(const Traced& y, const Value& x, const Value& vector) {
 
 Value jacobian(const Traced& y, const Value& x) {
   const CallSite site(y.place);
-  const Index sweeps = std::min(sweeps_over(y), sweeps_over(x));
-  if (sweeps > max_sweeps) {
-    fail("jacobian: {} or {} must have a fixed size of at most {}; use vjp or jvp", y, x,
-         max_sweeps);
+  // A symbolic size counts as larger than any number.
+  const Index outputs = y.shape().elements();
+  const Index inputs = x.shape().elements();
+  const Index fewer = std::min(outputs, inputs);
+  if (fewer > most_unit_vectors && !is_symbolic(fewer)) {
+    fail("jacobian: {} or {} must have at most {} elements; use vjp or jvp", y, x,
+         most_unit_vectors);
   }
   const Shape shape = join(y.shape(), x.shape());
-  if (sweeps == 0) return broadcast_to(y.graph().constant(0, x.dtype()), shape);
-  const bool by_rows = sweeps == sweeps_over(y);
-  std::vector<Value> parts(sweeps);
-  for (Index i = 0; i < sweeps; ++i) {
-    parts[i] = by_rows ? vjp(y, {x}, unit(y, i))[0] : jvp(y, x, unit(x, i));
-    if (parts[i].empty()) parts[i] = zeros_like(x);
+  if (outputs == fewer || is_symbolic(fewer)) {
+    const auto row = [&](const Inputs& unit) {
+      const Value slopes = vjp(y, {x}, unit[0])[0];
+      return slopes.empty() ? zeros_like(x) : slopes;
+    };
+    return reshape(vmap(row, {unit_vectors(y)}), shape);
   }
-  return reshape(stack(parts, by_rows ? 0 : -1), shape);
+  const Value columns =
+      vmap([&](const Inputs& unit) { return jvp(y, x, unit[0]); }, {unit_vectors(x)});
+  return reshape(transpose(reshape(columns, {inputs, outputs})), shape);
 }
 
 Value hessian(const Traced& y, const Value& x) {

@@ -17,8 +17,8 @@ std::vector<Value> hvp(const Traced& y, const std::vector<Value>& xs,
 /// The same for one x.
 Value hvp(const Traced& y, const Value& x, const Value& vector);
 
-/// dy/dx, with the axes of `y` and then those of `x`. It adds one sweep to the graph for each
-/// element of the smaller of the two, which must have a fixed size of at most 4096.
+/// dy/dx, with the axes of `y` and then those of `x`. It is a `vmap` of one sweep over the elements
+/// of the smaller of the two, which may have at most 16,384.
 Value jacobian(const Traced& y, const Value& x);
 /// The second derivatives of the scalar `y`, with the axes of `x` twice. It has the limit of
 /// `jacobian`.

@@ -28,7 +28,7 @@ bool stays_zero(const Value& node, const std::unordered_set<NodeId>& zeros) {
   std::vector<Tensor> arguments;
   for (const Value& input : node.inputs()) {
     const bool is_known = is_zero(input.id()) || input.node().kind == Node::Kind::constant;
-    if (!is_known || input.shape().has_batch() || node.shape().has_batch()) return false;
+    if (!is_known || input.shape().has_symbols() || node.shape().has_symbols()) return false;
     arguments.push_back(is_zero(input.id()) ? Tensor::zeros(input.shape(), input.dtype())
                                             : input.node().data);
   }

@@ -1,5 +1,7 @@
 #include <weft/graph/computation.hpp>
+#include <weft/graph/feeds.hpp>
 #include <weft/graph/preconditions.hpp>
+#include <weft/graph/symbols.hpp>
 #include <weft/graph/transform.hpp>
 
 #include <algorithm>
@@ -35,9 +37,19 @@ void check_updates(const Graph& graph, const Updates& updates) {
   }
 }
 
+void require_known_sizes(const Value& value, const std::vector<Index>& given) {
+  for (const Index size : value.shape()) {
+    if (!is_symbolic(size) || std::ranges::count(given, size) > 0) continue;
+    for (const Index symbol : symbols_in(size)) {
+      if (std::ranges::count(given, symbol) > 0) continue;
+      fail_at(value, "compile: {} needs {}, but no input has a {} axis", value,
+              symbol == batch ? "a number of rows" : "a size from the feeds", Size(symbol));
+    }
+  }
+}
+
 void check_inputs(const Computation& computation) {
   std::set<NodeId> listed;
-  bool has_rows = false;
   for (const Value& input : computation.inputs) {
     computation.graph.require_own(input, "compile");
     if (input.node().kind != Node::Kind::input) {
@@ -46,15 +58,14 @@ void check_inputs(const Computation& computation) {
     }
     if (!listed.insert(input.id()).second)
       fail_at(input, "compile: input {} is listed twice", input);
-    has_rows = has_rows || input.shape().batch_first();
   }
+  const std::vector<Index> given = symbols_given_by(computation.inputs);
+  for (const Value& input : computation.inputs) require_known_sizes(input, given);
   for (const Value& value : ancestors(computation.graph, computation.results())) {
     if (value.node().kind == Node::Kind::input && !listed.contains(value.id())) {
       fail_at(value, "compile: input {} is needed but not fed; add it to the inputs", value);
     }
-    if (!has_rows && value.shape().has_batch()) {
-      fail_at(value, "compile: {} needs a number of rows, but no input has a batch axis", value);
-    }
+    require_known_sizes(value, given);
   }
 }
 
@@ -100,39 +111,6 @@ Computation with_standing_updates(Computation computation, Updates waiting) {
     waiting.erase(due, waiting.end());
   }
   return computation;
-}
-
-Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& feeds) {
-  if (feeds.size() < inputs.size()) {
-    fail_at(inputs[feeds.size()],
-            "input {} was not fed: the program takes {} tensors, but was given {}",
-            inputs[feeds.size()], inputs.size(), feeds.size());
-  }
-  if (feeds.size() > inputs.size()) {
-    fail("the program takes {} tensors, but was given {}", inputs.size(), feeds.size());
-  }
-  const Value* counted = nullptr;
-  Index rows = 0;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Value& input = inputs[i];
-    const Tensor& feed = feeds[i];
-    if (feed.dtype() != input.dtype()) {
-      fail_at(input, "input {} takes {}, but was fed {}; cast the tensor", input.label(),
-              input.dtype(), feed.dtype());
-    }
-    const Index fed_rows = feed.shape().rank() > 0 ? feed.shape()[0] : 0;
-    if (feed.shape() != input.shape().with_batch(fed_rows)) {
-      fail_at(input, "input {} was fed a tensor of shape {}", input, feed.shape());
-    }
-    if (!input.shape().batch_first()) continue;
-    if (counted != nullptr && fed_rows != rows) {
-      fail_at(input, "input {} was fed {} rows, but {} was fed {}", input.label(), fed_rows,
-              counted->label(), rows);
-    }
-    counted = &input;
-    rows = fed_rows;
-  }
-  return rows;
 }
 
 }  // namespace weft

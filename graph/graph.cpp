@@ -1,5 +1,6 @@
 #include <weft/graph/graph_state.hpp>
 #include <weft/graph/op.hpp>
+#include <weft/graph/symbols.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +18,11 @@ auto on_behalf_of(std::string_view subject, const Action& action) {
   }
 }
 
-void require_valid_size(const Shape& shape) { static_cast<void>(shape.with_batch(1).size()); }
+void require_valid_size(const Shape& shape) {
+  Shape least;
+  for (const Index size : shape) least.push_back(symbols_in(size).empty() ? size : 1);
+  static_cast<void>(least.size());
+}
 
 void require_variable(const Value& value, std::string_view user) {
   if (!value.node().is_variable()) {
@@ -37,15 +42,18 @@ DType Graph::dtype() const { return state_->dtype; }
 
 Random Graph::random(std::string_view purpose) const { return Random(state_->seed).split(purpose); }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): symbols come with a graph.
+Size Graph::symbol(const std::string& name, std::source_location place) const {
+  const CallSite site(place);
+  return symbol_named(name);
+}
+
 Value Graph::input(std::string name, const Shape& shape, std::source_location place) {
   return input(std::move(name), shape, dtype(), place);
 }
 
 Value Graph::input(std::string name, const Shape& shape, DType dtype, std::source_location place) {
   const CallSite site(place);
-  if (shape.axes(1).has_batch()) {
-    fail("input {}: only the first axis of {} may be batch", name, shape);
-  }
   on_behalf_of("input " + name, [&] { require_valid_size(shape); });
   return append({.kind = Node::Kind::input, .type = {shape, dtype}, .name = std::move(name)});
 }
@@ -210,6 +218,7 @@ Value Graph::append(Node node, const std::vector<Value>& inputs) {
   const NodeId id = size();
   node.inputs.resize(inputs.size());
   std::ranges::transform(inputs, node.inputs.begin(), &Value::id);
+  node.is_out_of_scope = false;
   if (node.origin < 0) node.origin = id;
   if (node.place.line() == 0) node.place = CallSite::current();
   if (node.is_variable()) state_->variables.emplace(node.name, id);
@@ -229,6 +238,10 @@ void Graph::require_own(const Value& value, std::string_view user) const {
   if (value.empty()) fail("{}: a Value is empty; assign it a node of the graph first", user);
   if (value.state_ != state_) {
     fail("{}: {} belongs to another graph; build everything in one Graph", user, value);
+  }
+  if (state_->nodes[value.id()].is_out_of_scope) {
+    fail("{}: {} exists only inside the function of a scan or vmap; have that function return it",
+         user, value);
   }
 }
 

@@ -29,7 +29,11 @@ class Graph {
   /// The graph's random stream for one purpose.
   [[nodiscard]] Random random(std::string_view purpose) const;
 
-  /// A placeholder that each run is fed. Only its first axis may be `batch`.
+  /// A size like `batch`, which each run takes from the axes of its feeds. Equal names give the
+  /// same size.
+  [[nodiscard]] Size symbol(const std::string& name, std::source_location place = WEFT_HERE) const;
+
+  /// A placeholder that each run is fed.
   Value input(std::string name, const Shape& shape, std::source_location place = WEFT_HERE);
   /// The same with an element type other than the graph's.
   Value input(std::string name, const Shape& shape, DType dtype,

@@ -20,6 +20,8 @@ struct GraphState {
   /// What `unused_name` has given out.
   std::set<std::string, std::less<>> automatic_names;
   std::vector<std::pair<NodeId, NodeId>> standing_updates;
+  /// For each stand-in of a Trace, the node that it starts from or is a part of.
+  std::map<NodeId, NodeId> stand_ins;
   /// The first random op.
   std::optional<NodeId> first_draw;
   /// The checksums of the files that this graph has saved. In those it is certain which layer is

@@ -37,6 +37,8 @@ struct Node {
   std::source_location place{};
   /// For a TupleOp, the types of the outputs after the first.
   std::vector<Type> further_types{};
+  /// Whether it was made inside the function of a `scan` or `vmap` that has since returned.
+  bool is_out_of_scope = false;
 
   [[nodiscard]] bool is_variable() const { return kind == Kind::parameter || kind == Kind::state; }
 };
@@ -72,8 +74,8 @@ template <class... Args>
 /// left out, as they differ between graphs that compute the same.
 std::string settings_of(const Node& node);
 
-/// The signature of a whole node when `batch` stands for `rows`.
-Signature signature_of(const Value& value, Index rows);
+/// The signature of a whole node at these sizes.
+Signature signature_of(const Value& value, const Sizes& sizes);
 
 /// The kernel of an op whose output has the bytes of its first input.
 Kernel copy_kernel(const Signature& signature);

@@ -1,5 +1,6 @@
 #include <weft/graph/node.hpp>
 #include <weft/graph/op.hpp>
+#include <weft/graph/symbols.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -12,24 +13,28 @@ constexpr Index some_rows = 4096;
 
 bool has_rows(const Value& value) { return value.shape().has_batch(); }
 
+bool has_rows_first(const Value& value) {
+  return value.rank() > 0 && counts_rows(value.shape()[0]);
+}
+
 bool cuts(const Split& split, std::size_t input) {
   return std::ranges::count(split.cut, input) > 0;
 }
 
 /// Whether the node has a split of this kind, which cuts each input that has rows along them.
 bool splits_along_batch(const Value& node, Split::Kind kind) {
-  const Split split = node.node().op->split(signature_of(node, some_rows));
+  const Split split = node.node().op->split(signature_of(node, Sizes::typical(some_rows)));
   const Inputs inputs = node.inputs();
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (has_rows(inputs[i]) && !(inputs[i].shape().batch_first() && cuts(split, i))) return false;
+    if (has_rows(inputs[i]) && !(has_rows_first(inputs[i]) && cuts(split, i))) return false;
   }
   return split.kind == kind && std::ranges::any_of(inputs, has_rows);
 }
 
 /// How many times the elements run through all rows.
-Index sweeps_of_rows(const Shape& shape) {
-  const auto axis = std::find(shape.begin(), shape.end(), batch) - shape.begin();
-  return shape.axes(0, static_cast<int>(axis)).size();
+Size sweeps_of_rows(const Shape& shape) {
+  const auto axis = std::ranges::find_if(shape, counts_rows) - shape.begin();
+  return shape.axes(0, static_cast<int>(axis)).elements();
 }
 
 /// Whether traits or split promise that each row of a node comes from the same row of its inputs.
@@ -37,7 +42,7 @@ bool goes_row_by_row(const Value& node) {
   const Traits traits = node.node().op->traits();
   if (traits.view) return sweeps_of_rows(node.shape()) == sweeps_of_rows(node.input(0).shape());
   return traits.elementwise ||
-         (node.shape().batch_first() && splits_along_batch(node, Split::Kind::rows));
+         (has_rows_first(node) && splits_along_batch(node, Split::Kind::rows));
 }
 
 }  // namespace
@@ -59,7 +64,7 @@ Split Op::split(const Signature& signature) const {
 }
 
 int Op::independent_axes(const Value& node, std::size_t input) const {
-  const Split tiles = split(signature_of(node, some_rows));
+  const Split tiles = split(signature_of(node, Sizes::typical(some_rows)));
   return tiles.kind == Split::Kind::rows && cuts(tiles, input) ? 1 : 0;
 }
 
@@ -103,7 +108,12 @@ std::string settings_of(const Node& node) {
   for (const Attribute& setting : node.op->attributes().value_or(Attributes())) {
     std::visit(
         [&]<class T>(const T& value) {
-          if constexpr (std::is_arithmetic_v<T>) text += fmt::format(" {}", +value);
+          if constexpr (std::same_as<T, Index>) {
+            // Files hold hashes of this text, in which `batch` is the least Index.
+            text += fmt::format(" {}", value == batch ? std::numeric_limits<Index>::min() : value);
+          } else if constexpr (std::is_arithmetic_v<T>) {
+            text += fmt::format(" {}", +value);
+          }
           if constexpr (std::same_as<T, std::vector<Index>>) {
             for (const Index item : value) text += fmt::format(" {}", item);
           }
@@ -113,13 +123,13 @@ std::string settings_of(const Node& node) {
   return text;
 }
 
-Signature signature_of(const Value& value, Index rows) {
-  Signature signature{{}, value.type().with_batch(rows), rows};
+Signature signature_of(const Value& value, const Sizes& sizes) {
+  Signature signature{{}, sizes.of(value.type()), sizes.rows()};
   signature.inputs.reserve(value.node().inputs.size());
   for (std::size_t i = 0; i < value.node().inputs.size(); ++i)
-    signature.inputs.push_back(value.input(i).type().with_batch(rows));
+    signature.inputs.push_back(sizes.of(value.input(i).type()));
   for (const Type& further : value.node().further_types)
-    signature.further_outputs.push_back(further.with_batch(rows));
+    signature.further_outputs.push_back(sizes.of(further));
   return signature;
 }
 

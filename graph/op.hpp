@@ -2,6 +2,7 @@
 
 #include <weft/graph/graph.hpp>
 #include <weft/graph/kernel.hpp>
+#include <weft/graph/sizes.hpp>
 
 #include <optional>
 #include <string>
@@ -22,6 +23,8 @@ struct AttributeValue
   template <class T>
     requires(!std::constructible_from<variant, T> && (std::integral<T> || std::is_enum_v<T>))
   AttributeValue(T whole) : variant(static_cast<Index>(whole)) {}
+  /// It is held as an Index.
+  AttributeValue(Size size) : variant(Index{size}) {}
   /// It is held as a double.
   AttributeValue(std::same_as<long double> auto number) : variant(static_cast<double>(number)) {}
   /// It is held as a string.
@@ -53,8 +56,8 @@ struct Traits {
   bool never_throws = false;
   /// The kernel still works when the output is its first input.
   bool may_overwrite_first = false;
-  /// It draws random numbers, and has `redraw`. Its first input is its draw count. A second one is
-  /// not read: it ties the draw to a node, so that only a copy over another node draws anew.
+  /// It draws random numbers, and has `redraw`. Its first input is its draw count. Any others are
+  /// not read: they tie the draw to nodes, so that only a copy over other nodes draws anew.
   bool random = false;
 };
 
@@ -135,6 +138,18 @@ struct OnRanks {
   std::function<Value(Combine, const Value&)> combine;
 };
 
+/// A node of a function that `vmap` applies to each row.
+struct Mapping {
+  const Value& node;  ///< As it is for one row.
+  /// Its inputs. Those that differ from row to row have gained a first axis of rows.
+  const Inputs& inputs;
+  /// For each input, whether it has.
+  const std::vector<bool>& is_mapped;
+  Index rows;  ///< The size of that axis.
+  /// An input with that axis, along which it is repeated if need be.
+  std::function<Value(std::size_t input)> for_each_row;
+};
+
 /// An operation with one output. The compiler knows no op by name; it reads only these functions,
 /// of which the first three are required. An op is immutable once applied.
 class Op {
@@ -177,6 +192,10 @@ class Op {
   /// sum over rows, and refuses any other op that has to do with rows.
   [[nodiscard]] virtual Value over_ranks(const OnRanks& at) const;
 
+  /// The results for all rows of a `vmap` at once, along a new first axis. With an empty Value, and
+  /// for a TupleOp, `vmap` loops over the rows.
+  [[nodiscard]] virtual Value vmap(const Mapping& /*at*/) const { return {}; }
+
   /// For a random op: a node like `node` on these inputs, with a stream of its own.
   [[nodiscard]] virtual Value redraw(const Value& /*node*/, const Inputs& /*inputs*/) const {
     return {};
@@ -186,6 +205,12 @@ class Op {
     return std::nullopt;
   }
 
+  /// \private The op with numbers in place of its symbolic attributes, or null if its signature
+  /// tells a kernel all that it needs. Throws if the sizes do not suit it.
+  [[nodiscard]] virtual std::shared_ptr<const Op> with_sizes(const Sizes& /*sizes*/,
+                                                             const Inputs& /*inputs*/) const {
+    return nullptr;
+  }
   /// \private A faster form for exact sizes that takes its sums in another order, or an empty
   /// Value. That changes bits, so the interpreter asks it too.
   [[nodiscard]] virtual Value regroup(const Inputs& /*inputs*/, const Type& /*type*/) const {

@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// How a program runs on one number of rows. Print it, or draw it with `to_dot`.
+/// How a program runs at one set of sizes. Print it, or draw it with `to_dot`.
 class Plan {
  protected:
   Plan() = default;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a computation must meet before it is compiled, and its feeds before it runs.
+// What a computation must meet before it is compiled.
 
 #include <weft/graph/computation.hpp>
 
@@ -15,8 +15,5 @@ void check(const Computation& computation);
 
 /// If it has updates, adds those of `waiting` whose variables it reads but does not update.
 Computation with_standing_updates(Computation computation, Updates waiting);
-
-/// Checks tensors against the inputs that they feed, and returns their number of rows.
-Index check_feeds(const std::vector<Value>& inputs, const std::vector<Tensor>& feeds);
 
 }  // namespace weft

@@ -1,5 +1,6 @@
+#include <weft/graph/compile/body_plan.hpp>
 #include <weft/graph/compile/describe.hpp>
-#include <weft/graph/preconditions.hpp>
+#include <weft/graph/feeds.hpp>
 #include <weft/graph/profile.hpp>
 #include <weft/graph/run/parallel.hpp>
 #include <weft/graph/run/workspace.hpp>
@@ -25,6 +26,50 @@ std::string one_line_for(const compiler::BoundKernel& kernel) {
   return text;
 }
 
+/// The seconds of all steps so far, for each node of a plan and of its loops.
+class Timers {
+ public:
+  /// `outer` is the time of the loop that the plan is the body of.
+  void attach(compiler::Plan& plan, NodeTime* outer = nullptr) {
+    for (compiler::BoundKernel& bound : plan.kernels) {
+      const auto [entry, is_new] =
+          times_.try_emplace({&plan, bound.nodes.back().id(), bound.purpose});
+      NodeTime& time = entry->second;
+      if (is_new) time.node = (outer != nullptr ? "in a loop: " : "") + one_line_for(bound);
+      if (bound.body && is_new) enter(*bound.body, time);
+      bound.kernel = [&time, outer, kernel = std::move(bound.kernel)](Operands at) {
+        const auto start = std::chrono::steady_clock::now();
+        kernel(at);
+        const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+        time.seconds += spent.count();
+        if (outer != nullptr) outer->seconds -= spent.count();
+      };
+    }
+  }
+
+  void reset() {
+    for (auto& [key, time] : times_) time.seconds = 0;
+  }
+
+  [[nodiscard]] std::vector<NodeTime> means(int steps) const {
+    std::vector<NodeTime> means;
+    for (const auto& [key, time] : times_) means.push_back({time.node, time.seconds / steps});
+    return means;
+  }
+
+ private:
+  /// A body that takes little longer than a look at the clock is timed as a whole.
+  void enter(compiler::BodyPlan& body, NodeTime& loop) {
+    constexpr double least_cost_of_a_call = 200;
+    if (body.cost >= least_cost_of_a_call * static_cast<double>(body.plan.kernels.size()))
+      return attach(body.plan, &loop);
+    for (const compiler::BoundKernel& bound : body.plan.kernels)
+      loop.node += "; " + one_line_for(bound);
+  }
+
+  std::map<std::tuple<const compiler::Plan*, NodeId, compiler::Purpose>, NodeTime> times_;
+};
+
 }  // namespace
 
 Profile profile(const Program& program, const std::vector<Tensor>& feeds, int steps) {
@@ -32,17 +77,8 @@ Profile profile(const Program& program, const std::vector<Tensor>& feeds, int st
   const Computation copy = rewrite(program.executable(), with_own_storage);
   const auto plan = std::make_shared<compiler::Plan>(
       compiler::make_plan(copy, check_feeds(copy.inputs, feeds), program.options()));
-  std::map<std::pair<NodeId, compiler::Purpose>, NodeTime> times;
-  for (compiler::BoundKernel& bound : plan->kernels) {
-    NodeTime& time = times[{bound.nodes.back().id(), bound.purpose}];
-    time.node = one_line_for(bound);
-    bound.kernel = [&time, steps, kernel = std::move(bound.kernel)](Operands at) {
-      const auto start = std::chrono::steady_clock::now();
-      kernel(at);
-      time.seconds +=
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / steps;
-    };
-  }
+  Timers timers;
+  timers.attach(*plan);
 
   std::vector<Tensor> outputs;
   for (const Type& type : plan->outputs) outputs.push_back(Tensor::uninitialized(type));
@@ -50,12 +86,11 @@ Profile profile(const Program& program, const std::vector<Tensor>& feeds, int st
   workspace.attach(feeds, outputs);
   with_threads(1, [&] {
     workspace.run(0);  // Warms the caches.
-    for (auto& [id, time] : times) time.seconds = 0;
+    timers.reset();
     for (int step = 0; step < steps; ++step) workspace.run(0);
   });
 
-  Profile result;
-  for (auto& [id, time] : times) result.nodes.push_back(std::move(time));
+  Profile result{timers.means(steps)};
   std::stable_sort(result.nodes.begin(), result.nodes.end(),
                    [](const NodeTime& a, const NodeTime& b) { return a.seconds > b.seconds; });
   return result;

@@ -1,4 +1,5 @@
 #include <weft/graph/compile/passes.hpp>
+#include <weft/graph/feeds.hpp>
 #include <weft/graph/preconditions.hpp>
 #include <weft/graph/program.hpp>
 #include <weft/graph/run/calls.hpp>
@@ -24,6 +25,7 @@ Computation checked_copy(const Computation& given, const CompileOptions& options
 
 Computation executable_form(const Computation& computation, const CompileOptions& options) {
   Computation executable = options.repeatable ? computation : compiler::count_calls(computation);
+  executable = compiler::expand_loops(executable, options.training);
   return computation.graph.ranks() ? compiler::distribute(executable) : executable;
 }
 
@@ -58,8 +60,8 @@ std::vector<Tensor> Program::operator()(const std::vector<Tensor>& feeds) const 
 }
 
 Runner Program::bind(std::vector<Tensor> feeds) const {
-  const Index rows = check_feeds(computation_.inputs, feeds);
-  return {plans_->borrow(rows), calls_, std::move(feeds)};
+  const Sizes sizes = check_feeds(computation_.inputs, feeds);
+  return {plans_->borrow(sizes), calls_, std::move(feeds)};
 }
 
 const Computation& Program::computation() const { return computation_; }
@@ -70,7 +72,7 @@ const CompileOptions& Program::options() const { return plans_->options; }
 
 std::shared_ptr<const Ranks> Program::ranks() const { return computation_.graph.ranks(); }
 
-std::shared_ptr<const Plan> Program::plan(Index rows) const { return plans_->plan(rows); }
+std::shared_ptr<const Plan> Program::plan(const Sizes& sizes) const { return plans_->plan(sizes); }
 
 Program compile(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
                 const Updates& updates, const CompileOptions& options) {

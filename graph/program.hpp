@@ -2,6 +2,7 @@
 
 #include <weft/graph/computation.hpp>
 #include <weft/graph/plan.hpp>
+#include <weft/graph/sizes.hpp>
 
 #include <memory>
 #include <optional>
@@ -64,7 +65,7 @@ class Runner {
   std::vector<Tensor> outputs_;
 };
 
-/// A compiled computation. It is planned once for each number of rows that it meets. Many threads
+/// A compiled computation. It is planned once for each set of sizes that it meets. Many threads
 /// may call it at once, as long as nothing is changing the variables that it reads.
 ///
 /// Its random ops give new numbers at each call. A program with updates counts those draws in
@@ -87,8 +88,8 @@ class Program {
   [[nodiscard]] const CompileOptions& options() const;
   /// Null unless its graph was distributed.
   [[nodiscard]] std::shared_ptr<const Ranks> ranks() const;
-  /// How it runs on this number of rows. The plan is made if need be.
-  [[nodiscard]] std::shared_ptr<const Plan> plan(Index rows) const;
+  /// How it runs on this number of rows, or at these sizes. The plan is made if need be.
+  [[nodiscard]] std::shared_ptr<const Plan> plan(const Sizes& sizes) const;
 
   /// \private The computation as it is planned: with calls counted, and results over rows combined
   /// over ranks.

@@ -1,5 +1,6 @@
 #include <weft/graph/error.hpp>
 #include <weft/graph/shape.hpp>
+#include <weft/graph/symbols.hpp>
 
 #include <algorithm>
 
@@ -22,19 +23,29 @@ int Shape::resolve(Axis axis) const {
   return axis.number < 0 ? axis.number + rank_ : axis.number;
 }
 
-bool Shape::has_batch() const { return std::find(begin(), end(), batch) != end(); }
+bool Shape::has_symbols() const { return std::any_of(begin(), end(), is_symbolic); }
+
+bool Shape::has_batch() const { return std::any_of(begin(), end(), counts_rows); }
 
 Index Shape::size() const {
   Index bound = 1;  // Skips zeros, so that no product of some of the axes overflows either.
   bool empty = false;
   for (const Index size : *this) {
-    if (size == batch) fail("shape {} has no fixed size until rows are fed", *this);
+    if (is_symbolic(size) && !symbols_in(size).empty())
+      fail("shape {} has no fixed size until a program is fed", *this);
     if (size < 0) fail("shape {} has a negative size", *this);
     if (size > max_elements / bound) fail("shape {} overflows the limit of 2^44 elements", *this);
     bound *= std::max<Index>(size, 1);
     empty = empty || size == 0;
   }
   return empty ? 0 : bound;
+}
+
+Size Shape::elements() const {
+  if (!has_symbols()) return Size(size());
+  Size product(1);
+  for (const Index size : *this) product = product * size;
+  return product;
 }
 
 Shape Shape::axes(int first, int last) const {
@@ -51,7 +62,7 @@ Shape Shape::with(Axis axis, Index size) const {
 
 Shape Shape::with_batch(Index rows) const {
   Shape fixed = *this;
-  std::replace(fixed.sizes_.begin(), fixed.sizes_.end(), batch, rows);
+  std::replace(fixed.sizes_.begin(), fixed.sizes_.end(), Index{batch}, rows);
   return fixed;
 }
 
@@ -69,10 +80,6 @@ bool broadcasts_to(const Shape& from, const Shape& to) {
   return from.rank() <= to.rank() &&
          std::equal(from.begin(), from.end(), to.end() - from.rank(),
                     [](Index size, Index wanted) { return size == wanted || size == 1; });
-}
-
-std::string detail::size_to_string(Index size) {
-  return size == batch ? "batch" : std::to_string(size);
 }
 
 std::string to_string(const Shape& shape) {

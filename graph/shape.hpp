@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/format.hpp>
+#include <weft/graph/size.hpp>
 
 #include <array>
 #include <concepts>
@@ -12,12 +12,6 @@
 
 namespace weft {
 
-/// The type of sizes and positions.
-using Index = std::int64_t;
-
-/// The one symbolic size: the number of rows that a program is fed.
-inline constexpr Index batch = std::numeric_limits<Index>::min();
-
 namespace detail {
 
 /// Lets braces hold any mix of integer types without narrowing.
@@ -27,12 +21,10 @@ struct Dimension {
       : size(std::cmp_greater(+count, std::numeric_limits<Index>::max())
                  ? std::numeric_limits<Index>::max()
                  : static_cast<Index>(count)) {}
+  constexpr Dimension(Size symbolic) : size(symbolic) {}
 
   Index size;
 };
-
-/// The number, or "batch".
-std::string size_to_string(Index size);
 
 }  // namespace detail
 
@@ -46,7 +38,7 @@ struct Axis {
   int number;  ///< As it was given.
 };
 
-/// The sizes of a tensor's axes. Any of them may be `batch`.
+/// The sizes of a tensor's axes. Any of them may be symbolic; see Size.
 class Shape {
  public:
   static constexpr int max_rank = 8;  ///< The most axes that a shape can have.
@@ -67,13 +59,17 @@ class Shape {
 
   /// The axis counted from the front. Throws if there is no such axis.
   [[nodiscard]] int resolve(Axis axis) const;
-  /// Whether any size is `batch`.
+  /// Whether any size is symbolic.
+  [[nodiscard]] bool has_symbols() const;
+  /// Whether any size is `batch`, or a formula of it.
   [[nodiscard]] bool has_batch() const;
   /// Whether the first size is `batch`.
   [[nodiscard]] bool batch_first() const { return rank_ > 0 && sizes_[0] == batch; }
 
-  /// The number of elements. Throws if a size is `batch` or negative, or the product overflows.
+  /// The number of elements. Throws if a size is symbolic or negative, or the product overflows.
   [[nodiscard]] Index size() const;
+  /// The number of elements, which may be symbolic.
+  [[nodiscard]] Size elements() const;
 
   /// The axes from `first` up to but not including `last`.
   [[nodiscard]] Shape axes(int first, int last) const;

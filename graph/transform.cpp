@@ -38,6 +38,28 @@ Value copy_node(const Value& old, const Inputs& inputs, Graph& target) {
   return target.append(old.node(), inputs);
 }
 
+Node with_exact_sizes(const Value& old, const Inputs& inputs, const Sizes& sizes) {
+  Node node = old.node();
+  const auto fix = [&](Type& type) {
+    if (!type.shape.has_symbols()) return;
+    for (const Index size : type.shape) {
+      if (sizes.of(size) < 0) fail("its size {} is {} for {}", Size(size), sizes.of(size), sizes);
+    }
+    type = sizes.of(type);
+    static_cast<void>(type.shape.size());
+  };
+  try {
+    if (const Op* op = old.op()) {
+      if (auto exact = op->with_sizes(sizes, inputs)) node.op = std::move(exact);
+    }
+    fix(node.type);
+    std::ranges::for_each(node.further_types, fix);
+  } catch (const Error& error) {
+    fail_at(old, "{}: {}", old.label(), without_place(error.what()));
+  }
+  return node;
+}
+
 Computation rewrite(const Computation& computation, const RewriteRule& rule) {
   std::vector<Value> roots = computation.results();
   roots.insert(roots.end(), computation.inputs.begin(), computation.inputs.end());

@@ -19,6 +19,9 @@ using RewriteRule = std::function<Value(const Value& old, const Inputs& inputs, 
 /// The rule that changes nothing. The copy of a variable shares its storage.
 Value copy_node(const Value& old, const Inputs& inputs, Graph& target);
 
+/// The node `old` with numbers for its symbolic sizes. `inputs` have theirs already.
+Node with_exact_sizes(const Value& old, const Inputs& inputs, const Sizes& sizes);
+
 /// Rebuilds a computation in a new graph, node by node, leaving out the nodes that it does not
 /// need. The new graph has the same ranks.
 Computation rewrite(const Computation& computation, const RewriteRule& rule = copy_node);

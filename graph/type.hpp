@@ -51,10 +51,10 @@ inline std::string to_string(DType dtype) {
 
 /// What is known of a tensor before it is computed.
 struct Type {
-  Shape shape;               ///< A size may be `batch`.
+  Shape shape;               ///< A size may be symbolic.
   DType dtype = DType::f32;  ///< Of each element.
 
-  /// Of all elements. Throws if a size is `batch`.
+  /// Of all elements. Throws if a size is symbolic.
   [[nodiscard]] Index bytes() const { return shape.size() * element_bytes(dtype); }
   /// The bytes from one index of the first axis to the next.
   [[nodiscard]] Index row_bytes() const { return shape.axes(1).size() * element_bytes(dtype); }

@@ -1,5 +1,4 @@
-#include <weft/graph/compile/plan.hpp>
-#include <weft/graph/transform.hpp>
+#include <weft/graph/compile/body_plan.hpp>
 #include <weft/io/dot.hpp>
 
 #include <set>
@@ -24,41 +23,109 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-std::string node_line(const Value& value, std::string_view colour) {
-  const Node& node = value.node();
-  if (node.literal)
-    return fmt::format("  n{} [label=\"{}\", shape=plain, style=\"\"];\n", value.id(),
-                       value.label());
-  std::string title = node.op ? node.op->name() : value.label();
-  if (node.op && !node.name.empty()) title = node.name + " = " + title;
-  if (!node.op) colour = node.is_variable() ? "#d5efe3" : "#ffffff";
-  return fmt::format("  n{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", value.id(), escaped(title),
-                     value.shape(), colour);
-}
+/// Writes the nodes of one graph. Those of a loop's body are told apart by a prefix.
+struct Drawing {
+  std::string prefix = "n";
 
-std::string edge_lines(const Value& value) {
-  std::string text;
-  for (const NodeId input : value.node().inputs)
-    text += fmt::format("  n{} -> n{};\n", input, value.id());
-  return text;
-}
-
-/// The boxes of a plan's kernels. A node that several of them compute is drawn in the first.
-struct KernelBoxes {
-  std::set<NodeId> drawn;
-  std::vector<Value> computed;
-
-  std::string lines_for(const compiler::Call& call) {
-    if (call.target->purpose == compiler::Purpose::backup) return {};
-    const std::size_t number = computed.size();
-    std::string text;
-    for (const Value& node : call.target->nodes) {
-      if (drawn.insert(node.id()).second)
-        text += node_line(computed.emplace_back(node), forward_colour);
-    }
-    if (call.target->purpose != compiler::Purpose::region) return text;
-    return fmt::format("subgraph cluster_region{} {{ label=region;\n{}}}\n", number, text);
+  [[nodiscard]] Drawing inside(const Value& loop) const {
+    return {fmt::format("{}{}_", prefix, loop.id())};
   }
+
+  [[nodiscard]] std::string node_line(const Value& value, std::string_view colour) const {
+    const Node& node = value.node();
+    if (node.literal)
+      return fmt::format("  {}{} [label=\"{}\", shape=plain, style=\"\"];\n", prefix, value.id(),
+                         value.label());
+    std::string title = node.op ? node.op->name() : value.label();
+    if (node.op && !node.name.empty()) title = node.name + " = " + title;
+    if (!node.op) colour = node.is_variable() ? "#d5efe3" : "#ffffff";
+    return fmt::format("  {}{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", prefix, value.id(),
+                       escaped(title), value.shape(), colour);
+  }
+
+  [[nodiscard]] std::string edge_lines(const Value& value) const {
+    std::string text;
+    for (const NodeId input : value.node().inputs)
+      text += fmt::format("  {0}{1} -> {0}{2};\n", prefix, input, value.id());
+    return text;
+  }
+
+  /// The box of a loop's body, tied to the loop by a dashed line from one of its nodes.
+  [[nodiscard]] std::string body_box(const Value& loop, const std::string& lines,
+                                     NodeId from) const {
+    return fmt::format(
+        "subgraph cluster_{0}body {{ label=\"each of {1} steps\";\n{2}}}\n  {0}{3} -> {4}{5} "
+        "[style=dashed];\n",
+        inside(loop).prefix, Size(loop.op_as<LoopOp>()->course.steps), lines, from, prefix,
+        loop.id());
+  }
+
+  /// With the bodies of loops. `is_forward` is by node id.
+  [[nodiscard]] std::string graph_lines(const Inputs& roots,
+                                        const std::vector<bool>& is_forward) const {
+    std::string text;
+    for (const Value& value : ancestors(roots[0].graph(), roots)) {
+      text += node_line(value, is_forward[value.id()] ? forward_colour : backward_colour) +
+              edge_lines(value);
+      const auto* loop = value.op_as<LoopOp>();
+      if (loop == nullptr) continue;
+      const Computation& body = loop->body;
+      const std::vector<bool> alike(body.graph.size(), is_forward[value.id()]);
+      text += body_box(value, inside(value).graph_lines(body.outputs, alike), body.outputs[0].id());
+    }
+    return text;
+  }
+};
+
+/// The boxes of a plan's stages and kernels. A node that several compute is drawn in the first.
+class PlanDrawing {
+ public:
+  explicit PlanDrawing(Drawing drawing) : drawing_(std::move(drawing)) {}
+
+  std::string lines_for(const compiler::Plan& plan) {
+    std::string text;
+    for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
+      text += fmt::format("subgraph cluster_stage{0}{1} {{ label=\"stage {0}, {2}\";\n", stage + 1,
+                          drawing_.prefix, plan.stages[stage].shared ? "in parallel" : "inline");
+      for (const compiler::Task& task : plan.stages[stage].tasks) {
+        if (task.index > 0) continue;
+        const compiler::Group& group = plan.groups[task.group];
+        text += fmt::format("subgraph cluster_group{}{} {{ label=\"tiles: {}\"; style=dashed;\n",
+                            task.group, drawing_.prefix, group.tiling.tiles);
+        for (const compiler::Call& call : group.last_tile.calls) text += lines_for(*call.target);
+        text += "}\n";
+      }
+      text += "}\n";
+    }
+    if (computed_.empty()) return text;
+    for (const Value& value : ancestors(computed_[0].graph(), computed_))
+      text += (drawn_.contains(value.id()) ? "" : drawing_.node_line(value, "#ffffff")) +
+              drawing_.edge_lines(value);
+    return text;
+  }
+
+ private:
+  std::string lines_for(const compiler::BoundKernel& kernel) {
+    if (kernel.purpose == compiler::Purpose::backup) return {};
+    const std::size_t number = computed_.size();
+    std::string text;
+    for (const Value& node : kernel.nodes) {
+      if (drawn_.insert(node.id()).second)
+        text += drawing_.node_line(computed_.emplace_back(node), forward_colour);
+    }
+    if (kernel.body && !kernel.body->plan.kernels.empty()) {
+      PlanDrawing inner(drawing_.inside(kernel.nodes[0]));
+      const std::string lines = inner.lines_for(kernel.body->plan);
+      text += drawing_.body_box(kernel.nodes[0], lines, inner.computed_.back().id());
+    }
+    if (kernel.purpose != compiler::Purpose::region) return text;
+    return fmt::format("subgraph cluster_region{}{} {{ label=region;\n{}}}\n", number,
+                       drawing_.prefix, text);
+  }
+
+  Drawing drawing_;
+  std::set<NodeId> drawn_;
+  std::vector<Value> computed_;
 };
 
 }  // namespace
@@ -69,38 +136,12 @@ std::string to_dot(const std::vector<Value>& values, const std::vector<Value>& g
   std::vector<Value> roots = values;
   roots.insert(roots.end(), gradients.begin(), gradients.end());
   for (const Value& root : roots) graph.require_own(root, "to_dot");
-  const std::vector<bool> forward = ancestor_mask(graph, values);
-  std::string text(opening);
-  for (const Value& value : ancestors(graph, roots)) {
-    text += node_line(value, forward[value.id()] ? forward_colour : backward_colour) +
-            edge_lines(value);
-  }
-  return text + "}\n";
+  return fmt::format("{}{}}}\n", opening,
+                     Drawing().graph_lines(roots, ancestor_mask(graph, values)));
 }
 
 std::string to_dot(const Plan& plan) {
-  const compiler::Plan& planned = compiler::inside(plan);
-  std::string text(opening);
-  KernelBoxes boxes;
-  for (std::size_t stage = 0; stage < planned.stages.size(); ++stage) {
-    text += fmt::format("subgraph cluster_stage{0} {{ label=\"stage {0}, {1}\";\n", stage + 1,
-                        planned.stages[stage].shared ? "in parallel" : "inline");
-    for (const compiler::Task& task : planned.stages[stage].tasks) {
-      if (task.index > 0) continue;
-      const compiler::Group& group = planned.groups[task.group];
-      text += fmt::format("subgraph cluster_group{} {{ label=\"tiles: {}\"; style=dashed;\n",
-                          task.group, group.tiling.tiles);
-      for (const compiler::Call& call : group.last_tile.calls) text += boxes.lines_for(call);
-      text += "}\n";
-    }
-    text += "}\n";
-  }
-  const auto& [drawn, computed] = boxes;
-  if (computed.empty()) return text + "}\n";
-  for (const Value& value : ancestors(computed[0].graph(), computed)) {
-    text += (drawn.contains(value.id()) ? "" : node_line(value, "#ffffff")) + edge_lines(value);
-  }
-  return text + "}\n";
+  return fmt::format("{}{}}}\n", opening, PlanDrawing({}).lines_for(compiler::inside(plan)));
 }
 
 }  // namespace weft

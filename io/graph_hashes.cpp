@@ -36,10 +36,17 @@ std::string role_of(const Node& node, bool with_type) {
   return text + settings_of(node) + node.op->name();
 }
 
+/// The node that a loop's state starts from, or that its item or a `vmap`'s row is a part of.
+std::optional<NodeId> source_of_stand_in(const Value& value) {
+  const auto& stand_ins = value.graph().internals().stand_ins;
+  const auto found = stand_ins.find(value.id());
+  return found != stand_ins.end() ? std::optional(found->second) : std::nullopt;
+}
+
 /// The input that a node equals in prediction, if there is one.
 std::optional<NodeId> passed_on(const Value& value) {
   const Node& node = value.node();
-  if (!node.op || node.inputs.empty()) return std::nullopt;
+  if (!node.op || node.inputs.empty()) return source_of_stand_in(value);
   if (is_op(value, kinds::identity)) return node.inputs[0];
   const bool is_choice =
       is_op(value, kinds::where) && value.input(0).node().kind == Node::Kind::training;
@@ -92,6 +99,10 @@ std::map<std::string, Hash> feeds_of_layers(const Graph& graph) {
   std::map<std::string, Hash> feeds;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id].node();
+    if (const std::optional<NodeId> source = source_of_stand_in(graph[id])) {
+      flows.push_back(flows[*source]);
+      continue;
+    }
     std::set<Hash> data;
     std::set<std::string> layers;
     if (node.kind == Node::Kind::input) data.insert(hash_with(1, node.name));

@@ -1,7 +1,9 @@
+#include <weft/graph/symbols.hpp>
 #include <weft/onnx/builder.hpp>
 
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
 #include <set>
 
 namespace weft::onnx_writer {
@@ -18,8 +20,8 @@ void describe(onnx::ValueInfoProto& info, const std::string& name, const Type& t
   tensor.set_elem_type(element_type(type.dtype));
   onnx::TensorShapeProto& shape = *tensor.mutable_shape();
   for (const Index size : type.shape) {
-    if (size == batch) {
-      shape.add_dim()->set_dim_param("batch");
+    if (is_symbolic(size)) {
+      shape.add_dim()->set_dim_param(to_string(Size(size)));
     } else {
       shape.add_dim()->set_dim_value(size);
     }
@@ -39,8 +41,8 @@ struct Builder::State {
   onnx::ModelProto model;
   Index count = 0;
   std::set<std::string> public_names;
-  /// A vector that holds the number of rows.
-  Name rows;
+  /// For each symbol, a vector that holds its value.
+  std::map<Index, Name> symbols;
 };
 
 Builder::Builder() : state_(std::make_shared<State>()) {}
@@ -48,8 +50,14 @@ Builder::Builder() : state_(std::make_shared<State>()) {}
 Name Builder::input(const std::string& name, const Type& type) {
   state_->claim(name);
   describe(*state_->graph().add_input(), name, type);
-  if (type.shape.batch_first() && state_->rows.empty())
-    state_->rows = node("Shape", {name}, {{"start", 0}, {"end", 1}});
+  for (Index axis = 0; axis < type.shape.rank(); ++axis) {
+    const std::optional<LinearSize> size = as_linear(type.shape[axis]);
+    if (!size || state_->symbols.contains(size->symbol)) continue;
+    Name value = node("Shape", {name}, {{"start", axis}, {"end", axis + 1}});
+    if (size->offset != 0) value = node("Sub", {value, integers({size->offset})});
+    if (size->multiple != 1) value = node("Div", {value, integers({size->multiple})});
+    state_->symbols.emplace(size->symbol, value);
+  }
   return name;
 }
 
@@ -101,10 +109,28 @@ Name Builder::integers(const Integers& values) {
   return added.name();
 }
 
-Name Builder::sizes(const Shape& shape) {
-  if (!shape.has_batch()) return integers({shape.begin(), shape.end()});
+Name Builder::size(Index size) {
+  if (const auto symbol = state_->symbols.find(size); symbol != state_->symbols.end())
+    return symbol->second;
+  const Polynomial formula = polynomial_of(size);
+  Name total = integers({formula.constant_term()});
+  for (const auto& [unknowns, coefficient] : formula.terms()) {
+    if (unknowns.empty()) continue;
+    Name term = integers({coefficient});
+    for (const Index unknown : unknowns) {
+      if (!state_->symbols.contains(unknown))
+        fail("to_onnx: the size {} cannot be exported", Size(unknown));
+      term = node("Mul", {term, state_->symbols.at(unknown)});
+    }
+    total = node("Add", {total, term});
+  }
+  return total;
+}
+
+Name Builder::sizes(const Integers& values) {
+  if (std::ranges::none_of(values, is_symbolic)) return integers(values);
   std::vector<Name> parts;
-  for (const Index size : shape) parts.push_back(size == batch ? state_->rows : integers({size}));
+  for (const Index value : values) parts.push_back(size(value));
   return node("Concat", parts, {{"axis", 0}});
 }
 

@@ -30,8 +30,11 @@ class Builder {
   Name number(double value, DType dtype) { return constant(Tensor::full({}, value, dtype)); }
   /// A vector of int64.
   Name integers(const Integers& values);
-  /// The same for a shape, with the number of rows that were fed in place of `batch`.
-  Name sizes(const Shape& shape);
+  /// The same for one size, which may be symbolic.
+  Name size(Index size);
+  /// And for several.
+  Name sizes(const Integers& values);
+  Name sizes(const Shape& shape) { return sizes(Integers(shape.begin(), shape.end())); }
   Name cast(const Name& value, DType dtype);
   Name reshape(const Name& value, const Shape& shape) {
     return node("Reshape", {value, sizes(shape)}, {{"allowzero", 1}});

@@ -97,7 +97,7 @@ std::string to_onnx(const std::vector<Value>& inputs, const std::vector<Value>& 
   for (const Value& node : ancestors(computation.graph, computation.outputs)) {
     const Inputs own = node.inputs();
     const bool varies =
-        node.shape().has_batch() || own.empty() || node.node().op->traits().random ||
+        node.shape().has_symbols() || own.empty() || node.node().op->traits().random ||
         std::ranges::any_of(own, [&](const Value& input) { return !names[input.id()].empty(); });
     if (!node.node().op || !varies) continue;
     std::vector<Name> operands(own.size());

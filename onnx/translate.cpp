@@ -52,6 +52,10 @@ class Translation {
   }
 
   Name counting(Index count) {
+    if (is_symbolic(count)) {
+      const Name end = to_.reshape(to_.cast(to_.size(count), DType::i32), {});
+      return op("Range", {to_.number(0, DType::i32), end, to_.number(1, DType::i32)});
+    }
     std::vector<std::int32_t> numbers(count);
     std::iota(numbers.begin(), numbers.end(), 0);
     return to_.constant(Tensor::from(numbers, {count}));
@@ -67,7 +71,7 @@ class Translation {
   /// [..., m] by [..., n] gives [m, n].
   Name contract(const Name& a, Index m, const Name& b, Index n) {
     const auto flat = [&](const Name& x, Index columns) {
-      return op("Reshape", {x, to_.integers({-1, columns})});
+      return op("Reshape", {x, to_.sizes(Integers{-1, columns})});
     };
     return einsum("km,kn->mn", flat(a, m), flat(b, n));
   }
@@ -131,7 +135,10 @@ class Translation {
                {-1})});
     if (is(kinds::cross_entropy_slope))
       return op("Sub", {op("Softmax", {in_[0]}), one_hot(in_[1], shape_of(0)[-1])});
-    if (is(kinds::row_count)) return to_.reshape(to_.cast(to_.sizes({batch}), node_.dtype()), {});
+    if (is(kinds::size_of)) {
+      const Name count = to_.size(attribute_of<Shape>(node_, "shape").elements());
+      return to_.reshape(to_.cast(count, node_.dtype()), {});
+    }
     return "";
   }
 
@@ -152,9 +159,9 @@ class Translation {
         window_positions(shape[axis]).reshaped({shape.axes(axis, axis + 2).size()});
     const Name spread = op("Transpose", {one_hot(to_.constant(positions), node_.shape()[axis])});
     return to_.reshape(
-        op("MatMul",
-           {spread, to_.reshape(in_[0], join(shape.axes(0, axis),
-                                             {positions.size(), shape.axes(axis + 2).size()}))}),
+        op("MatMul", {spread, to_.reshape(in_[0], join(shape.axes(0, axis),
+                                                       {positions.size(),
+                                                        shape.axes(axis + 2).elements()}))}),
         node_.shape());
   }
 
@@ -164,13 +171,13 @@ class Translation {
     if (is(kinds::transpose))
       return op("Transpose", in_, {{"perm", attribute_of<Integers>(node_, "order")}});
     if (is(kinds::slice))
-      return op("Slice", {in_[0], to_.integers({attribute("first")}),
-                          to_.integers({attribute("last")}), to_.integers({attribute("axis")})});
+      return op("Slice", {in_[0], to_.size(attribute("first")), to_.size(attribute("last")),
+                          to_.integers({attribute("axis")})});
     if (is(kinds::pad)) {
       Integers pads(2 * static_cast<std::size_t>(node_.rank()));
       pads[attribute("axis")] = attribute("before");
       pads[attribute("axis") + node_.rank()] = attribute("after");
-      return op("Pad", {in_[0], to_.integers(pads)});
+      return op("Pad", {in_[0], to_.sizes(pads)});
     }
     if (is(kinds::concatenate)) return op("Concat", in_, {{"axis", attribute("axis")}});
     if (is(kinds::unfold))
@@ -179,11 +186,12 @@ class Translation {
                 {{"axis", attribute("axis")}});
     if (is(kinds::fold)) return fold();
     if (is(kinds::gather)) return op("Gather", in_);
+    if (is(kinds::positions)) return counting(node_.shape()[0]);
     if (is(kinds::one_hot)) return one_hot(in_[0], node_.shape()[-1]);
     if (!is(kinds::scatter_add) && !is(kinds::sum_by_index)) return "";
     const Index rows = node_.shape()[0];
     const Name sums = to_.reshape(contract(one_hot(in_[in_.size() - 2], rows), rows, in_.back(),
-                                           node_.shape().axes(1).size()),
+                                           node_.shape().axes(1).elements()),
                                   node_.shape());
     return is(kinds::scatter_add) ? op("Add", {in_[0], sums}) : sums;
   }
@@ -195,8 +203,9 @@ class Translation {
     const bool plain = attribute("form") == 0;
     const Name weights =
         plain ? sum(a, {-1}, true)
-              : op("Unsqueeze", {sum(op("Reshape", {a, to_.integers({-1, node_.shape()[0]})}), {0}),
-                                 to_.integers({1})});
+              : op("Unsqueeze",
+                   {sum(op("Reshape", {a, to_.sizes(Integers{-1, node_.shape()[0]})}), {0}),
+                    to_.integers({1})});
     const Name pull =
         plain ? einsum("...k,kn->...n", a, b) : contract(a, node_.shape()[0], b, node_.shape()[1]);
     return to_.cast(op("Sub", {op("Mul", {weights, to_.cast(in_[2], DType::f64)}), pull}),

@@ -22,6 +22,11 @@ struct BroadcastTo final : ExpressedOp {
   }
   std::optional<Attributes> attributes() const override { return Attributes{{"shape", shape}}; }
   Value gradient(const Backward& at) const override { return at.adjoint; }
+  Value vmap(const Mapping& at) const override {
+    Value x = at.inputs[0];
+    while (x.rank() <= at.node.rank()) x = expand_dims(x, 1);
+    return broadcast_to(x, join({at.rows}, at.node.shape()));
+  }
   Traits traits() const override { return {.elementwise = true, .never_throws = true}; }
   Value simplify(const Site& site) const override {
     const Value source = before_broadcast(site.inputs[0]);

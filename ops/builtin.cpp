@@ -1,5 +1,6 @@
 #include <weft/graph/expression/portable.hpp>
 #include <weft/ops/builtin.hpp>
+#include <weft/ops/reshape.hpp>
 
 namespace weft {
 namespace {
@@ -13,6 +14,29 @@ expression::Compiled compile_alone(const Expressible& op, const Signature& signa
 }
 
 }  // namespace
+
+Value with_leading_rows(const Mapping& at) {
+  Inputs inputs;
+  for (std::size_t i = 0; i < at.inputs.size(); ++i) inputs.push_back(at.for_each_row(i));
+  return apply_op(at.node.node().op, inputs);
+}
+
+Value with_broadcast_rows(const Mapping& at) {
+  Inputs inputs = at.inputs;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    // Rows that meet other rows are refused as a slip, unless both have the same number of axes.
+    if (!at.is_mapped[i] && !inputs[i].shape().has_batch()) continue;
+    while (inputs[i].rank() <= at.node.rank())
+      inputs[i] = expand_dims(inputs[i], at.is_mapped[i] ? 1 : 0);
+  }
+  return apply_op(at.node.node().op, inputs);
+}
+
+Value AliasOp::vmap(const Mapping& at) const {
+  Inputs inputs = at.inputs;
+  inputs[0] = at.for_each_row(0);
+  return apply_op(at.node.node().op, inputs);
+}
 
 Kernel ExpressedOp::kernel(const Signature& signature) const {
   return compile_alone(*this, signature).kernel;

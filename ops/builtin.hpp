@@ -4,6 +4,7 @@
 
 #include <weft/graph/expression/expressible.hpp>
 #include <weft/graph/node.hpp>
+#include <weft/graph/symbols.hpp>
 #include <weft/ops/kinds.hpp>
 
 #include <utility>
@@ -37,6 +38,11 @@ class BuiltinOp : public OwnOp {
   const OpKind* kind_;
 };
 
+/// The `vmap` rule of an op that takes any leading axes as rows.
+Value with_leading_rows(const Mapping& at);
+/// The same for an elementwise op that broadcasts its inputs itself.
+Value with_broadcast_rows(const Mapping& at);
+
 /// An op that has no kernel but its expression.
 struct ExpressedOp : BuiltinOp, Expressible {
   using BuiltinOp::BuiltinOp;
@@ -54,6 +60,7 @@ struct AliasOp : BuiltinOp {
     return copy_kernel(signature);
   }
   [[nodiscard]] Value gradient(const Backward& at) const override { return at.adjoint; }
+  [[nodiscard]] Value vmap(const Mapping& at) const override;
   [[nodiscard]] Traits traits() const override { return {.view = true, .never_throws = true}; }
 };
 

@@ -25,6 +25,7 @@ struct FunctionCall final : ExpressedOp {
     return &of == &kinds::keep || &of == &kinds::finite_unless;
   }
   Value gradient(const Backward& at) const override { return of.slope(at); }
+  Value vmap(const Mapping& at) const override { return with_broadcast_rows(at); }
   Traits traits() const override { return {.elementwise = true, .never_throws = true}; }
   double cost(const Signature& signature) const override {
     return of.function.cost * static_cast<double>(signature.output.shape.size());

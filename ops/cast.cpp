@@ -34,6 +34,7 @@ struct Cast final : BuiltinOp, Expressible {
   std::optional<Attributes> attributes() const override {
     return Attributes{{"dtype", dtype}, {"checked", checked}};
   }
+  Value vmap(const Mapping& at) const override { return with_leading_rows(at); }
   Traits traits() const override { return {.elementwise = true, .never_throws = !checked}; }
 
   DType dtype;

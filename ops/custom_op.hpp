@@ -10,7 +10,7 @@ namespace weft {
 template <class T>
 struct View {
   std::span<T> elements;  ///< All of them.
-  const Shape& shape;     ///< With no `batch` in it.
+  const Shape& shape;     ///< With no symbols in it.
 
   /// The element at a position in row-major order, unchecked.
   T& operator[](Index position) const { return elements[static_cast<std::size_t>(position)]; }

@@ -34,6 +34,16 @@ struct UserElementwise final : Op {
     const Value slope = rule.slopes(inputs, at.output)[at.input];
     return slope.empty() ? slope : at.adjoint * slope;
   }
+  Value vmap(const Mapping& at) const override {
+    Inputs inputs = at.inputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i].shape().elements() == 1) continue;
+      while (at.is_mapped[i] && inputs[i].rank() <= at.node.rank())
+        inputs[i] = expand_dims(inputs[i], 1);
+      inputs[i] = broadcast_to(inputs[i], join({at.rows}, at.node.shape()));
+    }
+    return reshape(apply_op(at.node.node().op, inputs), join({at.rows}, at.node.shape()));
+  }
   Traits traits() const override {
     return {.elementwise = true, .never_throws = rule.never_throws};
   }
@@ -52,7 +62,7 @@ Value apply_elementwise(ElementwiseRule rule, Inputs inputs, std::source_locatio
     // The loop reads a single number where it lies.
     const Shape shape = broadcast_shape(inputs);
     for (Value& input : inputs) {
-      const bool is_number = !input.shape().has_batch() && input.shape().size() == 1;
+      const bool is_number = input.shape().elements() == 1;
       if (input.shape() != shape && !is_number) input = broadcast_to(input, shape);
     }
   } catch (const Error& error) {

@@ -4,6 +4,7 @@
 #include <weft/ops/index.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
+#include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
@@ -25,12 +26,11 @@ struct CheckIndices final : BuiltinOp {
   std::string name() const override { return user + ".indices"; }
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   Kernel kernel(const Signature& signature) const override {
-    return [this, limit = limit(signature.batch_rows),
-            size = signature.output.shape.size()](Operands at) {
+    return [this, size = signature.output.shape.size()](Operands at) {
       for (Index i = 0; i < size; ++i) {
         const std::int32_t index = at.input<std::int32_t>(0)[i];
-        if (index < 0 || index >= limit) {
-          fail("{}: index {} in {} is outside the range 0 to {}", user, index, label, limit - 1);
+        if (index < 0 || index >= count) {
+          fail("{}: index {} in {} is outside the range 0 to {}", user, index, label, count - 1);
         }
         at.output<std::int32_t>()[i] = index;
       }
@@ -39,9 +39,10 @@ struct CheckIndices final : BuiltinOp {
   std::optional<Attributes> attributes() const override {
     return Attributes{{"user", user}, {"label", label}, {"count", count}};
   }
+  Value vmap(const Mapping& at) const override { return with_leading_rows(at); }
   Traits traits() const override { return {.elementwise = true}; }
   Value over_ranks(const OnRanks& at) const override {
-    if (count == batch)
+    if (counts_rows(count))
       fail("{}: {} picks among the rows, so it cannot be distributed", user, label);
     return at.local;
   }
@@ -51,11 +52,14 @@ struct CheckIndices final : BuiltinOp {
     const Value& indices = site.inputs[0];
     const auto* earlier = indices.op_as<CheckIndices>();
     const std::optional<Index> bound =
-        earlier != nullptr ? earlier->limit(site.batch_rows) : positions_among(indices);
-    return bound && *bound <= limit(site.batch_rows) ? indices : Value();
+        earlier != nullptr ? earlier->count : positions_among(indices);
+    return bound && *bound <= count ? indices : Value();
   }
-
-  [[nodiscard]] Index limit(Index rows) const { return count == batch ? rows : count; }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    return is_symbolic(count) ? std::make_shared<CheckIndices>(user, label, sizes.of(count))
+                              : nullptr;
+  }
 
   std::string user;
   std::string label;
@@ -66,11 +70,36 @@ ScatterLayout scatter_layout(const Type& table, const Type& indices) {
   return {table.shape[0], table.shape.axes(1).size(), indices.shape.size()};
 }
 
+/// For a `vmap` whose rows each have a table of `count`: the indices into all those tables in a
+/// row.
+Value among_all_tables(const Mapping& at, std::size_t input, Index count) {
+  const Value indices = at.for_each_row(input);
+  Graph graph = indices.graph();
+  const Value starts = positions(graph, at.rows) * element_count(graph, {count}, DType::i32);
+  return indices + along_rows(starts, indices);
+}
+
+/// The first two axes as one.
+Value in_one_table(const Value& tables) {
+  return reshape(tables, join({tables.shape().axes(0, 2).elements()}, tables.shape().axes(2)));
+}
+
+/// A rank cannot number the rows, and an i32 cannot number too many.
+bool can_join_tables(const Mapping& at, Index count) {
+  const Index all = Size(at.rows) * count;
+  return is_symbolic(all) ? !at.node.graph().ranks()
+                          : all <= std::numeric_limits<std::int32_t>::max();
+}
+
 /// `scatter_add` onto zeros: the sums of the rows that share an index.
 struct SumByIndex final : BuiltinOp {
   explicit SumByIndex(Index groups) : BuiltinOp(kinds::sum_by_index), count(groups) {}
 
   std::optional<Attributes> attributes() const override { return Attributes{{"count", count}}; }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    return is_symbolic(count) ? std::make_shared<SumByIndex>(sizes.of(count)) : nullptr;
+  }
   Type infer(const Inputs& inputs) const override {
     return {join({count}, inputs[1].shape().axes(inputs[0].rank())), inputs[1].dtype()};
   }
@@ -88,6 +117,12 @@ struct SumByIndex final : BuiltinOp {
   }
   Value gradient(const Backward& at) const override {
     return unchecked_gather(at.adjoint, at.inputs[0]);
+  }
+  Value vmap(const Mapping& at) const override {
+    if (!can_join_tables(at, count)) return {};
+    const Value sums = apply_op(SumByIndex(Size(at.rows) * count),
+                                {among_all_tables(at, 0, count), at.for_each_row(1)});
+    return reshape(sums, join({at.rows}, at.node.shape()));
   }
   Value over_ranks(const OnRanks& at) const override {
     return at.inputs[0].shape().has_batch() ? at.combine(Combine::sum, at.local) : at.local;
@@ -129,8 +164,14 @@ struct Gather final : BuiltinOp {
   Value gradient(const Backward& at) const override {
     return apply_op(SumByIndex(at.inputs[0].shape()[0]), {at.inputs[1], at.adjoint});
   }
+  Value vmap(const Mapping& at) const override {
+    if (!at.is_mapped[0]) return unchecked_gather(at.inputs[0], at.inputs[1]);
+    const Index count = at.inputs[0].shape()[1];
+    if (!can_join_tables(at, count)) return {};
+    return unchecked_gather(in_one_table(at.inputs[0]), among_all_tables(at, 1, count));
+  }
   Value over_ranks(const OnRanks& at) const override {
-    if (at.inputs[0].shape().batch_first())
+    if (counts_rows(at.inputs[0].shape()[0]))
       fail("{} picks among the rows, so it cannot be distributed", at.local);
     return at.local;
   }
@@ -167,6 +208,13 @@ struct ScatterAdd final : BuiltinOp {
   Value gradient(const Backward& at) const override {
     return at.input == 0 ? at.adjoint : unchecked_gather(at.adjoint, at.inputs[1]);
   }
+  Value vmap(const Mapping& at) const override {
+    const Index count = at.node.shape()[0];
+    if (!can_join_tables(at, count)) return {};
+    const Value sums = apply_op(ScatterAdd(), {in_one_table(at.for_each_row(0)),
+                                               among_all_tables(at, 1, count), at.for_each_row(2)});
+    return reshape(sums, join({at.rows}, at.node.shape()));
+  }
   Traits traits() const override { return {.never_throws = true, .may_overwrite_first = true}; }
   double cost(const Signature& signature) const override {
     return 0.2 * static_cast<double>(signature.inputs[2].shape.size());
@@ -190,6 +238,10 @@ struct OneHot final : BuiltinOp {
   std::optional<Attributes> attributes() const override {
     return Attributes{{"count", count}, {"dtype", dtype}};
   }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    return is_symbolic(count) ? std::make_shared<OneHot>(sizes.of(count), dtype) : nullptr;
+  }
   Type infer(const Inputs& inputs) const override {
     return {join(inputs[0].shape(), {count}), dtype};
   }
@@ -204,12 +256,37 @@ struct OneHot final : BuiltinOp {
       };
     });
   }
+  Value vmap(const Mapping& at) const override { return with_leading_rows(at); }
   Split split(const Signature& signature) const override {
     return signature.inputs[0].shape.rank() > 0 ? Split::rows({0}) : Split{};
   }
 
   Index count;
   DType dtype;
+};
+
+struct Positions final : BuiltinOp {
+  explicit Positions(Index size) : BuiltinOp(kinds::positions), count(size) {}
+
+  std::optional<Attributes> attributes() const override { return Attributes{{"count", count}}; }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    return is_symbolic(count) ? std::make_shared<Positions>(sizes.of(count)) : nullptr;
+  }
+  Type infer(const Inputs& /*inputs*/) const override { return {{count}, DType::i32}; }
+  Kernel kernel(const Signature& signature) const override {
+    const Index size = signature.output.shape[0];
+    if (size > std::numeric_limits<std::int32_t>::max()) fail("i32 cannot count to {}", size);
+    return [size](Operands at) {
+      std::iota(at.output<std::int32_t>(), at.output<std::int32_t>() + size, 0);
+    };
+  }
+  Value over_ranks(const OnRanks& at) const override {
+    if (counts_rows(count)) fail("{} numbers the rows, so it cannot be distributed", at.local);
+    return at.local;
+  }
+
+  Index count;
 };
 
 Value checked_rows(const char* user, const Value& table, const Value& indices) {
@@ -225,6 +302,14 @@ constinit const OpKind kinds::sum_by_index = kind_of<SumByIndex, Index>("sum_by_
 constinit const OpKind kinds::gather = kind_of<Gather>("gather");
 constinit const OpKind kinds::scatter_add = kind_of<ScatterAdd>("scatter_add");
 constinit const OpKind kinds::one_hot = kind_of<OneHot, Index, DType>("one_hot");
+constinit const OpKind kinds::positions = kind_of<Positions, Index>("positions");
+
+Value positions(Graph graph, Index count) {
+  if (is_symbolic(count)) return graph.apply(std::make_shared<Positions>(count), {});
+  Tensor numbers = Tensor::uninitialized({{count}, DType::i32});
+  std::iota(numbers.elements<std::int32_t>().begin(), numbers.elements<std::int32_t>().end(), 0);
+  return graph.constant(numbers);
+}
 
 Value checked_indices(std::string user, const Value& indices, Index count) {
   if (indices.dtype() != DType::i32) {
@@ -277,10 +362,7 @@ Value add_scatters(std::vector<Value> terms) {
 
 Value identity_matrix(Graph graph, Index size, DType dtype, std::source_location place) {
   const CallSite site(place);
-  Tensor positions = Tensor::uninitialized({{size}, DType::i32});
-  std::iota(positions.elements<std::int32_t>().begin(), positions.elements<std::int32_t>().end(),
-            0);
-  return apply_op(OneHot(size, dtype), {graph.constant(positions)});
+  return apply_op(OneHot(size, dtype), {positions(std::move(graph), size)});
 }
 
 Value one_hot(const Traced& indices, Index count) {

@@ -37,9 +37,9 @@ extern const FunctionKind &exp, &expm1, &log, &log1p, &sqrt, &sigmoid, &softplus
 extern const FunctionKind &equal, &less, &less_equal, &where, &keep, &weigh, &weigh_finite_slopes,
     &finite_unless, &clip;
 
-extern const OpKind identity, stop_gradient, reshape, row_count, broadcast_to, cast;
+extern const OpKind identity, stop_gradient, reshape, size_of, broadcast_to, cast;
 extern const OpKind slice, pad, concatenate, transpose, unfold, fold;
-extern const OpKind check_indices, gather, scatter_add, sum_by_index, one_hot;
+extern const OpKind check_indices, gather, scatter_add, sum_by_index, one_hot, positions;
 extern const OpKind sum, prod, max, min, argmax, argmin, sum_over_ranks, recurrence;
 extern const OpKind softmax, log_softmax, log_softmax_of_loss, logsumexp, cross_entropy,
     cross_entropy_slope;

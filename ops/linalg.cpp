@@ -69,7 +69,7 @@ struct MatrixOp : BuiltinOp {
 
   static void require_square(const Value& a) {
     require_float(a);
-    if (a.rank() < 2 || a.shape()[-1] != a.shape()[-2] || a.shape()[-1] == batch) {
+    if (a.rank() < 2 || a.shape()[-1] != a.shape()[-2] || is_symbolic(a.shape()[-1])) {
       fail("{} is not a square matrix of fixed size", a);
     }
   }
@@ -94,6 +94,7 @@ struct MatrixOp : BuiltinOp {
       };
     });
   }
+  Value vmap(const Mapping& at) const override { return with_leading_rows(at); }
   Traits traits() const override { return {}; }
   Split split(const Signature& signature) const override {
     if (signature.inputs[0].shape.rank() == 2) return {};
@@ -123,6 +124,14 @@ struct Solve final : MatrixOp {
       fail("solve: the matrix is singular; add a small multiple of the identity");
     }
     return lu.solve(b);
+  }
+  /// One matrix is factored once, for the columns of all rows.
+  Value vmap(const Mapping& at) const override {
+    if (at.is_mapped[0] || at.node.rank() > 2) return with_leading_rows(at);
+    const Value sides = swap_axes(at.inputs[1], 0, 1);
+    const Shape& shape = sides.shape();
+    const Value columns = reshape(sides, {shape[0], shape.axes(1).elements()});
+    return swap_axes(reshape(solve(at.inputs[0], columns), shape), 0, 1);
   }
   Value gradient(const Backward& at) const override {
     const Value by_b = solve(matrix_transpose(at.inputs[0]), at.adjoint);

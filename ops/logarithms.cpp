@@ -57,13 +57,13 @@ Found log_of_sum(const Value& total) {
   return found;
 }
 
-/// A sum over a count, which is a number or a multiple of the rows.
+/// A sum over a count, which is a number or a multiple of symbolic sizes.
 Found log_of_mean(const Value& quotient) {
   const Value count = quotient.input(1);
   const auto is_number = [](const Value& x) { return x.node().literal.has_value(); };
   const bool is_count =
       is_number(count) || (is_op(count, kinds::multiply) && is_number(count.input(0)) &&
-                           is_op(count.input(1), kinds::row_count));
+                           is_op(count.input(1), kinds::size_of));
   Found found = below_moves(quotient.input(0), [&](const Value& total) {
     return is_count && is_op(total, kinds::sum) ? log_of_sum(total) : Found();
   });

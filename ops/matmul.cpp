@@ -165,6 +165,48 @@ struct Product final : BuiltinOp, Expressible {
     return g * expand_dims(plain ? sum(weights, -1) : sum_axes(weights, 0, weights.rank() - 1), -1);
   }
 
+  Value vmap(const Mapping& at) const override {
+    const bool is_row_by_row = stacked == 0 && form != Form::transposed_a && !at.is_mapped[1];
+    if (is_row_by_row) {
+      Inputs inputs{at.for_each_row(0), at.inputs[1]};
+      if (summand == Summand::weighted_difference) inputs.push_back(at.for_each_row(2));
+      return apply_op(*this, inputs);
+    }
+    if (summand != Summand::product) return {};
+    return reshape(products_of_rows(at), join({at.rows}, at.node.shape()));
+  }
+
+  /// The product for each row of a `vmap`, in any shape.
+  [[nodiscard]] Value products_of_rows(const Mapping& at) const {
+    // All the axes that act as one become one.
+    const auto as_matrices = [&](std::size_t input) {
+      const Shape& shape = at.inputs[input].shape();
+      const int first = stacked + (at.is_mapped[input] ? 1 : 0);
+      return reshape(
+          at.inputs[input],
+          join(shape.axes(0, first), {shape.axes(first, shape.rank() - 1).elements(), shape[-1]}));
+    };
+    const Value a = as_matrices(0);
+    const Value b = as_matrices(1);
+    const auto flipped = [](const Value& x, bool flips) {
+      return flips ? swap_axes(x, -2, -1) : x;
+    };
+    const Value left = flipped(a, form == Form::transposed_a);
+    const Value right = flipped(b, form == Form::transposed_b);
+    const Index depth = left.shape()[-1];
+    if (depth == 1)
+      return (at.is_mapped[0] ? left : expand_dims(left, 0)) *
+             (at.is_mapped[1] ? right : expand_dims(right, 0));
+    if (stacked == 0 && !at.is_mapped[1]) return matmul(left, right);
+    // To repeat a shared matrix would take more memory than to transpose the results.
+    if (stacked == 0 && !at.is_mapped[0] && right.shape()[-1] < depth / 2)
+      return swap_axes(matmul(swap_axes(right, -2, -1), transpose(left)), -2, -1);
+    const auto repeated = [&](const Value& x, std::size_t input) {
+      return at.is_mapped[input] ? x : broadcast_to(x, join({at.rows}, x.shape()));
+    };
+    return apply_op(Product(form, stacked + 1), {repeated(a, 0), repeated(b, 1)});
+  }
+
   int independent_axes(const Value& node, std::size_t input) const override {
     return form == Form::transposed_a || input == 1 ? stacked : node.rank() - 1;
   }
@@ -222,13 +264,17 @@ struct Product final : BuiltinOp, Expressible {
     return contracts_rows ? at.combine(Combine::sum, at.local) : at.local;
   }
 
-  /// A constant is transposed once, by folding, rather than in every run.
-  [[nodiscard]] Value with_constant_transposed(const Inputs& inputs, const Type& type) const {
-    const bool pays = form == Form::transposed_b && inputs[1].node().kind == Node::Kind::constant &&
-                      type.shape[-1] >= 8;
+  [[nodiscard]] Value with_b_transposed_first(const Inputs& inputs, const Type& type) const {
+    const bool pays = form == Form::transposed_b && type.shape[-1] >= 8;
     return pays ? apply_op(Product(Form::plain, stacked, summand),
                            {inputs[0], swap_axes(inputs[1], -2, -1)})
                 : Value();
+  }
+
+  /// A constant is transposed once, by folding, rather than in every run.
+  [[nodiscard]] Value with_constant_transposed(const Inputs& inputs, const Type& type) const {
+    const bool is_constant = inputs[1].node().kind == Node::Kind::constant;
+    return is_constant ? with_b_transposed_first(inputs, type) : Value();
   }
 
   /// Reads a transposed matrix as it lies.
@@ -289,6 +335,17 @@ constinit const OpKind kinds::squared_distance =
     kind_of<Product, Form, int, Summand>("squared_distance");
 constinit const OpKind kinds::weighted_difference =
     kind_of<Product, Form, int, Summand>("weighted_difference");
+
+Value with_weights_transposed_first(const Value& product, const std::vector<Value>& inputs) {
+  return is_op(product, kinds::matmul)
+             ? product.op_as<Product>()->with_b_transposed_first(inputs, product.type())
+             : Value();
+}
+
+bool is_sum_of_outer_products(const Value& x) {
+  const auto* op = x.op_as<Product>();
+  return is_op(x, kinds::matmul) && op->form == Form::transposed_a && op->stacked == 0;
+}
 
 Value matmul(const Traced& a, const Traced& b) {
   const CallSite site(a.place);

@@ -11,8 +11,18 @@
 namespace weft {
 namespace {
 
-Value draw(Graph graph, const Type& type, const Value& owner);
+Value draw(Graph graph, const Type& type, const Inputs& owners);
 
+/// With only as many bits as T holds, since rounding could reach 1.
+template <class T>
+void fill_uniformly(std::span<T> numbers, Random random) {
+  constexpr unsigned spare_bits = 64 - std::numeric_limits<T>::digits;
+  constexpr T unit = std::numeric_limits<T>::epsilon() / 2;
+  for (T& number : numbers)
+    number = static_cast<T>(static_cast<Index>(random.bits() >> spare_bits)) * unit;
+}
+
+/// Under a `vmap` its draw count has axes, which are the first of its own.
 struct Uniform final : BuiltinOp {
   Uniform(const Shape& shape, DType dtype, Random source)
       : BuiltinOp(kinds::random_uniform), type{shape, dtype}, stream(source) {}
@@ -21,20 +31,23 @@ struct Uniform final : BuiltinOp {
 
   Type infer(const Inputs& /*inputs*/) const override { return type; }
   Kernel kernel(const Signature& signature) const override {
-    const Shape& shape = signature.output.shape;
+    const Shape& counts = signature.inputs[0].shape;
+    const Shape shape = signature.output.shape.axes(counts.rank());
+    const Index row_size = counts.rank() == 0 ? shape.axes(1).size() : 0;
     return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      return [seeded = stream, size = shape.size(), width = shape.axes(1).size()](Operands at) {
-        Random random = seeded.split(std::bit_cast<std::uint64_t>(*at.input<double>(0)));
-        random.skip(static_cast<std::uint64_t>(at.first_row * width));
-        // Only as many bits as T holds, since rounding could reach 1.
-        constexpr unsigned spare_bits = 64 - std::numeric_limits<T>::digits;
-        constexpr T unit = std::numeric_limits<T>::epsilon() / 2;
-        T* to = at.output<T>();
-        for (Index i = 0; i < size; ++i) {
-          to[i] = static_cast<T>(static_cast<Index>(random.bits() >> spare_bits)) * unit;
+      return [seeded = stream, draws = counts.size(), size = shape.size(), row_size](Operands at) {
+        for (Index i = 0; i < draws; ++i) {
+          Random random = seeded.split(std::bit_cast<std::uint64_t>(at.input<double>(0)[i]));
+          random.skip(static_cast<std::uint64_t>(at.first_row * row_size));
+          fill_uniformly(std::span(at.output<T>() + i * size, size), random);
         }
       };
     });
+  }
+  Value vmap(const Mapping& at) const override {
+    Inputs inputs = at.inputs;
+    inputs[0] = at.for_each_row(0);
+    return apply_op(Uniform(join({at.rows}, at.node.shape()), at.node.dtype(), stream), inputs);
   }
   Value gradient(const Backward& /*at*/) const override { return {}; }
   std::optional<Attributes> attributes() const override {
@@ -43,7 +56,7 @@ struct Uniform final : BuiltinOp {
   }
   Traits traits() const override { return {.never_throws = true, .random = true}; }
   Value redraw(const Value& node, const Inputs& inputs) const override {
-    return draw(node.graph(), node.type(), inputs.size() > 1 ? inputs[1] : Value());
+    return draw(node.graph(), node.type(), {inputs.begin() + 1, inputs.end()});
   }
   Value simplify(const Site& site) const override {
     return site.inputs.size() > 1
@@ -55,7 +68,9 @@ struct Uniform final : BuiltinOp {
                ? apply_op(Uniform(type.shape, type.dtype, stream.split(at.rank)), at.inputs)
                : at.local;
   }
-  Split split(const Signature& /*signature*/) const override { return Split::rows({}); }
+  Split split(const Signature& signature) const override {
+    return signature.inputs[0].shape.rank() == 0 ? Split::rows({}) : Split::rows({0});
+  }
   double cost(const Signature& signature) const override {
     return static_cast<double>(signature.output.shape.size());
   }
@@ -64,15 +79,16 @@ struct Uniform final : BuiltinOp {
   Random stream;
 };
 
-/// `owner` is the node that the numbers are training noise for, if any.
-Value draw(Graph graph, const Type& type, const Value& owner) {
+/// `owners` are the nodes that the numbers are training noise for, if any.
+Value draw(Graph graph, const Type& type, const Inputs& owners) {
   const std::string name = graph.unused_name("random");
   const Value count =
       graph.state(name + ".step", Tensor::zeros({}, DType::f64), VariableRole::draw_count);
   graph.update_when_read(
-      {count, owner.empty() ? count + 1 : count + cast_like(graph.training(), count)});
-  return apply_op(Uniform(type.shape, type.dtype, graph.random(name)),
-                  owner.empty() ? Inputs{count} : Inputs{count, owner});
+      {count, owners.empty() ? count + 1 : count + cast_like(graph.training(), count)});
+  Inputs inputs = owners;
+  inputs.insert(inputs.begin(), count);
+  return apply_op(Uniform(type.shape, type.dtype, graph.random(name)), inputs);
 }
 
 }  // namespace
@@ -87,7 +103,13 @@ Value random_uniform(Graph graph, const Shape& shape, std::source_location place
 }
 
 Value training_noise_for(const Value& x) {
-  return draw(x.graph(), {x.shape(), x.graph().dtype()}, x);
+  return draw(x.graph(), {x.shape(), x.graph().dtype()}, {x});
+}
+
+Value draw_keys(const Value& draw_count, Index count, const std::vector<Value>& owners) {
+  Inputs inputs = owners;
+  inputs.insert(inputs.begin(), draw_count);
+  return apply_op(Uniform({count}, DType::f64, draw_count.graph().random("keys")), inputs);
 }
 
 /// Box and Muller (1958).

@@ -17,6 +17,14 @@ Value before_broadcast(const Value& x);
 /// If `x` swaps the last two axes of another Value, that Value; or else an empty one.
 Value before_matrix_transpose(Value x);
 
+/// If `product` reads its second input transposed, and would gain from not having to: the same
+/// product of `inputs`, with the transpose as a node of its own. Or else an empty Value.
+Value with_weights_transposed_first(const Value& product, const std::vector<Value>& inputs);
+
+/// Whether `x` is a product that sums over all but the last axis of both inputs, as the gradient of
+/// a weight is.
+bool is_sum_of_outer_products(const Value& x);
+
 /// If `indices` comes from `argmax` or `argmin`, the number of positions that it chose among.
 std::optional<Index> positions_among(const Value& indices);
 

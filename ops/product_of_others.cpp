@@ -37,6 +37,10 @@ struct Recurrence final : BuiltinOp {
   std::optional<Attributes> attributes() const override {
     return Attributes{{"first", first}, {"last", last}, {"reversed", reversed}, {"start", start}};
   }
+  Value vmap(const Mapping& at) const override {
+    return apply_op(Recurrence(first + 1, last + 1, reversed, start),
+                    {at.for_each_row(0), at.for_each_row(1)});
+  }
   Split split(const Signature& /*signature*/) const override {
     return first > 0 ? Split::rows({0, 1}) : Split{};
   }

@@ -145,6 +145,9 @@ struct Reduce final : BuiltinOp, Expressible {
         signature.output.shape.size() > most_narrow_columns ? longest_chain : 256;
     return {Split::Kind::sum_of_rows, {0}, std::clamp<Index>(32'768 / row_size, 2, most_rows)};
   }
+  Value vmap(const Mapping& at) const override {
+    return apply_op(Reduce(reduction, first + 1, last + 1), at.inputs);
+  }
   int independent_axes(const Value& /*node*/, std::size_t /*input*/) const override {
     return first;
   }
@@ -297,7 +300,7 @@ std::optional<Index> positions_among(const Value& indices) {
   const auto* op = indices.op_as<Reduce>();
   if (op == nullptr || !op->locates()) return std::nullopt;
   const Shape axes = indices.input(0).shape().axes(op->first, op->last);
-  return axes.has_batch() ? std::nullopt : std::optional(axes.size());
+  return axes.has_symbols() ? std::nullopt : std::optional(axes.size());
 }
 
 Value precise_sum(const Value& x) { return sum(cast(x, DType::f64)); }

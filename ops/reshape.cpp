@@ -1,3 +1,4 @@
+#include <weft/graph/convert.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/identity.hpp>
@@ -11,24 +12,19 @@
 namespace weft {
 namespace {
 
-Index batch_axes(const Shape& shape) { return std::count(shape.begin(), shape.end(), batch); }
-Index fixed_elements(const Shape& shape) { return shape.with_batch(1).size(); }
-
 struct Reshape final : BuiltinOp {
   explicit Reshape(const Shape& target) : BuiltinOp(kinds::reshape), shape(target) {}
 
   Type infer(const Inputs& inputs) const override {
     const Value& x = inputs[0];
-    if (batch_axes(x.shape()) != batch_axes(shape)) {
-      fail("cannot turn {} into {}: batch must stay an axis of its own", x, shape);
-    }
-    const Index elements = fixed_elements(x.shape());
+    const Size elements = x.shape().elements();
     Shape result = shape;
-    if (const Index* rest = std::find(shape.begin(), shape.end(), -1); rest != shape.end()) {
+    if (const Index* rest = std::ranges::find(shape, -1); rest != shape.end()) {
       const Axis axis = rest - shape.begin();
-      result = shape.with(axis, elements / std::max<Index>(fixed_elements(shape.with(axis, 1)), 1));
+      const Size others = shape.with(axis, 1).elements();
+      result = shape.with(axis, others == 0 ? elements : elements / others);
     }
-    if (fixed_elements(result) != elements) {
+    if (result.elements() != elements) {
       fail("cannot turn {} into {}: the numbers of elements differ", x, shape);
     }
     return {result, x.dtype()};
@@ -38,6 +34,9 @@ struct Reshape final : BuiltinOp {
     return reshape(at.adjoint, at.inputs[0].shape());
   }
   std::optional<Attributes> attributes() const override { return Attributes{{"shape", shape}}; }
+  Value vmap(const Mapping& at) const override {
+    return reshape(at.inputs[0], join({at.rows}, at.node.shape()));
+  }
   Traits traits() const override { return {.view = true, .never_throws = true}; }
   Value simplify(const Site& site) const override {
     const Value source = before_broadcast(site.inputs[0]);
@@ -48,25 +47,43 @@ struct Reshape final : BuiltinOp {
   Shape shape;
 };
 
-struct BatchSize final : BuiltinOp {
-  explicit BatchSize(DType result) : BuiltinOp(kinds::row_count), dtype(result) {}
+/// The number of elements in a shape.
+struct SizeOf final : BuiltinOp {
+  SizeOf(const Shape& axes, DType result)
+      : BuiltinOp(kinds::size_of), shape(axes), size(axes.elements()), dtype(result) {}
 
+  std::string name() const override { return size == batch ? "row_count" : "size_of"; }
   Type infer(const Inputs& /*inputs*/) const override { return {{}, dtype}; }
   Kernel kernel(const Signature& signature) const override {
     return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      return [rows = static_cast<T>(signature.batch_rows)](Operands at) { *at.output<T>() = rows; };
+      return [number = convert<T>(static_cast<double>(size))](Operands at) {
+        *at.output<T>() = number;
+      };
     });
   }
-  std::optional<Attributes> attributes() const override { return Attributes{{"dtype", dtype}}; }
-  Value over_ranks(const OnRanks& at) const override { return at.combine(Combine::sum, at.local); }
+  std::optional<Attributes> attributes() const override {
+    return Attributes{{"shape", shape}, {"dtype", dtype}};
+  }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    return std::make_shared<SizeOf>(sizes.of(shape), dtype);
+  }
+  Value over_ranks(const OnRanks& at) const override {
+    if (!counts_rows(size)) return at.local;
+    if (counts_rows(Size(size) / batch))
+      fail("{} is no multiple of the rows, so it cannot be distributed", Size(size));
+    return at.combine(Combine::sum, at.local);
+  }
 
+  Shape shape;
+  Index size;
   DType dtype;
 };
 
 }  // namespace
 
 constinit const OpKind kinds::reshape = kind_of<Reshape, Shape>("reshape");
-constinit const OpKind kinds::row_count = kind_of<BatchSize, DType>("row_count");
+constinit const OpKind kinds::size_of = kind_of<SizeOf, Shape, DType>("size_of");
 
 Value reshape(const Traced& x, const Shape& shape) {
   const CallSite site(x.place);
@@ -96,11 +113,19 @@ Value row_count(const Traced& x) {
 }
 
 Value element_count(Graph graph, const Shape& shape, DType dtype) {
-  Value count = graph.constant(static_cast<double>(fixed_elements(shape)), dtype);
-  for (Index i = 0; i < batch_axes(shape); ++i) {
-    count = count * graph.apply(std::make_shared<BatchSize>(dtype), {});
-  }
-  return count;
+  // A rank's share is the product of its own symbolic sizes, so those stay together.
+  Shape fixed;
+  Shape symbolic;
+  for (const Index size : shape) (is_symbolic(size) ? symbolic : fixed).push_back(size);
+  Value count = graph.constant(static_cast<double>(fixed.size()), dtype);
+  if (symbolic.rank() == 0) return count;
+  return count * graph.apply(std::make_shared<SizeOf>(symbolic, dtype), {});
+}
+
+Value size_value(Graph graph, Index size, std::source_location place) {
+  const CallSite site(place);
+  const DType dtype = graph.dtype();
+  return element_count(std::move(graph), {size}, dtype);
 }
 
 }  // namespace weft

@@ -22,6 +22,12 @@ struct AlongAxis : ExpressedOp {
     return axis > 0 ? Split::rows(all) : Split{};
   }
   int independent_axes(const Value& /*node*/, std::size_t /*input*/) const override { return axis; }
+  Value over_ranks(const OnRanks& at) const override {
+    const auto crosses_rows = [&](const Value& x) { return counts_rows(x.shape()[axis]); };
+    if (crosses_rows(at.local) || std::ranges::any_of(at.inputs, crosses_rows))
+      fail("{} runs along the rows, so it cannot be distributed", at.local);
+    return at.local;
+  }
   double cost(const Signature& signature) const override {
     return 0.03 * static_cast<double>(signature.output.shape.size());
   }
@@ -34,14 +40,26 @@ struct Slice final : AlongAxis {
       : AlongAxis(kinds::slice, position), first(from), last(to) {}
 
   Type infer(const Inputs& inputs) const override {
-    return {inputs[0].shape().with(axis, last - first), inputs[0].dtype()};
+    return {inputs[0].shape().with(axis, Size(last) - first), inputs[0].dtype()};
+  }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes, const Inputs& inputs) const override {
+    const Index from = sizes.of(first);
+    const Index to = sizes.of(last);
+    if (from < 0 || to < from || to > inputs[0].shape()[axis]) {
+      fail("{} to {} is not a range within axis {} of {}, for {}", Size(first), Size(last), axis,
+           inputs[0], sizes);
+    }
+    return from == first && to == last ? nullptr : std::make_shared<Slice>(axis, from, to);
   }
   TermId express(Expression& terms, std::span<const TermId> inputs,
                  const Signature& /*signature*/) const override {
     return terms.slice(inputs[0], axis, first, last);
   }
+  Value vmap(const Mapping& at) const override {
+    return apply_op(Slice(axis + 1, first, last), at.inputs);
+  }
   Value gradient(const Backward& at) const override {
-    return pad(at.adjoint, axis, first, at.inputs[0].shape()[axis] - last);
+    return pad(at.adjoint, axis, first, at.inputs[0].shape()[axis] - Size(last));
   }
   std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
     return {operands[0], fmt::format("{}, {}, {}", axis, first, last)};
@@ -60,7 +78,14 @@ struct Pad final : AlongAxis {
 
   Type infer(const Inputs& inputs) const override {
     const Shape& shape = inputs[0].shape();
-    return {shape.with(axis, before + shape[axis] + after), inputs[0].dtype()};
+    return {shape.with(axis, Size(before) + shape[axis] + after), inputs[0].dtype()};
+  }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    if (!is_symbolic(before) && !is_symbolic(after)) return nullptr;
+    if (std::min(sizes.of(before), sizes.of(after)) < 0)
+      fail("cannot add {} and {} zeros, for {}", Size(before), Size(after), sizes);
+    return std::make_shared<Pad>(axis, sizes.of(before), sizes.of(after));
   }
   TermId express(Expression& terms, std::span<const TermId> inputs,
                  const Signature& /*signature*/) const override {
@@ -70,8 +95,11 @@ struct Pad final : AlongAxis {
     };
     return terms.join({zeros(before), inputs[0], zeros(after)}, axis);
   }
+  Value vmap(const Mapping& at) const override {
+    return apply_op(Pad(axis + 1, before, after), at.inputs);
+  }
   Value gradient(const Backward& at) const override {
-    return slice(at.adjoint, axis, before, before + at.inputs[0].shape()[axis]);
+    return slice(at.adjoint, axis, before, Size(before) + at.inputs[0].shape()[axis]);
   }
   std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
     return {operands[0], fmt::format("{}, {}, {}", axis, before, after)};
@@ -92,9 +120,21 @@ struct Concatenate final : AlongAxis {
     for (const Value& part : inputs) require_same_dtype(inputs[0], part);
     return {inputs[0].shape().with(axis, starts.back()), inputs[0].dtype()};
   }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    if (std::ranges::none_of(starts, is_symbolic)) return nullptr;
+    std::vector<Index> exact = starts;
+    for (Index& start : exact) start = sizes.of(start);
+    return std::make_shared<Concatenate>(axis, std::move(exact));
+  }
   TermId express(Expression& terms, std::span<const TermId> inputs,
                  const Signature& /*signature*/) const override {
     return terms.join({inputs.begin(), inputs.end()}, axis);
+  }
+  Value vmap(const Mapping& at) const override {
+    Inputs parts;
+    for (std::size_t i = 0; i < at.inputs.size(); ++i) parts.push_back(at.for_each_row(i));
+    return concatenate(parts, axis + 1);
   }
   Value gradient(const Backward& at) const override {
     return slice(at.adjoint, axis, starts[at.input], starts[at.input + 1]);
@@ -121,24 +161,24 @@ constinit const OpKind kinds::concatenate =
 Value slice(const Traced& x, Axis axis, Index first, Index last) {
   const CallSite site(x.place);
   const int position = resolve_axis("slice", x, axis);
-  const Index size = fixed_size("slice", x, position);
-  const Index from = first < 0 ? first + size : first;
-  const Index to = last < 0 ? last + size : last;
-  if (from < 0 || to < from || to > size) {
-    fail("slice: {} to {} is not a range within axis {} of {}", first, last, position, x);
+  const Size size(x.shape()[position]);
+  const Index from = first < 0 ? Index{size + first} : first;
+  const Index to = last < 0 ? Index{size + last} : last;
+  // A symbolic difference is not known yet, and counts as large.
+  const Index length = Size(to) - from;
+  if (from < 0 || length < 0 || Index{size - to} < 0) {
+    fail("slice: {} to {} is not a range within axis {} of {}", Size(first), Size(last), position,
+         x);
   }
-  return to - from == size ? identity(x) : apply_op(Slice(position, from, to), {x});
+  return from == 0 && to == size ? identity(x) : apply_op(Slice(position, from, to), {x});
 }
 
 Value pad(const Traced& x, Axis axis, Index before, Index after) {
   const CallSite site(x.place);
   const int position = resolve_axis("pad", x, axis);
-  fixed_size("pad", x, position);
-  constexpr Index most = Index{1} << 44;
-  if (std::min(before, after) < 0 || std::max(before, after) > most) {
-    fail("pad: cannot add {} and {} zeros to {}", before, after, x);
-  }
-  return before + after == 0 ? identity(x) : apply_op(Pad(position, before, after), {x});
+  if (std::min(before, after) < 0)
+    fail("pad: cannot add {} and {} zeros to {}", Size(before), Size(after), x);
+  return before == 0 && after == 0 ? identity(x) : apply_op(Pad(position, before, after), {x});
 }
 
 Value concatenate(const std::vector<Value>& parts, Axis axis, std::source_location place) {
@@ -152,7 +192,7 @@ Value concatenate(const std::vector<Value>& parts, Axis axis, std::source_locati
     if (part.rank() != others.rank() || part.shape().with(position, 0) != others) {
       fail("concatenate: {} and {} may differ only along axis {}", parts[0], part, position);
     }
-    starts.push_back(starts.back() + fixed_size("concatenate", part, position));
+    starts.push_back(Size(starts.back()) + part.shape()[position]);
   }
   return apply_op(Concatenate(position, std::move(starts)), parts);
 }
@@ -173,6 +213,14 @@ std::vector<Value> unstack(const Traced& x, Axis axis) {
 
 Value add_pads(std::vector<Value> terms) {
   if (terms.size() == 1) return terms[0];
+  // Where a symbolic part lies among the others is not known.
+  Value total;
+  std::erase_if(terms, [&](const Value& term) {
+    const Pad& op = *term.op_as<Pad>();
+    if (!Shape{op.before, term.shape()[op.axis], op.after}.has_symbols()) return false;
+    total = total.empty() ? term : total + term;
+    return true;
+  });
   std::ranges::stable_sort(terms, {}, [](const Value& term) { return term.op_as<Pad>()->before; });
   // Each layer is parts that follow one another, filed under their axis and where they end.
   std::multimap<std::pair<int, Index>, std::vector<Value>> layers;
@@ -188,7 +236,6 @@ Value add_pads(std::vector<Value> terms) {
     parts.push_back(pad(term.input(0), op.axis, op.before - end, 0));
     layers.emplace(std::pair(op.axis, term.shape()[op.axis] - op.after), std::move(parts));
   }
-  Value total;
   for (const auto& [place, parts] : layers) {
     const auto [axis, end] = place;
     const Value layer = pad(concatenate(parts, axis), axis, 0, terms[0].shape()[axis] - end);

@@ -127,11 +127,12 @@ struct Normalize final : ExpressedOp {
     const Value p = is(kinds::softmax) ? at.output : softmax(x);
     return p * (g - sum(g * p, -1, true));
   }
+  Value vmap(const Mapping& at) const override { return with_leading_rows(at); }
   int independent_axes(const Value& node, std::size_t /*input*/) const override {
     return node.input(0).rank() - 1;
   }
   Value over_ranks(const OnRanks& at) const override {
-    if (at.inputs[0].shape()[-1] == batch)
+    if (counts_rows(at.inputs[0].shape()[-1]))
       fail("{} runs along the rows, so it cannot be distributed", at.local);
     return at.local;
   }

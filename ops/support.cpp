@@ -17,9 +17,9 @@ int resolve_axis(std::string_view op, const Value& x, Axis axis) {
 }
 
 Index fixed_size(std::string_view op, const Value& x, int axis) {
-  if (x.shape()[axis] == batch) {
-    fail("{}: axis {} of {} is the batch, whose size is not fixed; choose another axis", op, axis,
-         x);
+  if (is_symbolic(x.shape()[axis])) {
+    fail("{}: axis {} of {} is {}, whose size is not fixed; choose another axis", op, axis, x,
+         x.shape()[axis] == batch ? "the batch" : "symbolic");
   }
   return x.shape()[axis];
 }

@@ -22,7 +22,7 @@ struct Slabs {
 
 /// The axis of `x` counted from the front. The error names `op` and `x`.
 int resolve_axis(std::string_view op, const Value& x, Axis axis);
-/// The size of an axis that must not be `batch`.
+/// The size of an axis that must not be symbolic.
 Index fixed_size(std::string_view op, const Value& x, int axis);
 
 // These are for `infer`, whose errors start with the op's name.

@@ -3,6 +3,7 @@
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/transpose.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -68,6 +69,11 @@ struct Transpose final : BuiltinOp {
     return transpose(at.adjoint, inverse);
   }
   std::optional<Attributes> attributes() const override { return Attributes{{"order", order}}; }
+  Value vmap(const Mapping& at) const override {
+    std::vector<int> axes{0};
+    for (const int axis : order) axes.push_back(axis + 1);
+    return transpose(at.inputs[0], axes);
+  }
   Split split(const Signature& /*signature*/) const override {
     return order[0] == 0 ? Split::rows({0}) : Split::rows({});
   }
@@ -112,6 +118,14 @@ Value swap_axes(const Traced& x, Axis first, Axis second) {
   std::vector<int> order = natural_order(x.rank());
   std::swap(order[resolve_axis("swap_axes", x, first)],
             order[resolve_axis("swap_axes", x, second)]);
+  return transpose(x, order);
+}
+
+Value move_axis(const Value& x, int from, int to) {
+  if (from == to) return x;
+  std::vector<int> order = natural_order(x.rank());
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + to, from);
   return transpose(x, order);
 }
 

@@ -12,6 +12,9 @@ Value unchecked_cast(const Value& x, DType dtype);
 /// `indices`, once it is known that all are from 0 to `count` - 1. The error starts with `user`.
 Value checked_indices(std::string user, const Value& indices, Index count);
 
+/// 0, 1, ..., `count` - 1, in i32.
+Value positions(Graph graph, Index count);
+
 /// `gather` for a caller that vouches for its indices.
 Value unchecked_gather(const Value& table, const Value& indices);
 
@@ -19,10 +22,17 @@ Value unchecked_gather(const Value& table, const Value& indices);
 /// not advance their count, and only a copy over another `x` has numbers of its own.
 Value training_noise_for(const Value& x);
 
+/// A key for each of `count` steps or rows, which a random op can read in the place of its draw
+/// count. It is tied to the `owners`, as training noise is.
+Value draw_keys(const Value& draw_count, Index count, const std::vector<Value>& owners);
+
+/// `x` with one axis moved to another place.
+Value move_axis(const Value& x, int from, int to);
+
 /// Sums over the axes from `first` up to but not including `last`.
 Value sum_axes(const Value& x, int first, int last);
 
-/// The product of the sizes in `shape`, `batch` included, as a scalar.
+/// The product of the sizes in `shape`, symbolic ones included, as a scalar.
 Value element_count(Graph graph, const Shape& shape, DType dtype);
 
 /// `weigh`, for an `x` whose slopes are finite even where it is not, so that no mask need follow

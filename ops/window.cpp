@@ -44,6 +44,11 @@ struct WindowOp : BuiltinOp {
                       {"size", windows.size},
                       {"stride", windows.stride}};
   }
+  Value vmap(const Mapping& at) const override {
+    Attributes shifted = attributes().value();
+    shifted[0].value = windows.axis + 1;
+    return apply_op(kind().make(kind(), shifted), at.inputs);
+  }
   Split split(const Signature& /*signature*/) const override {
     return windows.axis > 0 ? Split::rows({0}) : Split{};
   }

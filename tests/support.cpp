@@ -1,5 +1,6 @@
 #include "support.hpp"
 
+#include <weft/graph/codegen/generator.hpp>
 #include <weft/graph/kernels/instruction_set.hpp>
 
 #include <algorithm>
@@ -52,6 +53,11 @@ void check_contains(const std::string& text, std::initializer_list<std::string_v
     CHECK_MESSAGE(text.find(word) != std::string::npos,
                   fmt::format("'{}' is not in: {}", word, text));
   }
+}
+
+bool generates_code() {
+  codegen::Routines none;
+  return codegen::Generator(none).is_available();
 }
 
 std::vector<std::string> sets_with_fma() {

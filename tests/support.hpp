@@ -20,6 +20,9 @@ Numbers numbers_of(const Value& value);
 /// It lives as long as the program keeps it, which it does for the latest two numbers of rows.
 const compiler::Plan& plan_of(const Program& program, Index rows);
 
+/// Whether this build and this processor have a back end for machine code.
+bool generates_code();
+
 /// The instruction sets that must agree in every bit.
 std::vector<std::string> sets_with_fma();
 

@@ -124,7 +124,7 @@ Report check(const Value& loss, const Value& x, std::vector<Value> observed, con
   if (finding.verdict == Verdict::wrong && differs_here &&
       (report.findings[0].verdict != Verdict::wrong || finding.detail.empty())) {
     const auto describe = [&] {
-      return describe_slip(claim(probe), probe.evaluate(gradient), rows_in(feeds));
+      return describe_slip(claim(probe), probe.evaluate(gradient), sizes_in(feeds).rows());
     };
     const std::optional<std::string> slip = describe();
     const bool is_named = slip && slips_alike_elsewhere(probe, x, *slip, describe);

@@ -15,7 +15,7 @@ Finding compare_with_differences(Probe& probe, const Value& objective, const Val
                                  const Claim& claim, const CheckOptions& options);
 
 /// The sum of `x` times fixed random weights: a scalar whose gradient tests all of a Jacobian.
-Value random_projection(const Value& x, Index rows, std::uint64_t seed);
+Value random_projection(const Value& x, const Sizes& sizes, std::uint64_t seed);
 
 /// A position in row-major order as coordinates: "[2, 0]".
 std::string entry_to_string(Index position, const Shape& shape);

@@ -2,7 +2,8 @@
 #include <weft/autodiff/check/gradient.hpp>
 #include <weft/autodiff/check/precision.hpp>
 #include <weft/autodiff/grad.hpp>
-#include <weft/graph/transform.hpp>
+#include <weft/autodiff/loops/scan_op.hpp>
+#include <weft/graph/trace.hpp>
 #include <weft/graph/tuple.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/support.hpp>
@@ -12,7 +13,7 @@
 namespace weft {
 namespace {
 
-/// A constant whose type may mention `batch`, for one number of rows.
+/// A constant whose type may be symbolic, for one set of sizes.
 struct Weights final : Op {
   Weights(const Type& symbolic, Tensor values) : type(symbolic), elements(std::move(values)) {}
 
@@ -58,29 +59,63 @@ Inputs differentiated_inputs(const Value& node, const Value& x) {
   return found;
 }
 
+/// What a loop's body gives in its first step, and the nodes that it is given there.
+std::pair<Inputs, Inputs> first_step_of(const Value& loop) {
+  const auto& scan = *loop.op_as<detail::ScanOp>();
+  Inputs inputs = loop.inputs();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (i >= scan.course.states && i < scan.course.first_captured()) {
+      const Size first = scan.course.reverse ? Size(scan.course.steps) - 1 : Size(0);
+      inputs[i] =
+          squeeze(slice(inputs[i], scan.axis_of_input(i), first, first + 1), scan.axis_of_input(i));
+    }
+    inputs[i] = identity(inputs[i]);
+  }
+  const Inputs images = replay(scan.body, inputs, loop.graph());
+  Inputs outputs;
+  for (std::size_t i = 0; i < scan.first_saved(); ++i)
+    outputs.push_back(images[scan.body.outputs[i].id()]);
+  return {outputs, inputs};
+}
+
 /// Walks back from a node whose derivative by `x` is wrong to one whose inputs' are all right.
 Value find_culprit(Value node, const Value& x, const Feeds& feeds, CheckOptions options) {
   options.max_entries = 1;
   options.projections = 2;
-  // A tuple's rule may be wrong only when it has several adjoints, so it gets them all.
-  const auto is_wrong = [&](const Value& suspect) {
-    Value projection = suspect.graph().constant(0, DType::f64);
-    for (const Value& output : is_tuple(suspect) ? parts_of(suspect) : Inputs{suspect}) {
+  const auto projection_of = [&](const Inputs& outputs) {
+    Value projection = x.graph().constant(0, DType::f64);
+    for (const Value& output : outputs) {
       if (is_float(output.dtype()))
         projection =
-            projection + cast(random_projection(output, rows_in(feeds), options.seed), DType::f64);
+            projection + cast(random_projection(output, sizes_in(feeds), options.seed), DType::f64);
     }
-    const Finding finding = compare(projection, {x}, feeds, options)[0];
+    return projection;
+  };
+  const auto is_wrong_by = [&](const Value& projection, const Value& by) {
+    const Finding finding = compare(projection, {by}, feeds, options)[0];
     return finding.verdict == Verdict::wrong && finding.entry >= 0;
+  };
+  // A tuple's rule may be wrong only when it has several adjoints, so it gets them all.
+  const auto is_wrong = [&](const Value& suspect) {
+    return is_wrong_by(projection_of(is_tuple(suspect) ? parts_of(suspect) : Inputs{suspect}), x);
   };
   while (true) {
     Inputs suspects = differentiated_inputs(node, x);
     std::ranges::copy_if(ancestors(node.graph(), node.inputs()), std::back_inserter(suspects),
                          is_tuple);
     const auto wrong = std::ranges::find_if(suspects, is_wrong);
-    if (wrong == suspects.end()) return part_number(node) ? node.input(0) : node;
+    if (wrong == suspects.end()) break;
     node = *wrong;
   }
+  if (part_number(node)) node = node.input(0);
+  if (node.op_as<detail::ScanOp>() == nullptr) return node;
+  const auto [outputs, inputs] = first_step_of(node);
+  const Value step = projection_of(outputs);
+  for (const Value& input : inputs) {
+    if (is_float(input.dtype()) && is_wrong_by(step, input))
+      return find_culprit(step, input, feeds, options);
+  }
+  return node;
 }
 
 void check_order(const char* subject, const Value& objective, const std::vector<Value>& xs,
@@ -101,9 +136,9 @@ void check_order(const char* subject, const Value& objective, const std::vector<
 
 }  // namespace
 
-Value random_projection(const Value& x, Index rows, std::uint64_t seed) {
+Value random_projection(const Value& x, const Sizes& sizes, std::uint64_t seed) {
   Random random = Random(seed).split(static_cast<std::uint64_t>(x.id()));
-  Tensor weights = Tensor::uninitialized({x.shape().with_batch(rows), DType::f64});
+  Tensor weights = Tensor::uninitialized({sizes.of(x.shape()), DType::f64});
   for (double& weight : weights.elements<double>()) weight = random.normal();
   return sum(x * x.graph().apply(std::make_shared<Weights>(x.type(), weights), {}));
 }
@@ -125,7 +160,7 @@ Report check_gradient(const Traced& loss, const std::vector<Value>& xs, const Fe
   if (options.order == 2 && report.ok()) {
     Value total = loss.graph().constant(0, DType::f64);
     for (const Value& gradient : gradients) {
-      total = total + cast(random_projection(gradient, rows_in(feeds), options.seed), DType::f64);
+      total = total + cast(random_projection(gradient, sizes_in(feeds), options.seed), DType::f64);
     }
     check_order("the second derivative", total, xs, feeds, options, report);
   }

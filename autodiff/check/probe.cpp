@@ -1,5 +1,7 @@
 #include <weft/autodiff/check/probe.hpp>
-#include <weft/graph/preconditions.hpp>
+#include <weft/autodiff/check/stopped.hpp>
+#include <weft/graph/feeds.hpp>
+#include <weft/graph/loop.hpp>
 #include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -18,9 +20,28 @@ const Tensor& feed_for(const Value& input, const Feeds& feeds) {
   return found->tensor;
 }
 
+Computation in_double(const Computation& body);
+
+Node in_double(Node node) {
+  const auto widen = [](Type& type) {
+    type.dtype = is_float(type.dtype) ? DType::f64 : type.dtype;
+  };
+  widen(node.type);
+  std::ranges::for_each(node.further_types, widen);
+  if (node.literal) node.data = Tensor::full({}, *node.literal, node.type.dtype);
+  return with_body_changed(std::move(node),
+                           [](const Computation& body) { return in_double(body); });
+}
+
+Computation in_double(const Computation& body) {
+  return rewrite(body, [](const Value& old, const Inputs& inputs, Graph& target) {
+    return target.append(in_double(old.node()), inputs);
+  });
+}
+
 }  // namespace
 
-Index rows_in(const Feeds& feeds) {
+Sizes sizes_in(const Feeds& feeds) {
   std::vector<Value> inputs;
   std::vector<Tensor> tensors;
   for (const auto& [input, tensor] : feeds) {
@@ -36,10 +57,7 @@ Index rows_in(const Feeds& feeds) {
 
 Probe::Probe(const std::vector<Value>& observed, const std::vector<Value>& movable,
              const Feeds& feeds, bool training, Precision precision)
-    : original_(observed.at(0).graph()),
-      precision_(precision),
-      rows_(rows_in(feeds)),
-      row_carrier_(copy_.input("rows", {batch, 0})) {
+    : original_(observed.at(0).graph()), precision_(precision), sizes_(sizes_in(feeds)) {
   std::vector<Value> roots = observed;
   roots.insert(roots.end(), movable.begin(), movable.end());
   for (const Value& root : roots) original_.require_own(root, "check");
@@ -61,13 +79,8 @@ Probe::Probe(const std::vector<Value>& observed, const std::vector<Value>& movab
 }
 
 Value Probe::copy_of(const Value& old, const Inputs& inputs, const Feeds& feeds, bool training) {
-  Node node = old.node();
-  const bool widens = precision_ == Precision::in_double && is_float(old.dtype());
-  node.type = {shape_of(old), widens ? DType::f64 : old.dtype()};
-  for (Type& further : node.further_types) {
-    further = further.with_batch(rows_);
-    if (precision_ == Precision::in_double && is_float(further.dtype)) further.dtype = DType::f64;
-  }
+  Node node = with_exact_sizes(old, inputs, sizes_);
+  if (precision_ == Precision::in_double) node = in_double(std::move(node));
   if (node.op) return copy_.append(std::move(node), inputs);
   if (node.kind == Node::Kind::training) return copy_.constant(training ? 1 : 0, node.type.dtype);
   if (node.literal) return copy_.constant(*node.literal, node.type.dtype);
@@ -75,6 +88,12 @@ Value Probe::copy_of(const Value& old, const Inputs& inputs, const Feeds& feeds,
       (node.kind == Node::Kind::input ? feed_for(old, feeds) : node.data).cast(node.type.dtype);
   node.kind = Node::Kind::state;
   return copy_.append(std::move(node));
+}
+
+/// The only input carries nothing but the number of rows, which a user's kernel may ask for.
+Runner Probe::bound(const std::vector<Value>& outputs) {
+  return compile({copy_.input("rows", {batch, 0})}, outputs, {}, {.repeatable = true})
+      .bind({Tensor::zeros({sizes_.rows(), 0}, DType::f64)});
 }
 
 Value Probe::image_of(const Value& node) const {
@@ -85,19 +104,18 @@ Value Probe::image_of(const Value& node) const {
 }
 
 void Probe::freeze_stopped_values() {
-  std::vector<Value> stopped;
-  for (NodeId id = 0; id < copy_.size(); ++id) {
-    if (is_op(copy_[id], kinds::stop_gradient)) stopped.push_back(copy_[id]);
-  }
-  if (stopped.empty()) return;
-  const std::vector<Tensor> values = compile(
-      {row_carrier_}, stopped, {}, {.repeatable = true})({Tensor::zeros({rows_, 0}, DType::f64)});
-  std::vector<Substitution> constants;
-  for (std::size_t i = 0; i < stopped.size(); ++i)
-    constants.push_back({stopped[i], copy_.constant(values[i])});
-
   std::vector<Value> images;
   for (const auto& [id, image] : images_) images.push_back(image);
+  images = with_loops_stopped_apart(images);
+  std::vector<Value> stopped;
+  std::ranges::copy_if(ancestors(copy_, images), std::back_inserter(stopped),
+                       [](const Value& node) { return is_op(node, kinds::stop_gradient); });
+  if (stopped.empty()) return;
+  Runner runner = bound(stopped);
+  runner.run();
+  std::vector<Substitution> constants;
+  for (std::size_t i = 0; i < stopped.size(); ++i)
+    constants.push_back({stopped[i], copy_.constant(runner.outputs()[i])});
   images = substitute_all(images, constants, Draws::shared);
   auto next = images.begin();
   for (auto& [id, image] : images_) image = *next++;
@@ -107,11 +125,7 @@ void Probe::freeze_stopped_values() {
 Tensor Probe::evaluate(const Value& node) {
   const Value image = image_of(node);
   auto runner = runners_.find(node.id());
-  if (runner == runners_.end()) {
-    const Program program = compile({row_carrier_}, {image}, {}, {.repeatable = true});
-    runner =
-        runners_.emplace(node.id(), program.bind({Tensor::zeros({rows_, 0}, DType::f64)})).first;
-  }
+  if (runner == runners_.end()) runner = runners_.emplace(node.id(), bound({image})).first;
   runner->second.run();
   return runner->second.outputs()[0].clone();
 }

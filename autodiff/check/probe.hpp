@@ -25,24 +25,23 @@ class Probe {
   [[nodiscard]] Tensor evaluate(const Value& node);
   /// What is added to a movable node, for the caller to change. It starts at zero.
   [[nodiscard]] std::span<double> offset(const Value& movable);
-  [[nodiscard]] Shape shape_of(const Value& node) const { return node.shape().with_batch(rows_); }
+  [[nodiscard]] Shape shape_of(const Value& node) const { return sizes_.of(node.shape()); }
 
  private:
+  [[nodiscard]] Runner bound(const std::vector<Value>& outputs);
   Value copy_of(const Value& old, const Inputs& inputs, const Feeds& feeds, bool training);
   [[nodiscard]] Value image_of(const Value& node) const;
 
   Graph original_;
   Precision precision_;
   Graph copy_{DType::f64};
-  Index rows_ = 0;
-  /// The copy's only input, which carries nothing but the number of rows.
-  Value row_carrier_;
+  Sizes sizes_;
   std::map<NodeId, Value> images_;
   std::map<NodeId, Tensor> offsets_;
   std::map<NodeId, Runner> runners_;
 };
 
-/// The number of rows in `feeds`, after checking them against their inputs.
-Index rows_in(const Feeds& feeds);
+/// The sizes that `feeds` give, after checking them against their inputs.
+Sizes sizes_in(const Feeds& feeds);
 
 }  // namespace weft

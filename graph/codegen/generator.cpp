@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <set>
 
 namespace weft::codegen {
 namespace {
@@ -21,6 +20,10 @@ using expression::Expression;
 
 /// Offsets within a buffer must fit in the 32 bits that an instruction has for them.
 constexpr Index most_bytes = Index{1} << 30;
+
+/// A program remembers from this many routines to twice as many. That is enough for the ends of the
+/// rows at all the sizes that a model meets, and takes a few megabytes.
+constexpr std::size_t remembered_routines = 256;
 
 /// A policy such as SELinux's will not change, so there is no use in generating code again.
 std::atomic<bool> system_has_refused = false;
@@ -47,16 +50,26 @@ struct Module {
   Index bytes = 0;
 };
 
-Generator::Generator(Routines earlier) : earlier_(std::move(earlier)) {
+const Routines::Place* Routines::find(const Expression& terms) {
+  auto found = recent_.find(terms);
+  if (found == recent_.end()) found = recent_.insert(older_.extract(terms)).position;
+  return found != recent_.end() ? &found->second : nullptr;
+}
+
+void Routines::add(Places places) {
+  if (recent_.size() >= remembered_routines) older_ = std::exchange(recent_, {});
+  recent_.merge(places);
+}
+
+Generator::Generator(Routines& known) : known_(known) {
   const int vector_bytes = x86_vector_bytes();
   if (vector_bytes > 0 && !system_has_refused) assembler_ = x86_assembler(vector_bytes, pool_);
 }
 
 std::optional<expression::Compiled> Generator::compile(const Expression& terms) {
-  auto& places = routines_.places;
-  auto known = places.find(terms);
-  if (known == places.end()) known = places.insert(earlier_.places.extract(terms)).position;
-  if (known == places.end()) {
+  const auto twin = new_.find(terms);
+  const Routines::Place* place = twin != new_.end() ? &twin->second : known_.find(terms);
+  if (place == nullptr) {
     for (expression::TermId id = 0; id < terms.size(); ++id) {
       if (terms[id].type.bytes() > most_bytes) return std::nullopt;
     }
@@ -66,14 +79,14 @@ std::optional<expression::Compiled> Generator::compile(const Expression& terms) 
     if (sweeps.scratch_bytes + std::ssize(pool_.bytes()) > most_bytes) return std::nullopt;
     const std::vector<Instruction> routine = vectorize(sweeps, target, pool_);
     if (!module_) module_ = std::make_shared<Module>();
-    known = places.insert({terms, {module_, assembler_->add(routine, sweeps.scratch_bytes)}}).first;
+    place = &(new_[terms] = {module_, assembler_->add(routine, sweeps.scratch_bytes)});
   }
-  const Routines::Place& place = known->second;
-  const auto kernel = [module = place.module, start = place.routine.offset](Operands at) {
+  used_.insert(place->module);
+  const auto kernel = [module = place->module, start = place->routine.offset](Operands at) {
     reinterpret_cast<Entry>(module->code.get() + start)(at.pointers, at.scratch,
                                                         module->pool.get());
   };
-  return expression::Compiled{kernel, place.routine.scratch_bytes};
+  return expression::Compiled{kernel, place->routine.scratch_bytes};
 }
 
 bool Generator::finish() {
@@ -91,17 +104,17 @@ bool Generator::finish() {
                    [size = code.size()](std::byte* start) { munmap(start, size); }};
   std::ranges::copy(code, module_->code.get());
   module_->bytes = std::ssize(code) + std::ssize(pool_.bytes());
-  if (mprotect(pages, code.size(), PROT_READ | PROT_EXEC) == 0) return true;
-  if (errno != ENOMEM) system_has_refused = true;
-  return false;
+  if (mprotect(pages, code.size(), PROT_READ | PROT_EXEC) != 0) {
+    if (errno != ENOMEM) system_has_refused = true;
+    return false;
+  }
+  known_.add(std::move(new_));
+  return true;
 }
 
 Index Generator::bytes() const {
-  std::set<const Module*> counted;
   Index bytes = 0;
-  for (const auto& [terms, place] : routines_.places) {
-    if (counted.insert(place.module.get()).second) bytes += place.module->bytes;
-  }
+  for (const std::shared_ptr<const Module>& module : used_) bytes += module->bytes;
   return bytes;
 }
 

@@ -1,3 +1,4 @@
+#include <weft/graph/compile/body_plan.hpp>
 #include <weft/graph/compile/describe.hpp>
 #include <weft/graph/compile/sites.hpp>
 #include <weft/graph/expression/expressible.hpp>
@@ -133,7 +134,14 @@ std::vector<std::string> describe(const BoundKernel& kernel) {
   Description description(kernel);
   if (kernel.purpose == Purpose::total)
     return {description.subject(kernel.nodes[0]) + " = the total of its chunks"};
-  return description.lines();
+  std::vector<std::string> lines = description.lines();
+  if (!kernel.body) return lines;
+  const Course& course = kernel.nodes[0].op_as<Loop>()->course;
+  const Tiling& tiling = kernel.body->tiling;
+  lines[0] += fmt::format(", {}{} steps", course.limit ? "at most " : "", course.steps);
+  if (course.reverse) lines[0] += " in reverse";
+  if (tiling.tiles > 1) lines[0] += fmt::format(" for each tile of {} rows", tiling.tile_rows);
+  return lines;
 }
 
 }  // namespace weft::compiler

@@ -4,6 +4,7 @@
 //     y = exp(h), on 600 rows   ->   full tile:  exp[256](y + 256 rows * tile, scratch)
 //     in tiles of 256                last tile:  exp[88](y + 512 rows, scratch)
 
+#include <weft/graph/compile/body_plan.hpp>
 #include <weft/graph/compile/region_kernel.hpp>
 #include <weft/graph/memory.hpp>
 #include <weft/graph/tuple.hpp>
@@ -47,14 +48,16 @@ class Emitter {
   }
 
   [[nodiscard]] Address address_of(const Step& result) const {
-    return address_of(result, result.type,
-                      result.rows > 0 && result.role != Step::Role::partial_sum);
+    return address_of(
+        result, result.type,
+        result.rows > 0 && result.role != Step::Role::partial_sum && !result.writes_whole);
   }
 
   /// The operands are laid out as Operands says: the outputs from last to first, then the inputs.
   void call(BoundKernel bound, const std::vector<std::size_t>& outputs,
             const std::vector<Read>& inputs) {
     plan_.scratch_bytes = std::max(plan_.scratch_bytes, plan_.kernel_scratch + bound.scratch_bytes);
+    bound.is_of_a_tile = group_.tiling.tiles > 1;
     for (const std::size_t output : outputs) {
       const Step& step = step_at(output);
       if (step.updates && !is_tuple(step.node))
@@ -74,20 +77,27 @@ class Emitter {
       return call({total_kernel(step.type, step.blocks), 0, Purpose::total, {step.node}},
                   unit.steps, step.reads);
     Compiled compiled;
-    if (step.role == Step::Role::partial_sum) {
-      compiled = partial_sum_kernel(step.node, weft::signature_of(step.node, plan_.rows),
+    if (step.body) {
+      const Course& course = step.node.op_as<Loop>()->course;
+      compiled =
+          loop_kernel(course, step.body, step.rows > 0 ? rows_ : parts_of_loop(course, *step.body));
+    } else if (step.role == Step::Role::partial_sum) {
+      compiled = partial_sum_kernel(step.node, weft::signature_of(step.node, plan_.sizes.rows()),
                                     step.blocks, rows_);
     } else {
-      const Signature signature = signature_of(step, plan_.rows, rows_);
+      const Signature signature = signature_of(step, plan_.sizes.rows(), rows_);
       compiled =
           step.rows > 0 ? bind_kernel(step.node, signature) : whole_kernel(step.node, signature);
     }
-    call({std::move(compiled.kernel), compiled.scratch_bytes, Purpose::op, {step.node}}, unit.steps,
-         step.reads);
+    call({.kernel = std::move(compiled.kernel),
+          .scratch_bytes = compiled.scratch_bytes,
+          .nodes = {step.node},
+          .body = step.body},
+         unit.steps, step.reads);
   }
 
   void emit_region(const Unit& unit) {
-    const RegionKernels region(schedule_, unit, plan_.rows);
+    const RegionKernels region(schedule_, unit, plan_.sizes.rows());
     Compiled compiled = region.kernel(rows_, generator_);
     BoundKernel bound{std::move(compiled.kernel), compiled.scratch_bytes, Purpose::region};
     for (const std::size_t index : unit.steps) bound.nodes.push_back(step_at(index).node);
@@ -160,12 +170,11 @@ void emit(const Schedule& schedule, bool generate_code, codegen::Routines& routi
   plan.kernel_scratch = round_up(plan.scratch_bytes, alignment);
   list_tasks(schedule, plan);
   if (generate_code) {
-    codegen::Generator generator(std::exchange(routines, {}));
+    codegen::Generator generator(routines);
     if (generator.is_available()) {
       emit_groups(schedule, &generator, plan);
       if (generator.finish()) {
         plan.code_bytes = generator.bytes();
-        routines = generator.take_routines();
         return;
       }
     }

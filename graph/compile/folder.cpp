@@ -52,21 +52,22 @@ std::optional<Tensor> Folder::fold_output(const Value& node, const Inputs& input
     elements += input.shape().size();
   }
   if (type.shape.size() > elements) return std::nullopt;
-  if (!is_large(type)) return evaluate(node, arguments, rows_)[output];
+  if (!is_large(type)) return evaluate(node, arguments, sizes_.rows())[output];
 
   std::string recipe = identity_of(node.node());
   append_bits(recipe, output);
-  // Kernels are told the number of rows. Of Weft's own, only those of i32 or of no inputs ask.
-  if (!op->attributes_are_complete() || !is_float(node.dtype())) append_bits(recipe, rows_);
+  // Kernels are told the number of rows, but none of Weft's own asks.
+  if (node.op_as<OwnOp>() == nullptr) append_bits(recipe, sizes_.rows());
   for (const Tensor& argument : arguments) {
     const std::string part = recipe_of(argument);
     recipe += fmt::format("{} {} ", argument.type(), part.size()) + part;
   }
   const auto twin = known_.find(recipe);
-  Tensor result = twin != known_.end() ? twin->second : evaluate(node, arguments, rows_)[output];
+  Tensor result =
+      twin != known_.end() ? twin->second : evaluate(node, arguments, sizes_.rows())[output];
   // A recipe can double at each step. A long one gives way to a name that no other plan has.
   recipes_[result.data()] =
-      recipe.size() < 65'536 ? recipe : fmt::format("rows {} node {}", rows_, count_++);
+      recipe.size() < 65'536 ? recipe : fmt::format("{} node {}", sizes_, count_++);
   return result;
 }
 

@@ -13,7 +13,7 @@ using Folded = std::map<std::string, Tensor>;
 /// already has is shared, not computed again.
 class Folder {
  public:
-  Folder(Index rows, const Folded& known) : rows_(rows), known_(known) {}
+  Folder(Sizes sizes, const Folded& known) : sizes_(std::move(sizes)), known_(known) {}
 
   /// The node's result, or nothing if it is not of constants or would be larger than they are.
   std::optional<Tensor> fold(const Value& node, const Inputs& inputs);
@@ -26,7 +26,7 @@ class Folder {
                                     const Type& type);
   [[nodiscard]] std::string recipe_of(const Tensor& constant) const;
 
-  Index rows_;
+  Sizes sizes_;
   const Folded& known_;
   Index count_ = 0;
   /// By the address of the elements. An address may be used again, but only by a later result.

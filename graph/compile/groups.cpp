@@ -32,8 +32,9 @@ void gather_connected_steps(Schedule& schedule) {
   std::map<std::size_t, std::size_t> group_of_root;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (steps[i].role == Step::Role::leaf) continue;
-    const auto [entry, is_new] =
-        group_of_root.try_emplace(schedule.serial ? 0 : connected.root(i), schedule.groups.size());
+    const auto [entry, is_new] = group_of_root.try_emplace(
+        schedule.serial ? static_cast<std::size_t>(steps[i].stage) : connected.root(i),
+        schedule.groups.size());
     if (is_new) schedule.groups.push_back({.stage = steps[i].stage});
     steps[i].group = entry->second;
     schedule.groups[entry->second].steps.push_back(i);
@@ -67,7 +68,7 @@ void fit_to_blocks(Tiling& tiling, const Blocks& largest, Index tasks, Index cac
   tiling.tiles_per_task = task_blocks / tile_blocks;
 }
 
-Tiling choose_tiling(const std::vector<Step>& steps, const StepGroup& group) {
+Tiling choose_tiling(const std::vector<Step>& steps, const StepGroup& group, double repeats) {
   const Index rows = steps[group.steps[0]].rows;
   if (rows == 0) return {};
   Index preferred_rows = 1;
@@ -78,11 +79,12 @@ Tiling choose_tiling(const std::vector<Step>& steps, const StepGroup& group) {
     preferred_rows = std::max(preferred_rows, step.split.preferred_rows);
     largest.block_rows = std::max(largest.block_rows, step.blocks.block_rows);
     largest.chunk_rows = std::max(largest.chunk_rows, step.blocks.chunk_rows);
-    if (step.role != Step::Role::partial_sum)
+    if (step.role != Step::Role::partial_sum && !step.writes_whole)
       row_bytes = std::max(row_bytes, step.type.row_bytes());
   }
   // Powers of two deal out evenly to the usual numbers of cores.
-  const double worthwhile = std::min(2 * group.cost / cost_worth_sharing, double{max_tasks});
+  const double worthwhile =
+      std::min(2 * repeats * group.cost / cost_worth_sharing, double{max_tasks});
   const Index most_tasks = power_of_two_below(static_cast<Index>(worthwhile));
   const Index efficient = power_of_two_below(std::max<Index>(rows / preferred_rows, 2));
   const Index tasks = std::min(most_tasks, efficient);
@@ -105,7 +107,7 @@ void form_groups(Schedule& schedule) {
   std::vector<bool> late(schedule.steps.size());
   for (StepGroup& group : schedule.groups) {
     order(schedule.steps, group, late);
-    group.tiling = choose_tiling(schedule.steps, group);
+    group.tiling = choose_tiling(schedule.steps, group, schedule.repeats);
   }
 }
 

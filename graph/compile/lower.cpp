@@ -4,6 +4,7 @@
 //
 //     sum(reshape(x, {batch, 6}), 0)   ->   partial_sum(x), one for each chunk;  total(partial_sum)
 
+#include <weft/graph/compile/body_plan.hpp>
 #include <weft/graph/compile/schedule.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/graph/tuple.hpp>
@@ -91,36 +92,51 @@ const expression::Expressible* expressible_op(const Step& step, const Signature&
 
 class Lowering {
  public:
-  Lowering(const Computation& computation, bool tile, Plan& plan)
+  Lowering(const Computation& computation, const CompileOptions& options, Cuts cuts, Shared& shared,
+           Plan& plan)
       : computation_(computation), plan_(plan), step_of_(computation.graph.size()) {
     std::vector<Value> roots = computation.results();
     for (const Update& update : computation.updates) roots.push_back(update.variable);
     const std::vector<Value> values = ancestors(computation.graph, roots);
-    schedule_.serial = !tile || is_little_work(values);
+    for (const Value& value : values) {
+      if (const auto* loop = value.op_as<Loop>())
+        bodies_[value.id()] = plan_body(*loop, options, shared);
+    }
+    schedule_.serial =
+        cuts == Cuts::never || (cuts == Cuts::if_worthwhile && is_little_work(values));
 
     std::size_t block = Address::first_feed;
-    for (const Value& input : computation.inputs) add_leaf(input, block++);
+    for (const Value& input : computation.inputs) {
+      add_leaf(input, block++);
+      plan.inputs.push_back(input.type());
+    }
     for (const Value& value : values) add(value);
     for (const Value& output : computation.outputs) {
-      own_step(output).home = Address{.block = block++};
+      own_step(output, false).home = Address{.block = block++};
       plan.outputs.push_back(output.type());
     }
     for (const auto& [variable, next] : computation.updates) {
-      if (!next.is(variable)) own_step(next).updates = step_of_[variable.id()];
+      if (!next.is(variable)) own_step(next, true).updates = step_of_[variable.id()];
     }
   }
 
   Schedule finish() { return std::move(schedule_); }
 
  private:
+  [[nodiscard]] double cost_of(const Value& node, const Signature& signature) const {
+    const auto body = bodies_.find(node.id());
+    if (body == bodies_.end()) return node.op()->cost(signature);
+    return body->second->cost * static_cast<double>(node.op_as<Loop>()->course.steps);
+  }
+
   /// A sum in blocks needs its rows cut however little work it is, or it could not be fused.
   [[nodiscard]] bool is_little_work(const std::vector<Value>& values) const {
     double cost = 0;
     for (const Value& value : values) {
       const auto& op = value.node().op;
       if (!op || op->traits().view) continue;
-      const Signature signature = weft::signature_of(value, plan_.rows);
-      cost += op->cost(signature);
+      const Signature signature = weft::signature_of(value, plan_.sizes.rows());
+      cost += cost_of(value, signature);
       if (cost >= cost_worth_sharing ||
           (!op->traits().elementwise && blocks_of(*op, signature, op->split(signature))))
         return false;
@@ -160,25 +176,33 @@ class Lowering {
 
   std::size_t add_op(const Value& value) {
     const Op& op = *value.node().op;
-    const Signature signature = weft::signature_of(value, plan_.rows);
+    const Signature signature = weft::signature_of(value, plan_.sizes.rows());
     Step step{.role = Step::Role::compute, .node = value, .type = value.type()};
     for (std::size_t i = 0; i < signature.inputs.size(); ++i)
       step.reads.push_back({step_of_[value.node().inputs[i]], signature.inputs[i]});
     step.traits = op.traits();
-    step.cost = op.cost(signature);
+    step.cost = cost_of(value, signature);
     if (!schedule_.serial) apply_split(step, signature);
+    if (const auto body = bodies_.find(value.id()); body != bodies_.end()) {
+      step.body = body->second;
+      const Index parts = parts_of_loop(value.op_as<Loop>()->course, *step.body);
+      step.writes_whole = !schedule_.serial && parts > 1;
+      step.rows = step.writes_whole ? parts : 0;
+    }
     step.expressible = expressible_op(step, signature);
 
     const Index rows = step.rows;
+    const bool writes_whole = step.writes_whole;
     const Blocks blocks = step.blocks;
     const std::size_t index = push(std::move(step));
     for (const Type& further : signature.further_outputs) {
       push({.role = Step::Role::further_output,
             .node = value,
             .type = further,
-            .reads = {{index, value.type(), rows > 0}},
+            .reads = {{index, value.type(), rows > 0 && !writes_whole}},
             .traits = {.never_throws = true},
-            .rows = rows});
+            .rows = rows,
+            .writes_whole = writes_whole});
     }
     if (blocks.chunks == 0) return index;
     return push({.role = Step::Role::total,
@@ -191,23 +215,26 @@ class Lowering {
   }
 
   /// The step that computes `result`, or a copy of it if its memory is already spoken for.
-  Step& own_step(const Value& result) {
+  Step& own_step(const Value& result, bool is_update) {
     std::size_t index = step_of_[result.id()];
     const Step& step = schedule_.steps[index];
-    if (step.home || step.updates) index = add_op(apply_op(Copy{}, {result}));
+    if (step.home || step.updates || (is_update && step.writes_whole))
+      index = add_op(apply_op(Copy{}, {result}));
     return schedule_.steps[index];
   }
 
   const Computation& computation_;
   Plan& plan_;
   std::vector<std::size_t> step_of_;
+  std::map<NodeId, std::shared_ptr<BodyPlan>> bodies_;
   Schedule schedule_;
 };
 
 }  // namespace
 
-Schedule lower(const Computation& computation, bool tile, Plan& plan) {
-  return Lowering(computation, tile, plan).finish();
+Schedule lower(const Computation& computation, const CompileOptions& options, Cuts cuts,
+               Shared& shared, Plan& plan) {
+  return Lowering(computation, options, cuts, shared, plan).finish();
 }
 
 Signature signature_of(const Step& step, Index batch_rows, Index rows) {

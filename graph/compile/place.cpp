@@ -76,9 +76,9 @@ void place_updates(Schedule& schedule) {
 }
 
 bool leaves_group(const Schedule& schedule, const Step& step) {
-  return step.updates || std::any_of(step.readers.begin(), step.readers.end(), [&](std::size_t i) {
-           return schedule.steps[i].group != step.group;
-         });
+  return step.updates || step.writes_whole ||
+         std::any_of(step.readers.begin(), step.readers.end(),
+                     [&](std::size_t i) { return schedule.steps[i].group != step.group; });
 }
 
 constexpr std::size_t end_of_the_run = std::numeric_limits<std::size_t>::max();
@@ -87,7 +87,8 @@ Lease lease_in_arena(const Schedule& schedule, Step& step) {
   Address& home = step.home.emplace(Address{.block = Address::arena});
   const bool sums = step.role == Step::Role::partial_sum;
   Lease lease{sums ? step.blocks.bytes(step.type) : step.type.bytes(),
-              static_cast<std::size_t>(step.stage), 0, &home.offset};
+              static_cast<std::size_t>(step.stage), static_cast<std::size_t>(step.stage),
+              &home.offset};
   for (const std::size_t reader : step.readers) {
     lease.last = std::max(lease.last, static_cast<std::size_t>(schedule.steps[reader].stage));
   }

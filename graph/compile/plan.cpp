@@ -1,28 +1,45 @@
-#include <weft/graph/codegen/generator.hpp>
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/compile/schedule.hpp>
 
 namespace weft::compiler {
 
-Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options,
-               const Folded& known, codegen::Routines* routines) {
-  Computation exact = specialize(computation, rows, options.training);
+Computation make_exact(const Computation& computation, const Sizes& sizes,
+                       const CompileOptions& options, Folder& folder) {
+  Computation exact = specialize(computation, sizes, options.training);
   if (options.stop_at_nan) exact = watch_for_nan(exact);
-  Folder folder(rows, known);
-  if (options.simplify) exact = simplify(std::move(exact), rows, folder);
-  if (options.fuse) exact = fuse(exact, rows);
+  if (options.simplify) exact = simplify(std::move(exact), sizes.rows(), folder);
+  return options.fuse ? fuse(exact, sizes.rows()) : exact;
+}
 
-  Plan plan;
-  plan.rows = rows;
-  Schedule schedule = lower(exact, options.tile && !options.stop_at_nan, plan);
-  plan.folded = folder.among(plan.residents);
-  assign_stages(schedule);
-  form_groups(schedule);
+void finish_plan(Schedule& schedule, const CompileOptions& options, Shared& shared, Plan& plan) {
   form_regions(schedule, options.fuse && !options.stop_at_nan);
   place(schedule, plan);
-  codegen::Routines none;
-  emit(schedule, options.generate_code, routines != nullptr ? *routines : none, plan);
+  emit(schedule, options.generate_code, shared.routines, plan);
+}
+
+Plan plan_exact(const Computation& exact, const Sizes& sizes, const CompileOptions& options,
+                Shared& shared) {
+  Plan plan;
+  plan.sizes = sizes;
+  Schedule schedule =
+      lower(exact, options, cuts_rows(options) ? Cuts::if_worthwhile : Cuts::never, shared, plan);
+  assign_stages(schedule);
+  form_groups(schedule);
+  finish_plan(schedule, options, shared, plan);
   return plan;
+}
+
+Plan make_plan(const Computation& computation, const Sizes& sizes, const CompileOptions& options,
+               Shared& shared) {
+  Folder folder(sizes, shared.folded);
+  Plan plan = plan_exact(make_exact(computation, sizes, options, folder), sizes, options, shared);
+  shared.folded = plan.folded = folder.among(plan.residents);
+  return plan;
+}
+
+Plan make_plan(const Computation& computation, const Sizes& sizes, const CompileOptions& options) {
+  Shared nothing;
+  return make_plan(computation, sizes, options, nothing);
 }
 
 }  // namespace weft::compiler

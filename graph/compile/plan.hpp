@@ -8,11 +8,10 @@
 #include <string>
 #include <vector>
 
-namespace weft::codegen {
-struct Routines;
-}  // namespace weft::codegen
-
 namespace weft::compiler {
+
+struct BodyPlan;
+struct Shared;
 
 /// Where an operand lives: `offset` bytes into one of a run's blocks of memory, moved along for
 /// each tile.
@@ -43,6 +42,10 @@ struct BoundKernel {
   std::vector<Value> stored{};
   /// The variables whose next values it computes.
   Updates updates{};
+  /// Whether it works on some rows, and so must be told where they start.
+  bool is_of_a_tile = false;
+  /// For a loop.
+  std::shared_ptr<BodyPlan> body{};
 };
 
 struct Call {
@@ -105,7 +108,7 @@ struct Backup {
   static constexpr Index bytes_of_marks(Index tiles) { return round_up(tiles, alignment); }
 };
 
-/// All that is needed to run a computation on one number of rows. It is never changed by a run.
+/// All that is needed to run a computation at one set of sizes. It is never changed by a run.
 struct Plan : weft::Plan {
   Plan() = default;
   // Calls point into `kernels`, so a plan moves but is not copied. Moving a deque may allocate.
@@ -113,7 +116,8 @@ struct Plan : weft::Plan {
   Plan& operator=(Plan&&) = default;
   ~Plan() = default;
 
-  Index rows = 0;
+  Sizes sizes;
+  std::vector<Type> inputs;
   std::vector<Type> outputs;
   /// The constants and variables.
   std::vector<Tensor> residents;
@@ -132,10 +136,10 @@ struct Plan : weft::Plan {
   Index kernel_scratch = 0;
 };
 
-/// `known` is what another plan of the same computation has folded. `routines`, if given, are what
-/// another has generated, and are replaced by this one's.
-Plan make_plan(const Computation& computation, Index rows, const CompileOptions& options,
-               const Folded& known = {}, codegen::Routines* routines = nullptr);
+/// `shared` is from other plans of the same computation and options, and gains this one's part.
+Plan make_plan(const Computation& computation, const Sizes& sizes, const CompileOptions& options,
+               Shared& shared);
+Plan make_plan(const Computation& computation, const Sizes& sizes, const CompileOptions& options);
 
 /// Users see only the base of a plan, and no other class derives from that.
 inline const Plan& inside(const weft::Plan& plan) { return static_cast<const Plan&>(plan); }

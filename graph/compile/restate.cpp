@@ -5,13 +5,13 @@
 //     log(sigmoid(x))   ->   -softplus(-x)
 
 #include <weft/graph/compile/passes.hpp>
-#include <weft/graph/transform.hpp>
+#include <weft/graph/loop.hpp>
 
 namespace weft::compiler {
 
 Computation restate(const Computation& computation) {
   return rewrite(computation, [](const Value& old, const Inputs& inputs, Graph& target) {
-    const Value image = copy_node(old, inputs, target);
+    const Value image = target.append(with_body_changed(old.node(), restate), inputs);
     const auto better = old.node().op ? old.node().op->restate(image) : std::nullopt;
     return better ? better->value.named(old.label()) : image;
   });

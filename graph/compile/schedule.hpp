@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/compile/plan.hpp>
+#include <weft/graph/compile/shared.hpp>
 #include <weft/graph/expression/expressible.hpp>
 #include <weft/graph/run/strips.hpp>
 
@@ -43,6 +43,10 @@ struct Step {
   /// The rows that can be cut into tiles, or 0 if the step runs whole.
   Index rows = 0;
   Split split{};
+  /// For a loop: the plan of its body.
+  std::shared_ptr<BodyPlan> body{};
+  /// Whether its "rows" are parts of a loop, each of which finds its own place in the results.
+  bool writes_whole = false;
   /// For both steps of a sum over rows.
   Blocks blocks{};
   /// Its op, if that can be part of a region.
@@ -82,12 +86,31 @@ struct StepGroup {
 struct Schedule {
   std::vector<Step> steps;
   std::vector<StepGroup> groups;
-  /// Whether all of it is too little work to be worth cutting up.
+  /// Whether each stage is one group. There is just one if all is too little work to cut up.
   bool serial = false;
+  /// How often a task runs before threads wait for each other.
+  double repeats = 1;
 };
 
+/// When `lower` cuts steps by rows.
+enum class Cuts : std::uint8_t { never, if_worthwhile, always };
+
+inline bool cuts_rows(const CompileOptions& options) {
+  return options.tile && !options.stop_at_nan;
+}
+
+/// The passes of passes.hpp that run for each plan.
+Computation make_exact(const Computation& computation, const Sizes& sizes,
+                       const CompileOptions& options, Folder& folder);
+/// The passes below, in their order.
+Plan plan_exact(const Computation& exact, const Sizes& sizes, const CompileOptions& options,
+                Shared& shared);
+/// Those from `form_regions` on.
+void finish_plan(Schedule& schedule, const CompileOptions& options, Shared& shared, Plan& plan);
+
 /// Turns nodes into steps, and asks each op how it splits.
-Schedule lower(const Computation& computation, bool tile, Plan& plan);
+Schedule lower(const Computation& computation, const CompileOptions& options, Cuts cuts,
+               Shared& shared, Plan& plan);
 /// Puts each step in a stage, such that few stages are needed.
 void assign_stages(Schedule& schedule);
 /// Gathers the connected steps of each stage, and chooses their tiles.

@@ -1,4 +1,4 @@
-// Fixes the number of rows and the training flag. Later passes then see exact sizes, and `simplify`
+// Fixes the symbolic sizes and the training flag. Later passes then see exact sizes, and `simplify`
 // can drop the branch that is not taken. An op may also take a form that suits those sizes but
 // sums in another order. That is done here because the interpreter runs this pass too, and no later
 // one changes a bit. For 32 rows, in a program that predicts:
@@ -12,20 +12,13 @@
 
 namespace weft::compiler {
 
-Computation specialize(const Computation& computation, Index rows, std::optional<bool> training) {
+Computation specialize(const Computation& computation, const Sizes& sizes,
+                       std::optional<bool> training) {
   const bool trains = training.value_or(computation.updates_a_parameter());
   return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
     if (old.node().kind == Node::Kind::training)
       return target.constant(trains ? 1 : 0, old.dtype());
-    Node node = old.node();
-    node.type = node.type.with_batch(rows);
-    for (Type& further : node.further_types) further = further.with_batch(rows);
-    try {
-      static_cast<void>(node.type.shape.size());
-      for (const Type& further : node.further_types) static_cast<void>(further.shape.size());
-    } catch (const Error& error) {
-      fail("{}: {}", old.label(), error.what());
-    }
+    Node node = with_exact_sizes(old, inputs, sizes);
     const Value regrouped = node.op ? node.op->regroup(inputs, node.type) : Value();
     return regrouped.empty() ? target.append(std::move(node), inputs) : labelled_as(old, regrouped);
   });

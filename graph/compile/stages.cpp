@@ -63,7 +63,8 @@ void advance(Schedule& schedule) {
 
 bool follows_tiles(const Schedule& schedule, const Step& reader, const Read& read) {
   const Step& source = schedule.steps[read.source];
-  return read.cut && source.role != Step::Role::partial_sum && source.rows == reader.rows;
+  return read.cut && source.role != Step::Role::partial_sum && !source.writes_whole &&
+         source.rows == reader.rows;
 }
 
 void assign_stages(Schedule& schedule) {

@@ -1,6 +1,6 @@
 #include <weft/graph/compile/passes.hpp>
+#include <weft/graph/feeds.hpp>
 #include <weft/graph/memory.hpp>
-#include <weft/graph/preconditions.hpp>
 #include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/float_mode.hpp>
 #include <weft/graph/run/interpreter.hpp>
@@ -43,12 +43,8 @@ std::vector<Tensor> evaluate(const Value& node, const std::vector<Tensor>& argum
   return results;
 }
 
-std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds) {
-  const Computation& given = program.executable();
-  const Index rows = check_feeds(given.inputs, feeds);
-  const Computation exact = compiler::specialize(given, rows, program.options().training);
-  const Tensor call = Tensor::full({}, program.calls_->begin(), DType::f64);
-
+std::vector<Tensor> evaluate_results(const Computation& exact, const std::vector<Tensor>& feeds,
+                                     Index rows, double call) {
   // The outputs of each node. Only a tuple has more than one.
   std::vector<std::vector<Tensor>> results(exact.graph.size());
   for (std::size_t i = 0; i < feeds.size(); ++i) results[exact.inputs[i].id()] = {feeds[i]};
@@ -62,17 +58,25 @@ std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>&
     } else if (node.op) {
       results[id] = evaluate(exact.graph[id], arguments, rows);
     } else if (node.kind != Node::Kind::input) {
-      results[id] = {(node.kind == Node::Kind::call ? call : node.data).clone()};
+      results[id] = {node.kind == Node::Kind::call ? Tensor::full({}, call, DType::f64)
+                                                   : node.data};
     }
   }
+  std::vector<Tensor> copies;
+  for (const Value& result : exact.results()) copies.push_back(results[result.id()][0].clone());
+  return copies;
+}
 
-  std::vector<Tensor> outputs;
-  outputs.reserve(exact.outputs.size());
-  for (const Value& output : exact.outputs) outputs.push_back(results[output.id()][0].clone());
-  for (const auto& [variable, next] : exact.updates) {
-    variable.graph().write(variable, results[next.id()][0]);
-  }
-  return outputs;
+std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& feeds) {
+  const Computation& given = program.executable();
+  const Sizes sizes = check_feeds(given.inputs, feeds);
+  const Computation exact = compiler::specialize(given, sizes, program.options().training);
+  std::vector<Tensor> results =
+      evaluate_results(exact, feeds, sizes.rows(), program.calls_->begin());
+  for (std::size_t i = exact.outputs.size(); const Update& update : exact.updates)
+    update.variable.graph().write(update.variable, results[i++]);
+  results.resize(exact.outputs.size());
+  return results;
 }
 
 }  // namespace weft

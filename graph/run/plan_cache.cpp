@@ -1,3 +1,4 @@
+#include <weft/graph/compile/body_plan.hpp>
 #include <weft/graph/run/plan_cache.hpp>
 
 #include <algorithm>
@@ -13,6 +14,11 @@ Index bytes_of(const Plan& plan) {
   std::size_t bytes = sizeof plan + plan.code_bytes;
   for (const compiler::BoundKernel& kernel : plan.kernels)
     bytes += sizeof kernel + 2 * sizeof(Node) * kernel.nodes.size();
+  for (const compiler::BoundKernel& kernel : plan.kernels) {
+    // The first plan to run a body pays for it.
+    if (kernel.body && !std::exchange(kernel.body->is_paid_for, true))
+      bytes += bytes_of(kernel.body->plan);
+  }
   for (const compiler::Group& group : plan.groups) {
     for (const Routine* routine : {&group.full_tile, &group.last_tile})
       bytes += routine->calls.size() * sizeof(compiler::Call) +
@@ -23,14 +29,14 @@ Index bytes_of(const Plan& plan) {
 
 }  // namespace
 
-std::shared_ptr<const Plan> PlanCache::plan(Index rows) {
+std::shared_ptr<const Plan> PlanCache::plan(const Sizes& sizes) {
   const std::scoped_lock lock(mutex_);
-  return use(rows).plan;
+  return use(sizes).plan;
 }
 
-std::unique_ptr<Workspace> PlanCache::borrow(Index rows) {
+std::unique_ptr<Workspace> PlanCache::borrow(const Sizes& sizes) {
   const std::scoped_lock lock(mutex_);
-  Entry& entry = use(rows);
+  Entry& entry = use(sizes);
   if (entry.idle.empty()) return std::make_unique<Workspace>(entry.plan);
   std::unique_ptr<Workspace> workspace = std::move(entry.idle.back());
   entry.idle.pop_back();
@@ -39,23 +45,22 @@ std::unique_ptr<Workspace> PlanCache::borrow(Index rows) {
 
 void PlanCache::give_back(std::unique_ptr<Workspace> workspace) {
   const std::scoped_lock lock(mutex_);
-  const auto entry = find(workspace->plan().rows);
+  const auto entry = find(workspace->plan().sizes);
   if (entry == entries_.end()) return;
   entry->idle.push_back(std::move(workspace));
   if (entry != entries_.begin()) trim();
 }
 
-std::list<PlanCache::Entry>::iterator PlanCache::find(Index rows) {
-  return std::ranges::find(entries_, rows, [](const Entry& entry) { return entry.plan->rows; });
+std::list<PlanCache::Entry>::iterator PlanCache::find(const Sizes& sizes) {
+  return std::ranges::find_if(entries_,
+                              [&](const Entry& entry) { return entry.plan->sizes == sizes; });
 }
 
-PlanCache::Entry& PlanCache::use(Index rows) {
-  const auto found = find(rows);
+PlanCache::Entry& PlanCache::use(const Sizes& sizes) {
+  const auto found = find(sizes);
   if (found == entries_.end()) {
-    const compiler::Folded known =
-        entries_.empty() ? compiler::Folded() : entries_.front().plan->folded;
-    const auto plan = std::make_shared<const Plan>(
-        compiler::make_plan(computation, rows, options, known, &routines_));
+    const auto plan =
+        std::make_shared<const Plan>(compiler::make_plan(computation, sizes, options, shared_));
     entries_.push_front({plan, bytes_of(*plan)});
     trim();
   } else if (found != entries_.begin()) {

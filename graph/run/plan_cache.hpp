@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/codegen/generator.hpp>
+#include <weft/graph/compile/shared.hpp>
 #include <weft/graph/run/workspace.hpp>
 
 #include <list>
@@ -8,20 +8,20 @@
 
 namespace weft::detail {
 
-/// What a cache may hold for numbers of rows other than the one in use. Plans get more, since
+/// What a cache may hold for sizes other than those in use. Plans get more, since
 /// making one costs far more than allocating a workspace.
 inline constexpr Index cached_plan_bytes = Index{32} << 20;
 inline constexpr Index cached_workspace_bytes = Index{8} << 20;
 
-/// A program's plans for the latest row counts, and the workspaces that calls have finished with.
+/// A program's plans for the latest sizes, and the workspaces that calls have finished with.
 /// The two latest plans always stay, so that taking turns between two sizes never plans again.
 class PlanCache {
  public:
   PlanCache(Computation source, const CompileOptions& settings)
       : computation(std::move(source)), options(settings) {}
 
-  std::shared_ptr<const Plan> plan(Index rows);
-  std::unique_ptr<Workspace> borrow(Index rows);
+  std::shared_ptr<const Plan> plan(const Sizes& sizes);
+  std::unique_ptr<Workspace> borrow(const Sizes& sizes);
   void give_back(std::unique_ptr<Workspace> workspace);
 
   const Computation computation;
@@ -35,13 +35,13 @@ class PlanCache {
     std::vector<std::unique_ptr<Workspace>> idle{};
   };
 
-  std::list<Entry>::iterator find(Index rows);
-  Entry& use(Index rows);
+  std::list<Entry>::iterator find(const Sizes& sizes);
+  Entry& use(const Sizes& sizes);
   void trim();
 
   std::mutex mutex_;
-  std::list<Entry> entries_;    // The latest first.
-  codegen::Routines routines_;  // Those of the newest plan.
+  std::list<Entry> entries_;  // The latest first.
+  compiler::Shared shared_;
 };
 
 }  // namespace weft::detail

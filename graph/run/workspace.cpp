@@ -25,6 +25,15 @@ void Workspace::attach(const std::vector<Tensor>& feeds, const std::vector<Tenso
   for (Worker& worker : workers_) worker.routine = nullptr;
 }
 
+void Workspace::attach(Operands at) {
+  attach({}, {});
+  auto block = blocks_.insert(blocks_.begin() + compiler::Address::first_feed,
+                              plan_->inputs.size() + plan_->outputs.size(), nullptr);
+  for (std::size_t i = 0; i < plan_->inputs.size(); ++i)
+    *block++ = static_cast<std::byte*>(at.pointers[i + 1]);
+  for (std::size_t i = 0; i < plan_->outputs.size(); ++i) *block++ = at.output<std::byte>(i);
+}
+
 Index Workspace::bytes() const {
   return plan_->arena_bytes + plan_->scratch_bytes * std::ssize(workers_);
 }

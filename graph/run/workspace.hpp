@@ -25,6 +25,8 @@ class Workspace {
 
   /// Says where the following runs read their feeds and write their outputs.
   void attach(const std::vector<Tensor>& feeds, const std::vector<Tensor>& outputs);
+  /// The same with the operands of a kernel.
+  void attach(Operands at);
   /// `call` is the value of the plan's `call` nodes.
   void run(double call);
 

@@ -56,7 +56,7 @@ Index held_per_row(const Computation& computation) {
   for (const Value& output : computation.outputs) count += output.shape().axes(1).size();
   for (const Value& value : ancestors(computation.graph, computation.outputs)) {
     const Shape& shape = value.shape();
-    if (shape.has_batch() && !shape.batch_first()) count += shape.with_batch(1).size();
+    if (shape.has_batch() && !shape.batch_first()) count += Sizes(1).of(shape).size();
   }
   return count;
 }

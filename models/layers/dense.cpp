@@ -39,7 +39,7 @@ std::string layer_name(const Graph& graph, const std::string& name, const std::s
 }
 
 Index feature_count(std::string_view layer, const Value& x) {
-  if (x.rank() == 0 || x.shape()[-1] == batch) {
+  if (x.rank() == 0 || is_symbolic(x.shape()[-1])) {
     fail("{}: {} has no last axis of features; add one with expand_dims", layer, x);
   }
   return x.shape()[-1];

@@ -1,5 +1,6 @@
 #include <weft/graph/substitute.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/models/layers/average_weights.hpp>
 #include <weft/models/layers/weighting.hpp>
 #include <weft/ops/ops.hpp>
@@ -23,7 +24,7 @@ constexpr OpKind weighted_mean_kind = kind_of<WeightedMean>("weighted_mean");
 
 /// Whether a rank could compute the node from its own rows and the graph's constants alone.
 bool needs_no_other_rows(const Value& node) {
-  if (std::count(node.shape().begin(), node.shape().end(), batch) > 1) return false;
+  if (pairs_rows(node.shape())) return false;
   try {
     const auto combine = [](Combine /*how*/, const Value& local) { return identity(local); };
     return node.node().op->over_ranks({node.inputs(), node, 0, combine}).is(node);
@@ -97,12 +98,13 @@ Updates divide_by_average_weights(Computation& step) {
   for (const Value& node : nodes) {
     if (node.op_as<WeightedMean>() != nullptr && !is_term[node.id()])
       stays[node.input(1).id()] = true;
+    for (const NodeId input : node.node().inputs) stays[input] = stays[input] || is_tuple(node);
   }
 
   Updates averages;
   std::vector<Substitution> totals;
   for (const Value& total : nodes) {
-    if (!is_op(total, total_weight_kind) || stays[total.id()] ||
+    if (!is_op(total, total_weight_kind) || stays[total.id()] || total.rank() > 0 ||
         !are_fixed_for_each_row(total.input(0).input(0), step.updates))
       continue;
     const Value rows = element_count(step.graph, {batch}, total.dtype());

@@ -1,5 +1,5 @@
+#include <weft/graph/feeds.hpp>
 #include <weft/graph/memory.hpp>
-#include <weft/graph/preconditions.hpp>
 #include <weft/graph/run/plan_cache.hpp>
 #include <weft/graph/transform.hpp>
 #include <weft/models/layers/average_weights.hpp>
@@ -13,7 +13,8 @@
 namespace weft {
 namespace {
 
-/// The same computation with one input, of row numbers, and with `data` built in.
+/// The same computation with `data` built in. Its first input is row numbers. The others hold
+/// nothing, and each gives the size of a symbol.
 Computation over_row_numbers(const Computation& step, const std::vector<Tensor>& data) {
   Value numbers;
   Computation gathered = rewrite(step, [&](const Value& old, const Inputs& images, Graph& target) {
@@ -21,16 +22,26 @@ Computation over_row_numbers(const Computation& step, const std::vector<Tensor>&
     const Tensor& tensor =
         data[std::ranges::find(step.inputs, old.id(), &Value::id) - step.inputs.begin()];
     const bool has_rows = old.shape().batch_first();
-    const Value all = target.append({.kind = Node::Kind::state,
-                                     .role = has_rows ? VariableRole::scratch : VariableRole::model,
-                                     .type = tensor.type(),
-                                     .name = old.label(),
-                                     .data = tensor});
+    if (old.shape().axes(has_rows ? 1 : 0).has_batch()) {
+      fail_at(old,
+              "fit: the rows of {} are not its first axis alone, so it cannot be cut into "
+              "minibatches; give a batch_size of 0, or a source of batches",
+              old);
+    }
+    const Value all = target.append(
+        {.kind = Node::Kind::state,
+         .role = has_rows ? VariableRole::scratch : VariableRole::model,
+         .type = {has_rows ? old.shape().with(0, tensor.shape()[0]) : old.shape(), old.dtype()},
+         .name = old.label(),
+         .data = tensor});
     if (!has_rows) return Value(all);
     if (numbers.empty()) numbers = target.input("row numbers", {batch}, DType::i32);
     return unchecked_gather(all, numbers).named(old.label());
   });
   gathered.inputs = {numbers};
+  for (const Index symbol : symbols_given_by(step.inputs)) {
+    if (symbol != batch) gathered.inputs.push_back(gathered.graph.input("size", {symbol, 0}));
+  }
   return gathered;
 }
 
@@ -52,7 +63,8 @@ Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index 
                  const Shard& shard)
     : program_(program) {
   const std::vector<Value>& inputs = program.computation().inputs;
-  rows_ = check_feeds(inputs, data);
+  const Sizes sizes = check_feeds(inputs, data);
+  rows_ = sizes.rows();
   for (std::size_t i = 0; i < data.size(); ++i) {
     if (inputs[i].shape().batch_first())
       tables_.emplace_back(static_cast<const std::byte*>(data[i].data()),
@@ -64,7 +76,8 @@ Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index 
     local_ = (shard.ranks ? shard : consecutive_shard(program.ranks(), rows_)).local_positions();
     rows_ = std::ssize(local_);
   }
-  if (tables_.empty()) rows_ = 1;
+  const auto has_rows = [](const Value& input) { return input.shape().has_batch(); };
+  if (std::ranges::none_of(inputs, has_rows)) rows_ = 1;
   if (rows_ == 0) fail("fit: there are no rows");
   if (rows_ > std::numeric_limits<std::int32_t>::max())
     fail("fit: {} rows are past the limit of 2^31", rows_);
@@ -79,6 +92,8 @@ Batches::Batches(const Program& program, const std::vector<Tensor>& data, Index 
   if (const Updates averages = divide_by_average_weights(step); !averages.empty())
     weighing_ = compile(step.inputs, {}, averages, as_a_function).bind(data);
   program_ = Program(over_row_numbers(step, data), program.options());
+  for (const Value& input : std::span(program_.computation().inputs).subspan(1))
+    size_feeds_.push_back(Tensor::uninitialized(sizes.of(input.type())));
   order_.resize(rows_);
   put_in_order();
 }
@@ -107,7 +122,9 @@ Batches::Bound& Batches::bound_for(Index count) {
     bound_.erase(farthest);
   }
   const Tensor numbers = Tensor::zeros({count}, DType::i32);
-  return bound_.emplace(count, Bound{numbers, program_.bind({numbers})}).first->second;
+  std::vector<Tensor> feeds = size_feeds_;
+  feeds.insert(feeds.begin(), numbers);
+  return bound_.emplace(count, Bound{numbers, program_.bind(std::move(feeds))}).first->second;
 }
 
 double Batches::run_all() {

@@ -50,6 +50,8 @@ class Batches {
   std::vector<std::int32_t> order_;
   /// The start and the row size of each tensor with rows.
   std::vector<std::pair<const std::byte*, Index>> tables_;
+  /// Those that tell the program its other symbolic sizes.
+  std::vector<Tensor> size_feeds_;
   /// By number of rows.
   std::map<Index, Bound> bound_;
 };

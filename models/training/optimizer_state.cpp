@@ -31,7 +31,7 @@ std::string hash_of_expression(const Value& value) {
 /// schedule that also reads a feed cannot be asked, and never runs out.
 std::function<bool()> test_of_running_out(const Value& step, const Value& factor, Tensor count) {
   const auto is_fed = [&](const Value& node) {
-    return !node.is(step) && (node.node().kind == Node::Kind::input || node.shape().has_batch());
+    return !node.is(step) && (node.node().kind == Node::Kind::input || node.shape().has_symbols());
   };
   if (std::ranges::any_of(ancestors(step.graph(), {factor}), is_fed)) return {};
   return

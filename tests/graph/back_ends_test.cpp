@@ -1,7 +1,6 @@
 // Every back end against the unfused interpreter, bit for bit. WEFT_RANDOM_FORMULAS=FIRST,COUNT
 // runs other seeds.
 
-#include <weft/graph/codegen/generator.hpp>
 #include <weft/graph/kernels/instruction_set.hpp>
 #include <weft/graph/run/workspace.hpp>
 
@@ -93,7 +92,7 @@ TEST_CASE(
       code_bytes += check_formula(seed, sets, memory);
     }
   });
-  CHECK((code_bytes > 0) == codegen::Generator().is_available());
+  CHECK((code_bytes > 0) == generates_code());
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 // The promises of generated code that random formulas cannot show.
 
-#include <weft/graph/codegen/generator.hpp>
 #include <weft/graph/kernels/instruction_set.hpp>
 
 #include <linux/filter.h>
@@ -64,10 +63,8 @@ bool holds_without(unsigned protection, unsigned verdict, const std::function<bo
   return status == 0;
 }
 
-const bool generates_code = codegen::Generator().is_available();
-
 TEST_CASE("generated code can be turned off, and goes when its plan does" *
-          doctest::skip(!generates_code)) {
+          doctest::skip(!generates_code())) {
   const Index before = anonymous_mappings("r-xp");
   {
     const Program generated = some_formula();
@@ -81,7 +78,7 @@ TEST_CASE("generated code can be turned off, and goes when its plan does" *
 }
 
 TEST_CASE("a program's plans share the code that does not depend on the rows" *
-          doctest::skip(!generates_code)) {
+          doctest::skip(!generates_code())) {
   Graph g;
   const Value x = g.input("x", {batch, 5});
   const Value w = g.parameter("w", {5, 300}, init::normal(1));
@@ -100,7 +97,7 @@ TEST_CASE("a program's plans share the code that does not depend on the rows" *
 }
 
 TEST_CASE("no page is ever writable and executable, and none need be executable" *
-          doctest::skip(!generates_code)) {
+          doctest::skip(!generates_code())) {
   const Tensor x = random_tensor({3, 5}, 1);
   const Tensor expected = some_formula()({x})[0];
   const auto runs = [&](bool with_code) {

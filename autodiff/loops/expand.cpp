@@ -1,0 +1,162 @@
+// Makes a scan ready to run. It drops what no used output needs, puts the axis of steps first, and
+// lifts out of the loop what does not depend on the state and is faster done for all steps at once.
+//
+//     for each step:                               a = matmul(all x, w);  v = transpose(u)
+//       h = matmul(x, w) + h by u transposed  ->   for each step:  h = a + matmul(h, v)
+
+#include <weft/autodiff/loops/builder.hpp>
+#include <weft/autodiff/loops/mapping.hpp>
+#include <weft/graph/liveness.hpp>
+#include <weft/graph/tuple.hpp>
+#include <weft/ops/broadcast.hpp>
+#include <weft/ops/builtin.hpp>
+#include <weft/ops/patterns.hpp>
+#include <weft/ops/variants.hpp>
+
+#include <algorithm>
+
+namespace weft::detail {
+namespace {
+
+/// A node of up to this many bytes leaves the vectors of one step mostly idle, and an op's call
+/// costs more than its work.
+constexpr Index narrow_bytes = 256;
+/// In nanoseconds an element: what repays a trip through memory for such a node, and for any other.
+constexpr double narrow_cost_worth_lifting = 0.11;
+constexpr double cost_worth_lifting = 0.45;
+/// A lifted node may take this many times the memory that the loop reads and emits anyway.
+constexpr Index most_growth = 8;
+
+Index typical_bytes(const Value& node) { return Sizes::typical(32).of(node.type()).bytes(); }
+
+class Expansion {
+ public:
+  Expansion(const ScanOp& scan, const Inputs& inputs, const std::vector<bool>& used, Graph target)
+      : scan_(scan),
+        course_(scan.course),
+        live_(scan, used),
+        copy_(live_.nodes),
+        used_(used),
+        graph_(target),
+        loop_(std::move(target), course_),
+        inputs_(inputs),
+        of_all_steps_(scan.body.graph.size()) {
+    if (course_.limit) loop_.limit_to(inputs[*course_.limit]);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (!live_.inputs[i]) continue;
+      const Value& own = scan.body.inputs[i];
+      if (i < course_.states) {
+        inputs_[i] = loop_.state(inputs[i]);
+      } else if (i < course_.first_captured()) {
+        of_all_steps_[own.id()] = move_axis(inputs[i], scan.axis_of_input(i), 0);
+        inputs_[i] = loop_.item({of_all_steps_[own.id()]});
+        room_ += most_growth * typical_bytes(own);
+      }
+    }
+    for (std::size_t i = course_.first_emitted(); i < used.size(); ++i)
+      room_ += used[i] ? most_growth * typical_bytes(scan.body.outputs[i]) : 0;
+  }
+
+  Inputs outputs() {
+    const Inputs images =
+        replay(scan_.body, inputs_, graph_, std::bind_front(&Expansion::image_of, this));
+    const auto image = [&](std::size_t output) { return images[scan_.body.outputs[output].id()]; };
+    Inputs outputs(used_.size());
+    std::vector<std::optional<std::size_t>> places(used_.size());
+    std::size_t emitted = 0;
+    std::size_t unsaved = 0;
+    for (std::size_t i = 0; i < used_.size(); ++i) {
+      if (!live_.outputs[i]) continue;
+      if (i < course_.states) {
+        loop_.set_next(inputs_[i], image(i));
+      } else if (i < course_.first_emitted()) {
+        loop_.stop_when(image(i));
+      } else if (outputs[i] = known_without_the_loop(scan_.body.outputs[i], image(i));
+                 outputs[i].empty()) {
+        places[i] = loop_.emit({image(i)});
+        emitted = std::max(emitted, *places[i] + 1);
+        if (i < scan_.first_saved()) unsaved = emitted;
+      }
+    }
+    const auto first_emitted = live_.outputs.begin() + static_cast<Index>(course_.first_emitted());
+    const bool runs = emitted > 0 || std::count(live_.outputs.begin(), first_emitted, true) > 0;
+    const LoopResults results = runs ? loop_.finish_to_run(emitted - unsaved) : LoopResults();
+    for (std::size_t i = 0; i < used_.size(); ++i) {
+      if (!used_[i]) continue;
+      if (i < course_.states) {
+        outputs[i] = results.last[loop_.place_of(inputs_[i])];
+      } else if (i < course_.first_emitted()) {
+        outputs[i] = results.steps_taken;
+      } else {
+        outputs[i] = move_axis(places[i] ? results.emitted[*places[i]] : outputs[i], 0,
+                               scan_.axis_of_output(i));
+      }
+    }
+    return outputs;
+  }
+
+ private:
+  /// What all steps emit, if that does not depend on the state and all of them run.
+  Value known_without_the_loop(const Value& output, const Value& image) {
+    if (course_.limit) return {};
+    if (!loop_.trace().varies(image))
+      return broadcast_to(image, join({course_.steps}, image.shape()));
+    return of_all_steps_[output.id()];
+  }
+
+  Value image_of(const Value& old, const Inputs& inputs, Graph& target) {
+    Value copy = copy_(old, inputs, target);
+    if (copy.empty() || is_tuple(old) || part_number(old) || !loop_.trace().varies(copy))
+      return copy;
+    of_all_steps_[old.id()] = for_all_steps(old, copy);
+    if (!of_all_steps_[old.id()].empty() && is_worth_lifting(copy))
+      return loop_.item({of_all_steps_[old.id()]});
+    const bool has_fixed_weights =
+        inputs.size() == 2 && !inputs[1].empty() && !loop_.trace().varies(inputs[1]);
+    const Value faster = has_fixed_weights ? with_weights_transposed_first(copy, inputs) : Value();
+    return faster.empty() ? copy : faster;
+  }
+
+  /// A node that does not depend on the state, for all steps at once; or else an empty Value. Steps
+  /// past an early end may hold anything, so they must not be touched.
+  Value for_all_steps(const Value& old, const Value& copy) {
+    if (course_.limit || copy.op()->traits().random || copy.rank() == Shape::max_rank ||
+        typical_bytes(copy) > std::max(room_, narrow_bytes))
+      return {};
+    Inputs inputs = copy.inputs();
+    std::vector<bool> is_mapped;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      is_mapped.push_back(loop_.trace().varies(inputs[i]));
+      if (is_mapped.back()) inputs[i] = of_all_steps_[old.node().inputs[i]];
+      if (inputs[i].empty()) return {};
+    }
+    return map_by_rule(copy, inputs, is_mapped, course_.steps);
+  }
+
+  static bool is_worth_lifting(const Value& node) {
+    const double cost = cost_of_an_element(node);
+    if (typical_bytes(node) > narrow_bytes) return cost > cost_worth_lifting;
+    return cost > narrow_cost_worth_lifting || (cost > 0 && node.op_as<Expressible>() == nullptr);
+  }
+
+  const ScanOp& scan_;
+  const Course& course_;
+  LiveBody live_;
+  LiveCopy copy_;
+  const std::vector<bool>& used_;
+  Graph graph_;
+  LoopBuilder loop_;
+  /// What stands for each input of the body.
+  Inputs inputs_;
+  /// By the id of a node of the body.
+  Inputs of_all_steps_;
+  Index room_ = 0;
+};
+
+}  // namespace
+
+Inputs ScanOp::expand(const Inputs& inputs, const std::vector<bool>& used, Graph target) const {
+  return Expansion(*this, inputs, used, std::move(target)).outputs();
+}
+
+}  // namespace weft::detail
