@@ -11,10 +11,24 @@ using Words = std::vector<std::string>;
 /// The least time that `work` takes, in as many turns as fit in `seconds`.
 double best_time(double seconds, const std::function<void()>& work);
 
+/// Times steps of gradient descent on all the data, which it leaves in a file with the first
+/// weights.
+Figures time_descent(const std::string& file, const Inputs& inputs, const std::vector<Tensor>& data,
+                     const std::function<Value()>& build_loss);
+
 /// WORKLOAD FOLDER [f64]: times a training step, and leaves its data and first weights for peers.
+/// For lstm, UNITS STEPS INPUTS ROWS follow the folder.
 Figures time_step(const Words& words);
 /// FOLDER POINTS PEAKS [loop]: the same for a step of a curve fit.
 Figures time_peaks(const Words& words);
+/// FOLDER STEPS [scalars]: the same for fitting the rates of a differential equation.
+Figures time_ode(const Words& words);
+/// FOLDER STEPS STATES: the same for the likelihood of a hidden Markov model.
+Figures time_hmm(const Words& words);
+/// STEPS: times building, compiling and running a scalar recurrence with its gradient.
+Figures time_recurrence(const Words& words);
+/// Times planning the `lstm` step for a new length, and for a new number of rows.
+Figures time_new_sizes(const Words& words);
 /// FAMILY ROWS SIZE...: times a perceptron's step with each spelling of an optimiser or an
 /// activation.
 Figures time_spellings(const Words& words);

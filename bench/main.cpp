@@ -11,11 +11,13 @@ int main(int count, char** arguments) try {
   using namespace weft;
   using namespace weft::bench;
   const std::map<std::string, Figures (*)(const Words&)> jobs{
-      {"step", time_step},       {"predict", time_prediction},
-      {"peak", time_peak},       {"read", time_reading},
-      {"fit", time_fit},         {"chart", draw_chart},
-      {"peaks", time_peaks},     {"spellings", time_spellings},
-      {"ways", time_ways_to_fit}};
+      {"step", time_step},        {"predict", time_prediction},
+      {"peak", time_peak},        {"read", time_reading},
+      {"fit", time_fit},          {"chart", draw_chart},
+      {"peaks", time_peaks},      {"spellings", time_spellings},
+      {"ways", time_ways_to_fit}, {"ode", time_ode},
+      {"hmm", time_hmm},          {"recurrence", time_recurrence},
+      {"sizes", time_new_sizes}};
   const Words words(arguments + 1, arguments + count);
   if (words.size() < 3 || !jobs.contains(words[2])) fail("this program is for bench/run to call");
   with_threads(std::stoi(words[0]), [&] {

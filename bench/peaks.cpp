@@ -1,15 +1,10 @@
 // A curve fit, which has no matrix product: all of its time goes into elementwise formulas and
 // sums.
 
-#include <weft/models/training/stopwatch.hpp>
-
 #include "bench.hpp"
 
 namespace weft::bench {
 namespace {
-
-/// bench/peers has the same number.
-constexpr int steps_in_an_epoch = 50;
 
 /// A bell with heavy tails: a Gaussian and a share of 1 / sqrt(1 + z^2).
 Value peak(const Value& x, const Value& height, const Value& centre, const Value& width,
@@ -50,25 +45,9 @@ Figures time_peaks(const Words& words) {
                           g.parameter("centre", {peaks}, init::uniform(0, 10)),
                           g.parameter("width", {peaks}, init::uniform(0.5, 1)),
                           g.parameter("tail", {peaks}, init::uniform(0.1, 0.5))};
-  TensorFile start{read_variables(g)};
-  start.tensors.insert({{"x", xs}, {"y", ys}});
-  write_safetensors(words.at(0) + "/peaks.safetensors", start);
-
-  const Stopwatch compiling;
-  const Value loss = mean(square(curve(x, parameters, words.back() == "loop") - y));
-  Runner step = compile({x, y}, {loss}, Sgd{}.minimize(loss)).bind({xs, ys});
-  Figures figures{{"compile_seconds", compiling.seconds()}};
-  int epoch = 0;
-  const double seconds = best_time(1, [&] {
-    double total = 0;
-    for (int i = 0; i < steps_in_an_epoch; ++i) {
-      step.run();
-      total += step.outputs()[0].item();
-    }
-    if (++epoch == 2) figures["loss"] = total / steps_in_an_epoch;
+  return time_descent(words.at(0) + "/peaks.safetensors", {x, y}, {xs, ys}, [&] {
+    return mean(square(curve(x, parameters, words.back() == "loop") - y));
   });
-  figures["seconds"] = seconds / steps_in_an_epoch;
-  return figures;
 }
 
 }  // namespace weft::bench

@@ -40,10 +40,29 @@ Value two_towers(const Value& x, const Value& y) {
 }
 
 Value recurrent(const Value& x, const Value& y) {
-  return mean(cross_entropy(dense(gru(x, 32, "gru").back(), 10, "output"), y));
+  return mean(cross_entropy(dense(gru(x, {.units = 32, .name = "gru"}).last, 10, "output"), y));
 }
 
-Workload workload(const std::string& name) {
+/// `sizes` are its units, steps, inputs and rows.
+Workload long_memory(const std::vector<Index>& sizes) {
+  return {{sizes.at(1), sizes.at(2)},
+          10,
+          sizes.at(3),
+          8,
+          true,
+          [units = sizes[0]](const Value& x, const Value& y) {
+            return mean(cross_entropy(
+                dense(lstm(x, {.units = units, .name = "lstm"}).last, 10, "output"), y));
+          }};
+}
+
+Workload workload(const Words& words) {
+  const std::string& name = words.at(0);
+  if (name == "lstm") {
+    std::vector<Index> sizes;
+    for (const std::string& word : std::span(words).subspan(2)) sizes.push_back(std::stol(word));
+    return long_memory(sizes);
+  }
   const std::map<std::string, Workload> all{
       {"online", {{16}, 26, 1, 16000, false, perceptron({32, 26}, sigmoid)}},
       {"small", {{64}, 10, 64, 200, true, perceptron({128, 128, 10}, relu)}},
@@ -66,8 +85,34 @@ double best_time(double seconds, const std::function<void()>& work) {
   return best;
 }
 
+Figures time_descent(const std::string& file, const Inputs& inputs, const std::vector<Tensor>& data,
+                     const std::function<Value()>& build_loss) {
+  constexpr int steps_in_an_epoch = 50;  // As in bench/peers.
+  TensorFile start{read_variables(inputs[0].graph())};
+  for (std::size_t i = 0; i < inputs.size(); ++i) start.tensors.emplace(inputs[i].label(), data[i]);
+  write_safetensors(file, start);
+
+  const Stopwatch compiling;
+  const Value loss = build_loss();
+  const Program program = compile(inputs, {loss}, Sgd{}.minimize(loss));
+  Runner step = program.bind(data);
+  Figures figures{{"compile_seconds", compiling.seconds()}};
+  if (getenv("SHOW")) fmt::print("{}{}", *program.plan(0), profile(program, data));
+  int epoch = 0;
+  const double seconds = best_time(1, [&] {
+    double total = 0;
+    for (int i = 0; i < steps_in_an_epoch; ++i) {
+      step.run();
+      total += step.outputs()[0].item();
+    }
+    if (++epoch == 2) figures["loss"] = total / steps_in_an_epoch;
+  });
+  figures["seconds"] = seconds / steps_in_an_epoch;
+  return figures;
+}
+
 Figures time_step(const Words& words) {
-  const Workload work = workload(words.at(0));
+  const Workload work = workload(words);
   const DType dtype = words.back() == "f64" ? DType::f64 : DType::f32;
   Random random;
   const Index rows = work.batch_size * work.steps;
@@ -91,6 +136,11 @@ Figures time_step(const Words& words) {
   Figures figures{{"compile_seconds", compiling.seconds()},
                   {"seconds", std::numeric_limits<double>::infinity()}};
 
+  if (getenv("SHOW"))
+    fmt::print(
+        "{}{}", *step.plan(work.batch_size),
+        profile(step, {init::normal(1)(join({work.batch_size}, work.row), random).cast(dtype),
+                       Tensor::zeros({work.batch_size}, DType::i32)}));
   InterruptFlag enough = false;
   const Stopwatch clock;
   double epoch_start = 0;

@@ -2,14 +2,11 @@
 #include <weft/graph/tuple.hpp>
 
 namespace weft {
-namespace {
 
 bool reads_only_its_first(const Value& node) {
   const Traits traits = node.op() != nullptr ? node.op()->traits() : Traits();
   return node.op_as<OwnOp>() != nullptr && (traits.view || traits.random);
 }
-
-}  // namespace
 
 Liveness::Liveness(const Graph& graph, const std::vector<Value>& results)
     : is_needed(graph.size()) {

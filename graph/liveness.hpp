@@ -6,8 +6,12 @@
 
 namespace weft {
 
+/// Whether a node's other inputs are there only for transforms, as those of a view or a random op
+/// are.
+bool reads_only_its_first(const Value& node);
+
 /// What some results need in order to run. That is less than their ancestors: a loop needs only the
-/// inputs that lead to its used outputs, and a view or a random op only its first.
+/// inputs that lead to its used outputs, and some ops read only their first.
 struct Liveness {
   Liveness() = default;
   Liveness(const Graph& graph, const std::vector<Value>& results);

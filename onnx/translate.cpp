@@ -1,5 +1,6 @@
 #include <weft/onnx/translate.hpp>
 #include <weft/ops/call.hpp>
+#include <weft/ops/patterns.hpp>
 
 #include <algorithm>
 #include <array>
@@ -125,9 +126,11 @@ class Translation {
                       DType::i32);
     }
     if (is(kinds::softmax) || is(kinds::log_softmax) || is(kinds::log_softmax_of_loss))
-      return op(is(kinds::softmax) ? "Softmax" : "LogSoftmax", in_);
+      return op(is(kinds::softmax) ? "Softmax" : "LogSoftmax", in_,
+                {{"axis", axis_of_normalization(node_)}});
     if (is(kinds::logsumexp))
-      return op("ReduceLogSumExp", in_, {{"axes", Integers{-1}}, {"keepdims", 0}});
+      return op("ReduceLogSumExp", in_,
+                {{"axes", Integers{axis_of_normalization(node_)}}, {"keepdims", 0}});
     if (is(kinds::cross_entropy))
       return op(
           "Neg",

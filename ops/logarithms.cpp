@@ -2,6 +2,7 @@
 #include <weft/ops/functions.hpp>
 #include <weft/ops/identity.hpp>
 #include <weft/ops/logarithms.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/softmax.hpp>
 #include <weft/ops/support.hpp>
 
@@ -76,7 +77,7 @@ Found log_of(const Value& p) {
   const Value x = p.input(0);
   if (is_op(p, kinds::exp)) return Restatement{identity(x), x, {}};
   if (is_op(p, kinds::sigmoid)) return Restatement{-softplus(-x), x, {}};
-  if (is_op(p, kinds::softmax)) return Restatement{log_softmax(x), x, {}};
+  if (is_op(p, kinds::softmax)) return Restatement{log_softmax(x, axis_of_normalization(p)), x, {}};
   if (is_op(p, kinds::sum)) return log_of_sum(p);
   if (is_op(p, kinds::divide)) return log_of_mean(p);
   if (is_op(p, kinds::subtract) && is_one(x)) return log_of_one_minus(p.input(1));

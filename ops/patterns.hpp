@@ -25,6 +25,9 @@ Value with_weights_transposed_first(const Value& product, const std::vector<Valu
 /// a weight is.
 bool is_sum_of_outer_products(const Value& x);
 
+/// For a softmax or one of its relatives, the axis that it works along, counted from the end.
+int axis_of_normalization(const Value& x);
+
 /// If `indices` comes from `argmax` or `argmin`, the number of positions that it chose among.
 std::optional<Index> positions_among(const Value& indices);
 

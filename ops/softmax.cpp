@@ -1,5 +1,7 @@
+#include <weft/graph/kernels/order.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/identity.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/softmax.hpp>
@@ -16,8 +18,9 @@ namespace {
 /// nothing, and a loss shares its own with its gradient if they are in one region.
 class Logits {
  public:
-  Logits(Expression& terms, TermId logits)
+  Logits(Expression& terms, TermId logits, int axis)
       : terms_(terms),
+        axis_(axis),
         type_(terms[logits].type),
         x_(logits),
         // Subtracting the largest logit, if it is finite, keeps the exponentials in range.
@@ -52,7 +55,7 @@ class Logits {
   }
   TermId number(double value) { return terms_.number(value, {{}, type_.dtype}); }
   TermId fold(Reduction reduction, TermId x) {
-    return terms_.fold({reduction}, x, type_.shape.rank() - 1, type_.shape.rank());
+    return terms_.fold({reduction}, x, axis_, axis_ + 1);
   }
   TermId sum_except(TermId mask) {
     return fold(Reduction::sum, apply(kinds::where, {mask, number(0), powers_}));
@@ -81,6 +84,7 @@ class Logits {
   }
 
   Expression& terms_;
+  int axis_;
   Type type_;
   TermId x_;
   TermId shift_;
@@ -88,9 +92,23 @@ class Logits {
   TermId powers_;
 };
 
-/// Works along the last axis. A cross-entropy and its slope take a valid label for each row too.
+/// A cross-entropy and its slope work along the last axis, and take a valid label for each row too.
 struct Normalize final : ExpressedOp {
-  using ExpressedOp::ExpressedOp;
+  explicit Normalize(const OpKind& kind, int from_the_end = -1)
+      : ExpressedOp(kind), axis(from_the_end) {}
+
+  /// The axis is an attribute only if it is not the last.
+  static std::shared_ptr<const Op> make(const OpKind& kind, const Attributes& attributes) {
+    return attributes.empty() ? std::make_shared<Normalize>(kind)
+                              : kind_of<Normalize, int>({}).make(kind, attributes);
+  }
+  std::optional<Attributes> attributes() const override {
+    return axis == -1 ? Attributes() : Attributes{{"axis", axis}};
+  }
+  std::vector<std::string> shown_arguments(std::vector<std::string> operands) const override {
+    if (axis != -1) operands.push_back(fmt::format("{}", axis));
+    return operands;
+  }
 
   [[nodiscard]] bool is(const OpKind& other) const { return &kind() == &other; }
 
@@ -98,13 +116,15 @@ struct Normalize final : ExpressedOp {
     const Value& x = inputs[0];
     require_float(x);
     const bool reduces = is(kinds::logsumexp) || is(kinds::cross_entropy);
-    return {x.shape().axes(0, x.rank() - (reduces ? 1 : 0)), x.dtype()};
+    const int position = x.rank() + axis;
+    return {reduces ? join(x.shape().axes(0, position), x.shape().axes(position + 1)) : x.shape(),
+            x.dtype()};
   }
   TermId express(Expression& terms, std::span<const TermId> inputs,
                  const Signature& signature) const override {
-    if (signature.inputs[0].shape[-1] == 0)
+    if (signature.inputs[0].shape[axis] == 0)
       return terms.number(-std::numeric_limits<double>::infinity(), signature.output);
-    Logits logits(terms, inputs[0]);
+    Logits logits(terms, inputs[0], signature.inputs[0].shape.resolve(axis));
     if (is(kinds::softmax)) return logits.softmax();
     if (is(kinds::logsumexp)) return logits.logsumexp();
     if (is(kinds::cross_entropy)) return logits.cross_entropy(inputs[1]);
@@ -115,42 +135,49 @@ struct Normalize final : ExpressedOp {
     const Value& x = at.inputs[0];
     const Value& g = at.adjoint;
     const auto through_logarithm = [&](const Value& adjoint) {
-      return adjoint - softmax(x) * sum(adjoint, -1, true);
+      return adjoint - softmax(x, axis) * sum(adjoint, axis, true);
     };
     if (is(kinds::log_softmax)) return through_logarithm(g);
     // Near a loss's optimum, one pass leaves only rounding of the largest entry. A second restores
     // it, as the entries must add up to 0.
     if (is(kinds::log_softmax_of_loss)) return through_logarithm(through_logarithm(g));
-    if (is(kinds::logsumexp)) return expand_dims(g, -1) * softmax(x);
+    if (is(kinds::logsumexp)) return expand_dims(g, axis) * softmax(x, axis);
     if (is(kinds::cross_entropy))
-      return expand_dims(g, -1) * apply_op(Normalize(kinds::cross_entropy_slope), at.inputs);
-    const Value p = is(kinds::softmax) ? at.output : softmax(x);
-    return p * (g - sum(g * p, -1, true));
+      return expand_dims(g, axis) * apply_op(Normalize(kinds::cross_entropy_slope), at.inputs);
+    const Value p = is(kinds::softmax) ? at.output : softmax(x, axis);
+    return p * (g - sum(g * p, axis, true));
   }
   Value vmap(const Mapping& at) const override { return with_leading_rows(at); }
   int independent_axes(const Value& node, std::size_t /*input*/) const override {
-    return node.input(0).rank() - 1;
+    return node.input(0).rank() + axis;
   }
   Value over_ranks(const OnRanks& at) const override {
-    if (counts_rows(at.inputs[0].shape()[-1]))
+    if (counts_rows(at.inputs[0].shape()[axis]))
       fail("{} runs along the rows, so it cannot be distributed", at.local);
     return at.local;
   }
   Split split(const Signature& signature) const override {
-    if (signature.inputs[0].shape.rank() == 1) return {};
+    if (signature.inputs[0].shape.rank() + axis == 0) return {};
     return signature.inputs.size() == 1 ? Split::rows({0}) : Split::rows({0, 1});
   }
   double cost(const Signature& signature) const override {
     const Shape& shape = signature.inputs[0].shape;
+    if (axis != -1) return 0.3 * static_cast<double>(shape.size());
     return static_cast<double>(shape.axes(0, shape.rank() - 1).size()) *
            (4 + 0.3 * static_cast<double>(shape[-1]));
   }
+
+  int axis;
 };
 
 Value along(const OpKind& kind, const Value& x, Axis axis, bool keep_axis = true) {
-  const Normalize op(kind);
   const int position = resolve_axis(kind.name, x, axis);
-  if (position == x.rank() - 1 && !(keep_axis && op.is(kinds::logsumexp))) return apply_op(op, {x});
+  // A short axis is folded where it is, as a sum down columns. Any other goes last.
+  if (position == x.rank() - 1 || x.shape()[position] <= longest_chain) {
+    const Value result = apply_op(Normalize(kind, position - x.rank()), {x});
+    return keep_axis && result.rank() < x.rank() ? expand_dims(result, position) : result;
+  }
+  const Normalize op(kind);
   Value result = apply_op(op, {swap_axes(x, position, -1)});
   if (result.rank() < x.rank()) result = expand_dims(result, -1);
   result = swap_axes(result, position, -1);
@@ -159,12 +186,14 @@ Value along(const OpKind& kind, const Value& x, Axis axis, bool keep_axis = true
 
 }  // namespace
 
-constinit const OpKind kinds::softmax = kind_of<Normalize>("softmax");
-constinit const OpKind kinds::log_softmax = kind_of<Normalize>("log_softmax");
-constinit const OpKind kinds::log_softmax_of_loss = kind_of<Normalize>("log_softmax_of_loss");
-constinit const OpKind kinds::logsumexp = kind_of<Normalize>("logsumexp");
-constinit const OpKind kinds::cross_entropy = kind_of<Normalize>("cross_entropy");
-constinit const OpKind kinds::cross_entropy_slope = kind_of<Normalize>("cross_entropy_slope");
+constinit const OpKind kinds::softmax{"softmax", Normalize::make};
+constinit const OpKind kinds::log_softmax{"log_softmax", Normalize::make};
+constinit const OpKind kinds::log_softmax_of_loss{"log_softmax_of_loss", Normalize::make};
+constinit const OpKind kinds::logsumexp{"logsumexp", Normalize::make};
+constinit const OpKind kinds::cross_entropy{"cross_entropy", Normalize::make};
+constinit const OpKind kinds::cross_entropy_slope{"cross_entropy_slope", Normalize::make};
+
+int axis_of_normalization(const Value& x) { return x.op_as<Normalize>()->axis; }
 
 Value softmax(const Traced& x, Axis axis) {
   const CallSite site(x.place);

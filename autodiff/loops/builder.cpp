@@ -1,20 +1,33 @@
 #include <weft/autodiff/loops/builder.hpp>
+#include <weft/graph/liveness.hpp>
 #include <weft/graph/substitute.hpp>
 #include <weft/graph/tuple.hpp>
 #include <weft/ops/builtin.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace weft::detail {
 namespace {
 
-/// An element that takes longer than this to compute is stored for the gradient. It is about what
-/// storing and loading take, and just under an exponential.
-constexpr double cost_worth_saving = 0.19;
-
 bool is_number(const Value& node) {
   return node.node().kind == Node::Kind::constant && node.shape().elements() == 1;
+}
+
+/// The nodes that a step computes. A `custom_gradient` also holds its rule as nodes, which must
+/// stay formulas.
+Inputs computed_nodes(Trace& trace, const Inputs& results) {
+  Inputs nodes = trace.varying_ancestors(results);
+  std::set<NodeId> read;
+  for (const Value& result : results) read.insert(result.id());
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const std::vector<NodeId>& inputs = node->node().inputs;
+    if (read.contains(node->id()))
+      read.insert(inputs.begin(), reads_only_its_first(*node) ? inputs.begin() + 1 : inputs.end());
+  }
+  std::erase_if(nodes, [&](const Value& node) { return !read.contains(node.id()); });
+  return nodes;
 }
 
 }  // namespace
@@ -64,16 +77,16 @@ Inputs LoopBuilder::results() const {
 
 void LoopBuilder::save_for_gradients(bool spares_memory) {
   const std::size_t unsaved = emitted_.size();
-  Inputs costly;
-  for (const Value& node : spares_memory ? Inputs() : trace_.varying_ancestors(results())) {
+  Inputs offered;
+  for (const Value& node : spares_memory ? Inputs() : computed_nodes(trace_, results())) {
     if (is_tuple(node)) {
-      for (const Value& part : parts_of(node)) costly.push_back(part);
-    } else if (!part_number(node) && cost_of_an_element(node) > cost_worth_saving) {
-      costly.push_back(node);
+      for (const Value& part : parts_of(node)) offered.push_back(part);
+    } else if (!part_number(node) && node.op() != nullptr && !node.op()->traits().view) {
+      offered.push_back(node);
     }
   }
   for (const State& state : states_) emitted_.push_back({state.stand_in});
-  for (const Value& node : costly) {
+  for (const Value& node : offered) {
     if (node.rank() < Shape::max_rank) emitted_.push_back({node});
   }
   course_.saved = emitted_.size() - unsaved;
@@ -154,7 +167,9 @@ Inputs with_draws_apart(const Trace& trace, const Inputs& results, Index count,
 }
 
 std::string name_for(std::string_view part, const Value& source) {
-  return fmt::format("{} of {}", part, source.label());
+  const std::string& name = source.node().name;
+  return name.empty() ? fmt::format("{}#{}", part, source.graph().size())
+                      : fmt::format("{} of {}", part, name);
 }
 
 }  // namespace weft::detail

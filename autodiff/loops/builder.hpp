@@ -84,7 +84,7 @@ Inputs with_draws_apart(const Trace& trace, const Inputs& results, Index count,
                         const Inputs& sources,
                         const std::function<Value(const Value& keys)>& stand_in_for);
 
-/// What to call a stand-in for a part of `source`: "item of x".
+/// What to call a stand-in for a part of `source`: "item of x", or "item#12".
 std::string name_for(std::string_view part, const Value& source);
 
 }  // namespace weft::detail

@@ -6,6 +6,7 @@
 
 #include <weft/autodiff/loops/builder.hpp>
 #include <weft/autodiff/loops/mapping.hpp>
+#include <weft/autodiff/loops/saving.hpp>
 #include <weft/graph/liveness.hpp>
 #include <weft/graph/tuple.hpp>
 #include <weft/ops/broadcast.hpp>
@@ -21,13 +22,11 @@ namespace {
 /// A node of up to this many bytes leaves the vectors of one step mostly idle, and an op's call
 /// costs more than its work.
 constexpr Index narrow_bytes = 256;
-/// In nanoseconds an element: what repays a trip through memory for such a node, and for any other.
-constexpr double narrow_cost_worth_lifting = 0.11;
-constexpr double cost_worth_lifting = 0.45;
+/// In nanoseconds a byte: what repays a trip through memory for such a node, and for any other.
+constexpr double narrow_cost_worth_lifting = 0.04;
+constexpr double cost_worth_lifting = 0.12;
 /// A lifted node may take this many times the memory that the loop reads and emits anyway.
 constexpr Index most_growth = 8;
-
-Index typical_bytes(const Value& node) { return Sizes::typical(32).of(node.type()).bytes(); }
 
 class Expansion {
  public:
@@ -134,7 +133,8 @@ class Expansion {
   }
 
   static bool is_worth_lifting(const Value& node) {
-    const double cost = cost_of_an_element(node);
+    const double cost =
+        typical_cost(node) / static_cast<double>(std::max<Index>(typical_bytes(node), 32));
     if (typical_bytes(node) > narrow_bytes) return cost > cost_worth_lifting;
     return cost > narrow_cost_worth_lifting || (cost > 0 && node.op_as<Expressible>() == nullptr);
   }

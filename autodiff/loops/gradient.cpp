@@ -10,6 +10,7 @@
 
 #include <weft/autodiff/adjoint.hpp>
 #include <weft/autodiff/loops/builder.hpp>
+#include <weft/autodiff/loops/saving.hpp>
 #include <weft/graph/substitute.hpp>
 #include <weft/graph/tuple.hpp>
 #include <weft/ops/ops.hpp>
@@ -228,14 +229,15 @@ class BackwardScan {
         inputs.push_back(loop_.item({at_.inputs[i], scan_.axis_of_input(i)}));
       } else {
         // One captured Value may depend on another, and the sweep must end at each.
-        inputs.push_back(identity(at_.inputs[i]));
+        inputs.push_back(identity(at_.inputs[i]).named(at_.inputs[i].label()));
       }
       if (is_active_[i]) active.push_back(inputs.back());
     }
     const Inputs images = replay(scan_.body, inputs, graph_);
+    const NodeId first_backward = graph_.size();
     Inputs found;
     for (const Adjoint& adjoint : sweep_back(seeds(images), active)) found.push_back(adjoint.value);
-    found = with_saved_values(found, images);
+    found = with_saved_values(found, images, first_backward);
     Inputs terms(inputs.size());
     for (std::size_t i = 0, next = 0; i < terms.size(); ++i) {
       if (is_active_[i]) terms[i] = found[next++];
@@ -290,12 +292,23 @@ class BackwardScan {
   }
 
   /// The terms, reading what the forward loop saved in the place of computing it again.
-  Inputs with_saved_values(Inputs terms, const Inputs& images) {
-    std::vector<Substitution> saved;
-    for (std::size_t i = scan_.first_saved() + course_.states; i < at_.outputs.size(); ++i)
-      saved.push_back({images[scan_.body.outputs[i].id()], loop_.item({at_.outputs[i]})});
+  Inputs with_saved_values(Inputs terms, const Inputs& images, NodeId first_backward) {
     Inputs given = terms;
     std::erase_if(given, std::mem_fn(&Value::empty));
+    Inputs forward;
+    Inputs needed;
+    for (const Value& node : loop_.trace().varying_ancestors(given)) {
+      if (node.id() < first_backward) forward.push_back(node);
+      for (const Value& input : node.id() < first_backward ? Inputs() : node.inputs())
+        needed.push_back(input);
+    }
+    Inputs offered;
+    std::map<NodeId, Value> of_all_steps;
+    for (std::size_t i = scan_.first_saved() + course_.states; i < at_.outputs.size(); ++i)
+      of_all_steps[offered.emplace_back(images[scan_.body.outputs[i].id()]).id()] = at_.outputs[i];
+    std::vector<Substitution> saved;
+    for (const Value& node : worth_saving(forward, offered, needed))
+      saved.push_back({node, loop_.item({of_all_steps.at(node.id())})});
     given = substitute_all(given, saved, Draws::shared);
     auto next = given.begin();
     for (Value& term : terms) term = term.empty() ? term : *next++;

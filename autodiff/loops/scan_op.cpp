@@ -77,12 +77,4 @@ int ScanOp::independent_axes(const Value& node, std::size_t input) const {
   return rows_are_first && keeps_apart(node.input(input).shape()[0]) ? 1 : 0;
 }
 
-double cost_of_an_element(const Value& node) {
-  if (node.op() == nullptr || node.op()->traits().view) return 0;
-  if (part_number(node) || is_tuple(node)) return std::numeric_limits<double>::infinity();
-  const Signature signature = signature_of(node, Sizes::typical(32));
-  return node.op()->cost(signature) /
-         static_cast<double>(std::max<Index>(signature.output.shape.size(), 1));
-}
-
 }  // namespace weft::detail

@@ -5,7 +5,7 @@
 namespace weft::detail {
 
 /// A loop as transforms see it. Any axis may count the steps, and it emits all that its gradient
-/// could want: first the state before each step, and then what is costly to compute again.
+/// could want: first the state before each step, and then each node of its body.
 struct ScanOp final : LoopOp {
   using LoopOp::LoopOp;
 
@@ -37,8 +37,5 @@ struct ScanOp final : LoopOp {
   /// Whether its gradient keeps nothing of a step but its state.
   bool spares_memory = false;
 };
-
-/// A rough cost of each element of a node, in nanoseconds.
-double cost_of_an_element(const Value& node);
 
 }  // namespace weft::detail

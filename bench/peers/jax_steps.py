@@ -8,11 +8,11 @@ import jax
 import jax.numpy as jnp
 from safetensors.numpy import load_file
 
-from timing import PEAKS_STEPS, USES_ADAM, report_epochs
+from timing import FULL_STEPS, ODE_STEP, ON_ALL_DATA, USES_ADAM, report_epochs
 
 Array = Any
 Weights = dict[str, Array]
-Loss = Callable[[Weights, Array, Array], Array]
+Loss = Callable[..., Array]
 
 
 def dense(w: Weights, name: str, x: Array) -> Array:
@@ -57,6 +57,70 @@ def gru(unroll: int) -> Loss:
     return loss
 
 
+def lstm(form: str) -> Loss:
+    """With "lifted", the inputs' product is taken for all steps at once."""
+
+    def loss(w: Weights, x: Array, y: Array) -> Array:
+        def cell(state: Any, step: Array) -> tuple[Any, None]:
+            h, c = state
+            gates = step if form == "lifted" else dense(w, "lstm.input", step)
+            i, f, g, o = jnp.split(gates + h @ w["lstm.state.weight"], 4, 1)
+            c = jax.nn.sigmoid(f) * c + jax.nn.sigmoid(i) * jnp.tanh(g)
+            return (jax.nn.sigmoid(o) * jnp.tanh(c), c), None
+
+        zeros = jnp.zeros((len(x), len(w["lstm.state.weight"])), x.dtype)
+        steps = x.swapaxes(0, 1)
+        steps = dense(w, "lstm.input", steps) if form == "lifted" else steps
+        (h, _), _ = jax.lax.scan(cell, (zeros, zeros), steps)
+        return cross_entropy(dense(w, "output", h), y)
+
+    return loss
+
+
+def ode(form: str) -> Loss:
+    """The state is one vector or three "scalars". With "remat", a step is computed again."""
+
+    def loss(w: Weights, x: Array, y: Array) -> Array:
+        k = w["rates"]
+        pack = tuple if "scalars" in form else jnp.stack
+
+        def slope(s: Any) -> Any:
+            prey = s[0] * (k[0] - k[1] * s[1])
+            return pack([prey, s[1] * (k[2] * s[0] - k[3] * s[2] - 1), s[2] * (k[4] * s[1] - k[5])])
+
+        def along(start: Any, direction: Any, length: float) -> Any:
+            return jax.tree.map(lambda a, b: a + length * b, start, direction)
+
+        def step(s: Any, _: None) -> tuple[Any, Any]:
+            a = slope(s)
+            b = slope(along(s, a, ODE_STEP / 2))
+            c = slope(along(s, b, ODE_STEP / 2))
+            d = slope(along(s, c, ODE_STEP))
+            s = along(s, along(along(along(a, b, 2), c, 2), d, 1), ODE_STEP / 6)
+            return s, s
+
+        body = jax.checkpoint(step) if "remat" in form else step
+        _, path = jax.lax.scan(body, pack(list(x)), length=len(y))
+        return (((jnp.stack(path, 1) if "scalars" in form else path) - y) ** 2).mean()
+
+    return loss
+
+
+def hmm(form: str) -> Loss:
+    def loss(w: Weights, x: Array) -> Array:
+        moves = jax.nn.log_softmax(w["moves"])
+
+        def forward(alpha: Array, seen: Array) -> tuple[Array, None]:
+            return jax.nn.logsumexp(alpha[:, None] + moves, 0) + seen, None
+
+        body = jax.checkpoint(forward) if form == "remat" else forward
+        seen = jax.nn.log_softmax(w["emissions"], 0)[x]
+        alpha, _ = jax.lax.scan(body, jax.nn.log_softmax(w["start"]), seen)
+        return -jax.nn.logsumexp(alpha) / len(x)
+
+    return loss
+
+
 def peaks(form: str) -> Loss:
     def peak(x: Array, height: Array, centre: Array, width: Array, tail: Array) -> Array:
         z = (x - centre) / width
@@ -91,13 +155,16 @@ def adam(state: Any, g: Weights) -> Any:
 
 def main(workload: str, folder: str, form: str = "") -> None:
     tensors = load_file(f"{folder}/{workload}.safetensors")
-    jax.config.update("jax_enable_x64", tensors["x"].itemsize == 8)
+    jax.config.update("jax_enable_x64", any(one.itemsize == 8 for one in tensors.values()))
     weights = {name: jnp.asarray(tensor) for name, tensor in tensors.items()}
-    data = weights.pop("x"), weights.pop("y")
+    data = [weights.pop(name) for name in ("x", "y") if name in weights]
     losses: dict[str, Loss] = {
         "online": perceptron(jax.nn.sigmoid),
         "towers": towers,
         "peaks": peaks(form),
+        "lstm": lstm(form),
+        "ode": ode(form),
+        "hmm": hmm(form),
         "gru": gru(20 if form == "unrolled" else 1),
     }
     loss = losses.get(workload, perceptron(jax.nn.relu))
@@ -115,16 +182,16 @@ def main(workload: str, folder: str, form: str = "") -> None:
         return jax.lax.scan(step, state, data)
 
     def on_all_rows(state: Any, data: Any) -> Any:
-        return jax.lax.scan(lambda state, _: step(state, data), state, length=PEAKS_STEPS)
+        return jax.lax.scan(lambda state, _: step(state, data), state, length=FULL_STEPS)
 
-    compiled = jax.jit(on_all_rows if workload == "peaks" else over_minibatches, donate_argnums=0)
+    compiled = jax.jit(on_all_rows if workload in ON_ALL_DATA else over_minibatches, donate_argnums=0)
 
     def epoch() -> float:
         nonlocal state
         state, values = jax.block_until_ready(compiled(state, data))
         return float(jax.device_get(values).mean())
 
-    report_epochs(epoch, PEAKS_STEPS if workload == "peaks" else len(data[0]))
+    report_epochs(epoch, FULL_STEPS if workload in ON_ALL_DATA else len(data[0]))
 
 
 if __name__ == "__main__":

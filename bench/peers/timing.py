@@ -4,9 +4,11 @@ import json
 import time
 from collections.abc import Callable
 
-USES_ADAM = {"small", "fashion", "towers", "gru"}
-# The curve fit takes this many steps on all its points in an epoch.
-PEAKS_STEPS = 50
+USES_ADAM = {"small", "fashion", "towers", "gru", "lstm"}
+# These take so many steps on all their data in an epoch.
+ON_ALL_DATA = {"peaks", "ode", "hmm"}
+FULL_STEPS = 50
+ODE_STEP = 0.01
 
 
 def report_epochs(epoch: Callable[[], float], steps: int) -> None:

@@ -28,18 +28,35 @@ constexpr std::size_t remembered_routines = 256;
 /// A policy such as SELinux's will not change, so there is no use in generating code again.
 std::atomic<bool> system_has_refused = false;
 
+/// Whether a term is a short row that is stored a few elements at a time.
+bool is_joined_row(const expression::Term& term) {
+  const auto* join = term.as<expression::Join>();
+  return join != nullptr && join->axis + 1 == term.type.shape.rank() &&
+         term.type.shape[-1] <= most_narrow_columns;
+}
+
 /// The faster of the two ways to lay short rows over vectors.
 Sweeps best_sweeps(const Expression& terms, Index vector_bytes, Pool& pool) {
-  Sweeps by_rows = form_sweeps(rewrite(terms, false), pool);
+  // Fewer rows than this fill no vector either way.
+  constexpr Index many_rows = 8;
+  // A load of what several stores have just written waits for about this many instructions.
+  constexpr double stall = 48;
+  Sweeps by_rows = form_sweeps(rewrite(terms, std::numeric_limits<Index>::max()), pool);
+  double stalls = 0;
+  for (expression::TermId id = 0; id < terms.size(); ++id) {
+    const expression::Term& term = terms[id];
+    if (is_joined_row(term) && term.size() < many_rows * term.type.shape[-1]) stalls += stall;
+  }
   const auto has_short_rows = [](const Sweep& sweep) {
     const Index length = sweep.row_length();
     const bool goes_by_elements = sweep.lanes(64) == 1;
-    return sweep.size >= 8 &&
-           (goes_by_elements || (length <= most_narrow_columns && sweep.size >= 8 * length));
+    return sweep.size >= many_rows && (goes_by_elements || (length <= most_narrow_columns &&
+                                                            sweep.size >= many_rows * length));
   };
-  if (std::ranges::none_of(by_rows.list, has_short_rows)) return by_rows;
-  Sweeps by_columns = form_sweeps(rewrite(terms, true), pool);
-  return by_columns.weight(vector_bytes) < by_rows.weight(vector_bytes) ? by_columns : by_rows;
+  if (stalls == 0 && std::ranges::none_of(by_rows.list, has_short_rows)) return by_rows;
+  Sweeps by_columns = form_sweeps(rewrite(terms, stalls > 0 ? 1 : many_rows), pool);
+  return by_columns.weight(vector_bytes) < by_rows.weight(vector_bytes) + stalls ? by_columns
+                                                                                 : by_rows;
 }
 
 }  // namespace

@@ -16,9 +16,6 @@ namespace {
 
 using namespace expression;
 
-/// Fewer rows than this fill no vector either way.
-constexpr Index fewest_rows_apart = 8;
-
 template <Reduction reduction>
 constexpr Function combination{.record = [](Code& code, std::span<const Id> x) {
   return combine(code, reduction, x[0], x[1]);
@@ -35,8 +32,8 @@ const Function& combination_of(Reduction reduction) {
 
 class Rewriting {
  public:
-  Rewriting(const Expression& old, bool columns_apart)
-      : old_(old), columns_apart_(columns_apart), images_(old.size()) {
+  Rewriting(const Expression& old, Index fewest_rows_apart)
+      : old_(old), fewest_rows_apart_(fewest_rows_apart), images_(old.size()) {
     const std::vector<bool> live = old.live_terms();
     for (TermId id = 0; id < old.size(); ++id) {
       if (!live[id] || old[id].as<View>() != nullptr) continue;
@@ -49,15 +46,14 @@ class Rewriting {
 
  private:
   [[nodiscard]] bool is_narrow(Index rows, Index columns) const {
-    return columns_apart_ && columns > 1 && columns <= most_narrow_columns &&
-           rows >= fewest_rows_apart;
+    return columns > 1 && columns <= most_narrow_columns && rows >= fewest_rows_apart_;
   }
 
   [[nodiscard]] bool goes_apart(const Term& term) const {
     const Shape& shape = term.type.shape;
     const auto* join = term.as<Join>();
     const bool is_elementwise = term.as<Call>() != nullptr || term.as<Convert>() != nullptr;
-    return shape.rank() > 1 && is_narrow(term.size() / shape[-1], shape[-1]) &&
+    return shape.rank() > 0 && is_narrow(term.size() / shape[-1], shape[-1]) &&
            (is_elementwise || (join != nullptr && join->axis == shape.rank() - 1));
   }
 
@@ -193,7 +189,7 @@ class Rewriting {
   }
 
   const Expression& old_;
-  bool columns_apart_;
+  Index fewest_rows_apart_;
   /// For each old term that is no view: its image, or one for each column.
   std::vector<std::vector<TermId>> images_;
   Expression new_;
@@ -201,8 +197,8 @@ class Rewriting {
 
 }  // namespace
 
-Expression rewrite(const Expression& terms, bool columns_apart) {
-  return Rewriting(terms, columns_apart).finish();
+Expression rewrite(const Expression& terms, Index fewest_rows_apart) {
+  return Rewriting(terms, fewest_rows_apart).finish();
 }
 
 }  // namespace weft::codegen

@@ -21,6 +21,21 @@ constexpr Index max_tasks = 64;
 /// A tile of the widest node, such that a few of them fit in L2.
 constexpr Index tile_bytes = Index{128} * 1024;
 
+/// Sums over the rows of one result that is too large for L2 then fetch each tile of it once.
+void unite_readers_of_large_results(const std::vector<Step>& steps, Partition& connected) {
+  // By the source, the stage and the rows.
+  std::map<std::tuple<std::size_t, int, Index>, std::size_t> first_reader;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].role != Step::Role::partial_sum) continue;
+    for (const Read& read : steps[i].reads) {
+      if (!read.cut || read.type.bytes() < 8 * tile_bytes) continue;
+      connected.unite(
+          i,
+          first_reader.try_emplace({read.source, steps[i].stage, steps[i].rows}, i).first->second);
+    }
+  }
+}
+
 void gather_connected_steps(Schedule& schedule) {
   std::vector<Step>& steps = schedule.steps;
   Partition connected(steps.size());
@@ -29,6 +44,7 @@ void gather_connected_steps(Schedule& schedule) {
       if (steps[read.source].stage == steps[i].stage) connected.unite(i, read.source);
     }
   }
+  unite_readers_of_large_results(steps, connected);
   std::map<std::size_t, std::size_t> group_of_root;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (steps[i].role == Step::Role::leaf) continue;

@@ -131,7 +131,8 @@ TEST_CASE("Jacobians, Hessians and their products") {
 
   const Value rows = g.input("rows", {batch, 2});
   CHECK(jacobian(matmul(rows, x), x).shape() == Shape{batch, 2});
-  check_error([&] { jacobian(rows, rows); }, {"fixed size"});
+  const Value large = g.input("large", {20'000});
+  check_error([&] { jacobian(large, large); }, {"at most 16384"});
 }
 
 TEST_CASE("a gradient's bits do not depend on the order in which its nodes were made") {

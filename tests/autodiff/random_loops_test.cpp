@@ -296,7 +296,7 @@ class Trial {
 std::pair<Index, Index> seeds_to_try() {
   const char* given = std::getenv("WEFT_RANDOM_LOOPS");
   const std::vector<Index> range =
-      whole_numbers(0, 1'000'000'000).parse(given != nullptr ? given : "0,100").value();
+      whole_numbers(0, 1'000'000'000).parse(given != nullptr ? given : "0,200").value();
   return {range.at(0), range[0] + range.at(1)};
 }
 

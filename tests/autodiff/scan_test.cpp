@@ -179,7 +179,7 @@ TEST_CASE("with checkpoints, memory grows with the square root of the steps") {
 }
 
 TEST_CASE(
-    "neither the graph nor its plan grows with the steps, and unused outputs take no memory") {
+    "neither the graph nor its program grows with the steps, and unused outputs take no memory") {
   const auto sizes = [](Index steps) {
     Graph g;
     const Value w = g.parameter("w", Tensor::full({}, 0.5));
@@ -190,9 +190,9 @@ TEST_CASE(
             .last[0];
     CHECK(compile({}, {h}).bind({}).bytes() < 10'000);
     const Program program = compile({}, {h, grad(h, w)});
-    return std::pair<Index, std::size_t>(g.size(), plan_of(program, 0).kernels.size());
+    return std::pair(g.size(), program.executable().graph.size());
   };
-  CHECK(sizes(10'000) == sizes(1'000'000));
+  CHECK(sizes(3) == sizes(1'000'000));
 }
 
 TEST_CASE("a gradient over a million steps keeps its precision") {

@@ -34,7 +34,7 @@ TEST_CASE("a node that cannot be made names the line that asked for it") {
   check_blames(__LINE__, [&] { sum(x, 2); });
   check_blames(__LINE__, [&] { concatenate({x, w}); });
   check_blames(__LINE__, [&] { squared_error(x, w); });
-  check_blames(__LINE__, [&] { g.input("z", {2, batch}); });
+  check_blames(__LINE__, [&] { g.input("z", {2, -1}); });
   check_blames(__LINE__, [&] { g.parameter("w", {2}, init::zeros()); });
   check_blames(__LINE__, [&] { grad(x, w); });
   check_blames(__LINE__, [&] { check_gradient(x, {w}); });

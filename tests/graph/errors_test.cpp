@@ -20,7 +20,7 @@ TEST_CASE("a wrong shape or type is refused as the node is made") {
   check_error([&] { labels * 0.5; }, {"labels", "0.5", "whole number"});
   check_error([&] { sum(x, 2); }, {"sum", "x [batch, 19]", "no axis 2"});
   check_error([&] { reshape(x, {19}); }, {"reshape", "batch"});
-  check_error([&] { slice(x, 0, 0, 1); }, {"slice", "batch"});
+  check_error([&] { unstack(x, 0); }, {"unstack", "batch"});
   check_error([&] { gather(w, x); }, {"gather", "i32"});
   check_error([&] { cross_entropy(x, w); }, {"cross_entropy", "hidden.weight"});
   check_error([&] { grad(x, w); }, {"x [batch, 19]", "not a scalar"});
