@@ -37,9 +37,31 @@ def peaks_race(folder: str, rounds: int, points: int, count: int, form: str = "c
     return race
 
 
+# For each workload with a loop: its usual sizes, and the forms that JAX is tried in.
+LOOPS = {
+    "lstm": ((48, 200, 10, 24), ("plain", "lifted")),
+    "ode": ((1000,), ("vector", "scalars", "vector remat", "scalars remat")),
+    "hmm": ((2000, 8), ("plain", "remat")),
+}
+
+
+def loop_race(workload: str, folder: str, rounds: int, *sizes: int | str) -> Race:
+    job = ("step", workload) if workload == "lstm" else (workload,)
+    sides = weft(*job, folder, *map(str, sizes))
+    for form in LOOPS[workload][1]:
+        sides += python_peer("JAX", "jax_steps.py", workload, folder, form)
+    if workload == "lstm":
+        sides += python_peer("PyTorch", "torch_steps.py", workload, folder)
+    race = Race(sides, rounds)
+    race.require_same_work("loss", 0.01 if workload == "lstm" else 1e-6)
+    return race
+
+
 def step_race(workload: str, folder: str, rounds: int, *precision: str) -> Race:
     if workload == "peaks":
         return peaks_race(folder, rounds, 50_000, 4)
+    if workload in LOOPS:
+        return loop_race(workload, folder, rounds, *LOOPS[workload][0])
     sides = weft("step", workload, folder, *precision)
     sides += python_peer("JAX", "jax_steps.py", workload, folder)
     if workload == "gru":
@@ -56,7 +78,7 @@ def steps(options: argparse.Namespace, folder: str) -> None:
     print(f"\nPeak: {peak / 1e9:.0f} GFLOP/s in f32 on {len(CORES)} cores.")
     print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "Scaling", "Of peak", "Compile")
     leads = []
-    for workload in options.only or [*PERCEPTRONS, "towers", "gru", "peaks"]:
+    for workload in options.only or [*PERCEPTRONS, "towers", "gru", "peaks", *LOOPS]:
         race = step_race(workload, folder, options.rounds)
         leads += [workload, f"{race.lead():.2f}"]
         ours = race.best("Weft")
@@ -103,6 +125,34 @@ def spelling_ratios(family: str, network: str, rounds: int) -> dict[str, float]:
         if not abs(best[f"loss {name}"] / best["loss built-in"] - 1) <= 0.01:
             sys.exit(f"{family} {name} did other work than the built-in")
     return {name: best[name] / best["built-in"] for name in names}
+
+
+def loops(options: argparse.Namespace, folder: str) -> None:
+    print_header("Step", "Sizes", "Weft", "Lead", "Compile")
+    others: list[tuple[str, str, tuple[int | str, ...]]] = [
+        ("lstm", "{} units, {} steps, {} inputs, {} rows", (20, 60, 5, 7)),
+        ("lstm", "{} units, {} steps, {} inputs, {} rows", (64, 500, 16, 1)),
+        ("lstm", "{} units, {} steps, {} inputs, {} rows", (72, 120, 30, 40)),
+        ("lstm", "{} units, {} steps, {} inputs, {} rows", (256, 50, 100, 64)),
+        ("ode", "{:,} steps", (150,)),
+        ("ode", "{:,} steps, three {}", (1000, "scalars")),
+        ("hmm", "{:,} steps, {} states", (30_000, 3)),
+        ("hmm", "{:,} steps, {} states", (1000, 13)),
+        ("hmm", "{:,} steps, {} states", (500, 50)),
+    ]
+    for workload, words, sizes in others:
+        if options.only and workload not in options.only:
+            continue
+        race = loop_race(workload, folder, options.rounds, *sizes)
+        ours, compiling = race.best("Weft")["seconds"], race.least("Weft", "compile_seconds")
+        lead = f"{race.lead():.2f}x"
+        print_row(workload, words.format(*sizes), duration(ours), lead, duration(compiling))
+    print_header("Job", "Weft")
+    million = Race(weft("recurrence", "1000000"), options.rounds).best("Weft")["seconds"]
+    print_row("A million steps and their gradient, with compiling", duration(million))
+    plans = Race(weft("sizes"), options.rounds)
+    for figure in ("lengths", "rows"):
+        print_row(f"Planning the lstm step for other {figure}", duration(plans.least("Weft", figure)))
 
 
 def curves(options: argparse.Namespace, folder: str) -> None:
@@ -172,8 +222,9 @@ def tables(options: argparse.Namespace, folder: str) -> None:
 
 
 def main() -> None:
-    every = (steps, spellings, curves, fits, variants, extras, tables, ranks, mixtures, quality)
-    parts = {part.__name__: part for part in every}
+    of_steps = steps, spellings, curves, loops
+    others = fits, variants, extras, tables, ranks, mixtures, quality
+    parts = {part.__name__: part for part in (*of_steps, *others)}
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")

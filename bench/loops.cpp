@@ -108,7 +108,7 @@ Figures time_new_sizes(const Words& /*words*/) {
     return clock.seconds() / static_cast<double>(count);
   };
   return {
-      {"length",
+      {"lengths",
        mean_time(1000, [&](Index i) { return Sizes{{batch, 24}, {steps, 1 + i * 377 % 1000}}; })},
       {"rows", mean_time(100, [&](Index i) { return Sizes{{batch, 24 + i}, {steps, 200}}; })}};
 }

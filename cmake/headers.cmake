@@ -16,7 +16,7 @@ set(weft_headers_core core.hpp eigen.hpp
   io/arrays.hpp io/dot.hpp io/safetensors.hpp io/variables.hpp io/write_file.hpp
   models/layers/convolution.hpp models/layers/dense.hpp models/layers/initializers.hpp
   models/layers/recurrent.hpp models/layers/regularization.hpp models/layers/weighting.hpp
-  models/training/fit.hpp models/training/lbfgs.hpp
+  models/training/batch_source.hpp models/training/fit.hpp models/training/lbfgs.hpp
   models/training/optimizers.hpp models/training/schedule.hpp models/training/summary.hpp)
 
 set(weft_headers_weft weft.hpp

@@ -204,7 +204,8 @@ Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& input
   Node node{.op = std::move(op)};
   on_behalf_of(name, [&] {
     node.type = node.op->infer(inputs);
-    if (const auto* tuple = dynamic_cast<const TupleOp*>(node.op.get())) {
+    const bool is_own = node.op->kind_key() != nullptr;
+    if (const auto* tuple = is_own ? nullptr : dynamic_cast<const TupleOp*>(node.op.get())) {
       node.further_types = tuple->infer_outputs(inputs);
       node.further_types.erase(node.further_types.begin());
     }

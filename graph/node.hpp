@@ -37,6 +37,8 @@ struct Node {
   std::source_location place{};
   /// For a TupleOp, the types of the outputs after the first.
   std::vector<Type> further_types{};
+  /// In a plan: whether its shape, or its value if it is a constant, follows from the sizes fed.
+  bool follows_sizes = false;
   /// Whether it was made inside the function of a `scan` or `vmap` that has since returned.
   bool is_out_of_scope = false;
 
@@ -53,8 +55,7 @@ using detail::OptimizerRecord;
 /// The base of Weft's own ops. Their class, their `kind_key` and their attributes tell all about
 /// them.
 struct OwnOp : Op {
-  /// Tells apart the ops that share a class.
-  [[nodiscard]] virtual const void* kind_key() const { return nullptr; }
+  [[nodiscard]] const void* kind_key() const override = 0;
   /// What a printed plan shows between the brackets of its call, given its operands' texts.
   [[nodiscard]] virtual std::vector<std::string> shown_arguments(
       std::vector<std::string> operands) const {
@@ -69,6 +70,8 @@ template <class... Args>
   const CallSite site(node.node().place);
   fail(message, std::forward<Args>(args)...);
 }
+
+inline bool follows_sizes(const Value& node) { return node.node().follows_sizes; }
 
 /// The numbers among a node's attributes, as text. Shapes, types, labels and random streams are
 /// left out, as they differ between graphs that compute the same.

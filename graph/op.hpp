@@ -205,6 +205,8 @@ class Op {
     return std::nullopt;
   }
 
+  /// \private For one of Weft's own ops, an address that tells its kind; for any other, null.
+  [[nodiscard]] virtual const void* kind_key() const { return nullptr; }
   /// \private The op with numbers in place of its symbolic attributes, or null if its signature
   /// tells a kernel all that it needs. Throws if the sizes do not suit it.
   [[nodiscard]] virtual std::shared_ptr<const Op> with_sizes(const Sizes& /*sizes*/,

@@ -42,6 +42,7 @@ Node with_exact_sizes(const Value& old, const Inputs& inputs, const Sizes& sizes
   Node node = old.node();
   const auto fix = [&](Type& type) {
     if (!type.shape.has_symbols()) return;
+    node.follows_sizes = true;
     for (const Index size : type.shape) {
       if (sizes.of(size) < 0) fail("its size {} is {} for {}", Size(size), sizes.of(size), sizes);
     }
@@ -50,7 +51,10 @@ Node with_exact_sizes(const Value& old, const Inputs& inputs, const Sizes& sizes
   };
   try {
     if (const Op* op = old.op()) {
-      if (auto exact = op->with_sizes(sizes, inputs)) node.op = std::move(exact);
+      if (auto exact = op->with_sizes(sizes, inputs)) {
+        node.op = std::move(exact);
+        node.follows_sizes = true;
+      }
     }
     fix(node.type);
     std::ranges::for_each(node.further_types, fix);

@@ -8,6 +8,7 @@ namespace {
 struct Part final : OwnOp {
   Part(std::string tuple_name, std::size_t which) : of(std::move(tuple_name)), number(which) {}
 
+  const void* kind_key() const override { return &typeid(Part); }
   std::string name() const override { return fmt::format("{}.{}", of, number); }
   Type infer(const Inputs& inputs) const override {
     return number == 0 ? inputs[0].type() : inputs[0].node().further_types.at(number - 1);
@@ -28,8 +29,9 @@ struct Part final : OwnOp {
 }  // namespace
 
 std::optional<std::size_t> part_number(const Value& node) {
-  const auto* part = node.op_as<Part>();
-  return part != nullptr ? std::optional(part->number) : std::nullopt;
+  const Op* op = node.op();
+  if (op == nullptr || op->kind_key() != &typeid(Part)) return std::nullopt;
+  return static_cast<const Part*>(op)->number;
 }
 
 std::vector<Value> parts_of(const Value& tuple) {

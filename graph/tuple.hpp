@@ -13,6 +13,9 @@ std::optional<std::size_t> part_number(const Value& node);
 /// A Part for each output of a TupleOp's node.
 std::vector<Value> parts_of(const Value& tuple);
 
-inline bool is_tuple(const Value& node) { return node.op_as<TupleOp>() != nullptr; }
+inline bool is_tuple(const Value& node) {
+  const Op* op = node.op();
+  return op != nullptr && op->kind_key() == nullptr && dynamic_cast<const TupleOp*>(op) != nullptr;
+}
 
 }  // namespace weft

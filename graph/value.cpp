@@ -5,6 +5,8 @@
 
 namespace weft {
 
+const std::type_info& detail::class_of(const Op& op) { return typeid(op); }
+
 GraphState& Value::state() const {
   if (!state_) fail("an empty Value was used; assign it a node of a graph first");
   return *state_;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <source_location>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 /// As a default argument, the place of the call. Calls within Weft itself have none, so the nodes
@@ -23,6 +24,7 @@ class Op;
 namespace detail {
 struct GraphState;
 struct Node;
+const std::type_info& class_of(const Op& op);
 }  // namespace detail
 
 /// A node's position in its graph.
@@ -80,7 +82,13 @@ class Value {
   /// The node's op if it is a T, or else null.
   template <class T>
   [[nodiscard]] const T* op_as() const {
-    return dynamic_cast<const T*>(op());
+    if constexpr (std::is_final_v<T>) {  // That is faster.
+      const Op* own = op();
+      return own != nullptr && detail::class_of(*own) == typeid(T) ? static_cast<const T*>(own)
+                                                                   : nullptr;
+    } else {
+      return dynamic_cast<const T*>(op());
+    }
   }
 
   /// \private

@@ -32,13 +32,15 @@ void describe(onnx::ValueInfoProto& info, const std::string& name, const Type& t
 
 struct Builder::State {
   Name fresh() { return fmt::format("weft/{}", count++); }
-  onnx::GraphProto& graph() { return *model.mutable_graph(); }
+  onnx::GraphProto& graph() { return bodies.empty() ? *model.mutable_graph() : bodies.back(); }
   void claim(const std::string& name) {
     if (!public_names.insert(name).second)
       fail("to_onnx: two inputs or outputs are named {}; rename one with named()", name);
   }
 
   onnx::ModelProto model;
+  /// Of the loops that are being written, the innermost last.
+  std::vector<onnx::GraphProto> bodies;
   Index count = 0;
   std::set<std::string> public_names;
   /// For each symbol, a vector that holds its value.
@@ -136,6 +138,38 @@ Name Builder::sizes(const Integers& values) {
 
 Name Builder::cast(const Name& value, DType dtype) {
   return node("Cast", {value}, {{"to", element_type(dtype)}});
+}
+
+std::vector<Name> Builder::scan(
+    const Loop& loop,
+    const std::function<std::vector<Name>(const std::vector<Name>&)>& write_step) {
+  state_->bodies.emplace_back().set_name(state_->fresh());
+  std::vector<Name> arguments;
+  for (const Type& type : loop.step_inputs)
+    describe(*state_->graph().add_input(), arguments.emplace_back(state_->fresh()), type);
+  for (std::size_t i = 0; const Name& result : write_step(arguments)) {
+    const Name own = node("Identity", {result});
+    describe(*state_->graph().add_output(), own, loop.step_outputs[i++]);
+  }
+  onnx::GraphProto body = std::move(state_->bodies.back());
+  state_->bodies.pop_back();
+
+  const auto directions = [&](std::size_t count) {
+    return Integers(count - loop.states, loop.reverse ? 1 : 0);
+  };
+  Attributes attributes{{"num_scan_inputs", static_cast<Index>(loop.inputs.size() - loop.states)},
+                        {"scan_input_directions", directions(loop.inputs.size())}};
+  if (loop.step_outputs.size() > loop.states)
+    attributes["scan_output_directions"] = directions(loop.step_outputs.size());
+  std::vector<Name> outputs{node("Scan", loop.inputs, attributes)};
+  onnx::NodeProto& added = *state_->graph().mutable_node()->rbegin();
+  while (outputs.size() < loop.step_outputs.size())
+    added.add_output(outputs.emplace_back(state_->fresh()));
+  onnx::AttributeProto& attribute = *added.add_attribute();
+  attribute.set_name("body");
+  attribute.set_type(onnx::AttributeProto::GRAPH);
+  *attribute.mutable_g() = std::move(body);
+  return outputs;
 }
 
 std::string Builder::finish(const std::map<std::string, std::string>& metadata) {

@@ -2,6 +2,7 @@
 
 #include <weft/graph/tensor.hpp>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -39,6 +40,20 @@ class Builder {
   Name reshape(const Name& value, const Shape& shape) {
     return node("Reshape", {value, sizes(shape)}, {{"allowzero", 1}});
   }
+
+  struct Loop {
+    /// The first states, then the sequences, whose steps are their first axis.
+    std::vector<Name> inputs;
+    std::size_t states = 0;
+    bool reverse = false;
+    /// Those of the states and items, and of the next states and what a step emits.
+    std::vector<Type> step_inputs;
+    std::vector<Type> step_outputs;
+  };
+  /// Gives the last states, and then what was emitted. `write_step` makes a step's nodes.
+  std::vector<Name> scan(
+      const Loop& loop,
+      const std::function<std::vector<Name>(const std::vector<Name>&)>& write_step);
 
   [[nodiscard]] std::string finish(const std::map<std::string, std::string>& metadata);
 

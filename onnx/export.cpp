@@ -1,6 +1,7 @@
 #include <weft/graph/compile/passes.hpp>
+#include <weft/graph/loop.hpp>
 #include <weft/graph/preconditions.hpp>
-#include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/onnx/export.hpp>
 #include <weft/onnx/translate.hpp>
 #include <weft/ops/builtin.hpp>
@@ -15,14 +16,88 @@
 namespace weft {
 namespace {
 
+using onnx_writer::Builder;
+using onnx_writer::Name;
+
 /// Takes the side of each choice on the training flag that predicts, and drops what views only
-/// carry.
-Value for_prediction(const Value& old, const Inputs& inputs, Graph& target) {
-  if (is_op(old, kinds::where) && old.input(0).node().kind == Node::Kind::training)
-    return before_identity(broadcast_to(inputs[2], old.shape()));
-  if (is_op(old, kinds::identity)) return inputs[0];
-  const bool is_view = old.node().op && old.node().op->traits().view;
-  return copy_node(old, is_view ? Inputs{inputs[0]} : inputs, target);
+/// carry. In the body of a loop, `flags` are the inputs that are that flag.
+Computation for_prediction(const Computation& computation, const Inputs& flags = {}) {
+  const auto is_flag = [&](const Value& node) {
+    return node.node().kind == Node::Kind::training ||
+           std::ranges::any_of(flags, [&](const Value& flag) { return flag.is(node); });
+  };
+  return rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
+    if (is_op(old, kinds::where) && is_flag(old.input(0)))
+      return before_identity(broadcast_to(inputs[2], old.shape()));
+    const auto enter = [&](const Computation& body) {
+      Inputs inner;
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (is_flag(before_identity(old.input(i)))) inner.push_back(body.inputs[i]);
+      }
+      return for_prediction(body, inner);
+    };
+    if (is_op(old, kinds::identity)) return inputs[0];
+    const bool is_view = old.node().op && old.node().op->traits().view;
+    return target.append(with_body_changed(old.node(), enter),
+                         is_view ? Inputs{inputs[0]} : inputs);
+  });
+}
+
+std::vector<Name> write_nodes(const Computation& computation, const std::vector<Name>& inputs,
+                              Builder& builder);
+
+std::vector<Name> write_loop(const Value& node, const std::vector<Name>& operands,
+                             Builder& builder) {
+  const auto& loop = *node.op_as<Loop>();
+  const Course& course = loop.course;
+  if (course.limit)
+    fail_at(node, "to_onnx: {} may end early, so it cannot be exported", node.label());
+  const auto captured = operands.begin() + static_cast<Index>(course.first_captured());
+  Builder::Loop form{{operands.begin(), captured}, course.states, course.reverse, {}, {}};
+  for (std::size_t i = 0; i < form.inputs.size(); ++i)
+    form.step_inputs.push_back(loop.body.inputs[i].type());
+  for (const Value& output : loop.body.outputs) form.step_outputs.push_back(output.type());
+  if (course.sequences == 0) {  // ONNX counts steps by a sequence alone.
+    form.inputs.push_back(builder.node("ConstantOfShape", {builder.size(course.steps)}));
+    form.step_inputs.emplace_back();
+  }
+  return builder.scan(form, [&](std::vector<Name> arguments) {
+    arguments.resize(course.first_captured());
+    arguments.insert(arguments.end(), captured, operands.end());
+    return write_nodes(loop.body, arguments, builder);
+  });
+}
+
+/// Gives the names of the outputs.
+std::vector<Name> write_nodes(const Computation& computation, const std::vector<Name>& inputs,
+                              Builder& builder) {
+  // Only nodes that depend on the inputs get names. The others are computed here, when needed.
+  std::vector<std::vector<Name>> names(computation.graph.size());
+  std::vector<Name> computed(names.size());
+  const auto names_of = [&](const Inputs& values) {
+    std::vector<Name> found;
+    for (const Value& value : values) {
+      if (names[value.id()].empty() && computed[value.id()].empty())
+        computed[value.id()] = builder.constant(compile({}, {value})()[0]);
+      found.push_back(names[value.id()].empty() ? computed[value.id()] : names[value.id()][0]);
+    }
+    return found;
+  };
+  for (std::size_t i = 0; i < inputs.size(); ++i) names[computation.inputs[i].id()] = {inputs[i]};
+  for (const Value& node : ancestors(computation.graph, computation.outputs)) {
+    if (!node.node().op) continue;
+    const Inputs own = node.inputs();
+    const auto varies = [&](const Value& input) { return !names[input.id()].empty(); };
+    if (node.op_as<Loop>() != nullptr) {
+      names[node.id()] = write_loop(node, names_of(own), builder);
+    } else if (part_number(node) && varies(own[0])) {
+      names[node.id()] = {names[own[0].id()][*part_number(node)]};
+    } else if (node.shape().has_symbols() || own.empty() || node.op()->traits().random ||
+               std::ranges::any_of(own, varies)) {
+      names[node.id()] = {onnx_writer::translate(node, names_of(own), builder)};
+    }
+  }
+  return names_of(computation.outputs);
 }
 
 /// One member of each field, as an f64 constant.
@@ -78,34 +153,15 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
 
 std::string to_onnx(const std::vector<Value>& inputs, const std::vector<Value>& outputs,
                     const std::map<std::string, std::string>& metadata) {
-  using namespace onnx_writer;
   const Computation given = make_computation(inputs, outputs, {});
   check(given);
-  const Computation computation = rewrite(compiler::restate(given), for_prediction);
   Builder builder;
-  // Only nodes that depend on the inputs get a name. The others are computed here, when needed.
-  std::vector<Name> names(computation.graph.size());
-  std::vector<Name> computed(names.size());
-  const auto name_of = [&](const Value& value) {
-    if (!names[value.id()].empty()) return names[value.id()];
-    if (computed[value.id()].empty())
-      computed[value.id()] = builder.constant(compile({}, {value})()[0]);
-    return computed[value.id()];
-  };
-  for (const Value& input : computation.inputs)
-    names[input.id()] = builder.input(input.label(), input.type());
-  for (const Value& node : ancestors(computation.graph, computation.outputs)) {
-    const Inputs own = node.inputs();
-    const bool varies =
-        node.shape().has_symbols() || own.empty() || node.node().op->traits().random ||
-        std::ranges::any_of(own, [&](const Value& input) { return !names[input.id()].empty(); });
-    if (!node.node().op || !varies) continue;
-    std::vector<Name> operands(own.size());
-    std::ranges::transform(own, operands.begin(), name_of);
-    names[node.id()] = translate(node, operands, builder);
-  }
+  std::vector<Name> names;
+  for (const Value& input : inputs) names.push_back(builder.input(input.label(), input.type()));
+  names = write_nodes(compiler::expand_loops(for_prediction(compiler::restate(given)), false),
+                      names, builder);
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    builder.output(outputs[i].label(), name_of(computation.outputs[i]), outputs[i].type());
+    builder.output(outputs[i].label(), names[i], outputs[i].type());
   return builder.finish(metadata);
 }
 

@@ -67,8 +67,8 @@ struct AliasOp : BuiltinOp {
 /// Whether `x` is the result of a built-in op of one of these kinds.
 template <class... Kinds>
 bool is_op(const Value& x, const Kinds&... kinds) {
-  const auto* op = x.op_as<BuiltinOp>();
-  return op != nullptr && ((&op->kind() == &kinds) || ...);
+  const void* key = x.op() != nullptr ? x.op()->kind_key() : nullptr;
+  return ((key == static_cast<const OpKind*>(&kinds)) || ...);
 }
 
 /// Integers of any size and enumerations are held as an Index.

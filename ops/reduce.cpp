@@ -137,7 +137,9 @@ struct Reduce final : BuiltinOp, Expressible {
   Split split(const Signature& signature) const override {
     if (first > 0) return Split::rows({0});
     const Shape& shape = signature.inputs[0].shape;
-    if (reduction != Reduction::sum || last == 0 || shape[0] <= many_rows)
+    // With columns left over, all the axes that are summed count as rows.
+    const Index rows = shape.axes(0, last < shape.rank() ? last : std::min(last, 1)).size();
+    if (reduction != Reduction::sum || rows <= many_rows)
       return {.kind = Split::Kind::rows, .preferred_rows = 64};
     // A block of wide rows is one chain for each column, so that a region can take it.
     const Index row_size = std::max<Index>(shape.axes(1).size(), 1);

@@ -67,13 +67,11 @@ class Totals {
       } else if (!gaining_.contains(node.id())) {
         total = sum(all_of(node), 0);
       } else if (is_contraction(node)) {
-        for (Value& input : inputs)
-          input = with_steps_as_rows(
-              all_of(input), is_op(node, kinds::matmul) ? input.rank() - 1 : node.input(0).rank());
+        std::ranges::transform(inputs, inputs.begin(), all_of);
         total = apply_op(node.node().op, inputs);
       } else if (is_op(node, kinds::sum) && attribute_of<int>(node, "first") == 0 &&
                  emitted_.contains(inputs[0].id()) && !gaining_.contains(inputs[0].id())) {
-        total = sum(with_steps_as_rows(all_of(inputs[0]), attribute_of<int>(node, "last")), 0);
+        total = sum_axes(all_of(inputs[0]), 0, attribute_of<int>(node, "last") + 1);
       } else {
         for (std::size_t i = 0; i < inputs.size(); ++i) {
           if (!is_factor(node, i)) inputs[i] = summed_.at(inputs[i]);
@@ -102,12 +100,6 @@ class Totals {
                  kinds::transpose, kinds::pad, kinds::slice, kinds::concatenate,
                  kinds::broadcast_to) ||
            is_factor(node, 0) || is_factor(node, 1);
-  }
-
-  /// The axis of steps and the `axes` after it as one.
-  static Value with_steps_as_rows(const Value& all, int axes) {
-    return reshape(all,
-                   join({all.shape().axes(0, axes + 1).elements()}, all.shape().axes(axes + 1)));
   }
 
   void emit(const Value& node) { emitted_.emplace(node.id(), loop_.emit({node})); }

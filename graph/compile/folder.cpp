@@ -96,8 +96,8 @@ std::string identity_of(const Node& node) {
     const Op& op = *node.op;
     key.reserve(120);
     append_bits(key, reinterpret_cast<std::uintptr_t>(&typeid(op)));
-    if (const auto* own = dynamic_cast<const OwnOp*>(&op)) {
-      append_bits(key, reinterpret_cast<std::uintptr_t>(own->kind_key()));
+    if (const void* kind = op.kind_key()) {
+      append_bits(key, reinterpret_cast<std::uintptr_t>(kind));
     } else if (op.attributes_are_complete()) {
       append_list(key, op.name());
     } else {

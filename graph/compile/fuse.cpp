@@ -6,6 +6,7 @@
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/compile/sites.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 
 namespace weft::compiler {
 
@@ -13,7 +14,7 @@ Computation fuse(const Computation& computation, Index rows) {
   bool has_users_ops = false;
   for (NodeId id = 0; id < computation.graph.size() && !has_users_ops; ++id) {
     const Op* op = computation.graph[id].op();
-    has_users_ops = op != nullptr && dynamic_cast<const OwnOp*>(op) == nullptr;
+    has_users_ops = op != nullptr && op->kind_key() == nullptr && !is_tuple(computation.graph[id]);
   }
   if (!has_users_ops) return computation;
   Sites sites(computation, rows);

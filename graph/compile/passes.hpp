@@ -29,7 +29,7 @@ Computation specialize(const Computation& computation, const Sizes& sizes,
 Computation watch_for_nan(const Computation& computation);
 
 /// Applies the ops' own simplifications, folds constants and merges equal nodes.
-Computation simplify(Computation computation, Index rows, Folder& folder);
+Computation simplify(const Computation& computation, Index rows, Folder& folder);
 
 /// Lets a user's op take over the work of inputs that only it reads.
 Computation fuse(const Computation& computation, Index rows);

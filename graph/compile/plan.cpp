@@ -7,11 +7,12 @@ Computation make_exact(const Computation& computation, const Sizes& sizes,
                        const CompileOptions& options, Folder& folder) {
   Computation exact = specialize(computation, sizes, options.training);
   if (options.stop_at_nan) exact = watch_for_nan(exact);
-  if (options.simplify) exact = simplify(std::move(exact), sizes.rows(), folder);
+  if (options.simplify) exact = simplify(exact, sizes.rows(), folder);
   return options.fuse ? fuse(exact, sizes.rows()) : exact;
 }
 
 void finish_plan(Schedule& schedule, const CompileOptions& options, Shared& shared, Plan& plan) {
+  schedule.sizes_vary = shared.sizes_vary();
   form_regions(schedule, options.fuse && !options.stop_at_nan);
   place(schedule, plan);
   emit(schedule, options.generate_code, shared.routines, plan);
@@ -33,6 +34,7 @@ Plan make_plan(const Computation& computation, const Sizes& sizes, const Compile
                Shared& shared) {
   Folder folder(sizes, shared.folded);
   Plan plan = plan_exact(make_exact(computation, sizes, options, folder), sizes, options, shared);
+  ++shared.plans;
   shared.folded = plan.folded = folder.among(plan.residents);
   return plan;
 }

@@ -16,9 +16,9 @@ using expression::TermId;
 constexpr Index portable_strip_bytes = 4096;
 constexpr Index generated_strip_bytes = 8192;
 
-bool is_number(const Step& step) {
-  return step.node.node().kind == Node::Kind::constant && step.type.shape.size() == 1;
-}
+/// When sizes vary, the rows after the last full strip go this many at a time. That leaves few
+/// different ends to generate code for.
+constexpr Index common_strip_rows = 16;
 
 Type type_in_tile(const Read& read, Index rows) {
   return read.cut ? Type{read.type.shape.with(0, rows), read.type.dtype} : read.type;
@@ -27,7 +27,10 @@ Type type_in_tile(const Read& read, Index rows) {
 }  // namespace
 
 RegionKernels::RegionKernels(const Schedule& schedule, const Unit& region, Index batch_rows)
-    : steps_(schedule.steps), region_(region), batch_rows_(batch_rows) {
+    : steps_(schedule.steps),
+      region_(region),
+      batch_rows_(batch_rows),
+      sizes_vary_(schedule.sizes_vary) {
   for (const std::size_t index : region.steps) {
     const Step& step = steps_[index];
     if (step.home) outputs_.push_back(index);
@@ -39,6 +42,12 @@ RegionKernels::RegionKernels(const Schedule& schedule, const Unit& region, Index
         inputs_.push_back(read);
     }
   }
+}
+
+bool RegionKernels::is_number(const Step& step) const {
+  const Node& node = step.node.node();
+  return node.kind == Node::Kind::constant && step.type.shape.size() == 1 &&
+         !(sizes_vary_ && node.follows_sizes);
 }
 
 Expression RegionKernels::expression_for(Index rows) const {
@@ -70,6 +79,15 @@ Expression RegionKernels::expression_for(Index rows) const {
   return terms;
 }
 
+bool RegionKernels::rows_vary() const {
+  const auto varies = [&](std::size_t i) {
+    return steps_[i].rows > 0 && follows_sizes(steps_[i].node);
+  };
+  const auto sums = [&](std::size_t i) { return steps_[i].role == Step::Role::partial_sum; };
+  return sizes_vary_ && std::ranges::any_of(region_.steps, varies) &&
+         std::ranges::none_of(region_.steps, sums);
+}
+
 Index RegionKernels::strip_rows(Index tile_rows, bool is_generated) const {
   const Step& first = steps_[region_.steps[0]];
   if (first.rows == 0) return tile_rows;
@@ -87,6 +105,7 @@ Index RegionKernels::strip_rows(Index tile_rows, bool is_generated) const {
   const Index bytes = is_generated ? generated_strip_bytes : portable_strip_bytes;
   const auto rows =
       static_cast<Index>(std::bit_floor<std::size_t>(std::max<Index>(bytes / row_bytes, 1)));
+  if (rows_vary()) return rows;
   return is_one_loop || tile_rows < 2 * rows ? tile_rows : rows;
 }
 
@@ -104,11 +123,16 @@ Compiled RegionKernels::kernel(Index rows, codegen::Generator* generator) const 
   for (std::size_t i = 0; i < inputs_.size(); ++i)
     operands.push_back(
         {expression::slot_of_input(i), inputs_[i].cut ? inputs_[i].type.row_bytes() : 0});
-  return in_strips(rows, strip_rows(rows, generator != nullptr), operands, [&](Index strip) {
-    const Expression terms = expression_for(strip);
+  const auto for_rows = [&](Index count) {
+    const Expression terms = expression_for(count);
     std::optional<Compiled> generated =
         generator != nullptr ? generator->compile(terms) : std::nullopt;
     return generated ? *std::move(generated) : compile_portably(terms);
+  };
+  const Index strip = strip_rows(rows, generator != nullptr);
+  return in_strips(rows, strip, operands, [&](Index count) {
+    return count < strip && rows_vary() ? in_strips(count, common_strip_rows, operands, for_rows)
+                                        : for_rows(count);
   });
 }
 

@@ -90,6 +90,8 @@ struct Schedule {
   bool serial = false;
   /// How often a task runs before threads wait for each other.
   double repeats = 1;
+  /// As Shared::sizes_vary.
+  bool sizes_vary = false;
 };
 
 /// When `lower` cuts steps by rows.

@@ -13,6 +13,11 @@ struct Shared {
     std::weak_ptr<BodyPlan> plan;
   };
 
+  /// Whether the program has met so many sizes that it is likely to meet more. Its plans then use
+  /// code that serves any size, though it may be a little slower.
+  [[nodiscard]] bool sizes_vary() const { return plans >= 3; }
+
+  Index plans = 0;
   /// Those of the latest plan.
   Folded folded;
   codegen::Routines routines;

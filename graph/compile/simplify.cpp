@@ -8,13 +8,14 @@
 #include <weft/graph/compile/sites.hpp>
 #include <weft/graph/transform.hpp>
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace weft::compiler {
 namespace {
 
-/// Simplifying one node can open a chance for its neighbours; chains longer than this are rare.
-constexpr int max_rounds = 6;
+/// The nodes that replace one are simplified in their turn; chains longer than this are rare.
+constexpr int max_depth = 6;
 
 /// A view that changes nothing is dropped, and a view of a view reads the original.
 Value shorten_view(const Value& old, const Inputs& inputs, Graph& target) {
@@ -31,31 +32,61 @@ std::string merging_key(const Node& node, const Inputs& inputs) {
   return key;
 }
 
+/// A node's inputs are as simple as they get by the time that it is reached, so one pass is enough.
+class Simplifier {
+ public:
+  Simplifier(const Computation& computation, Index rows, Folder& folder)
+      : sites_(computation, rows), folder_(folder), seen_(computation.graph.size()) {}
+
+  Value operator()(const Value& old, const Inputs& inputs, Graph& target, int depth = 0) {
+    std::string key = merging_key(old.node(), inputs);
+    if (const auto twin = seen_.find(key); twin != seen_.end()) return twin->second;
+    const NodeId first_new = target.size();
+    Value image = depth < max_depth ? replacement(old, inputs, target) : Value();
+    if (image.empty()) {
+      image = depth > 0 && same_nodes(inputs, old.inputs()) ? old : copy_node(old, inputs, target);
+    } else if (image.id() >= first_new) {
+      image = simplify_new_nodes(image, first_new, depth + 1);
+    }
+    if (!key.empty()) seen_.emplace(std::move(key), image);
+    return image;
+  }
+
+ private:
+  Value replacement(const Value& old, const Inputs& inputs, Graph& target) {
+    if (old.op() == nullptr) return {};
+    if (const std::optional<Tensor> result = folder_.fold(old, inputs)) {
+      return target.append(
+          {.kind = Node::Kind::constant,
+           .type = old.type(),
+           .data = *result,
+           .follows_sizes = follows_sizes(old) || std::ranges::any_of(inputs, follows_sizes)});
+    }
+    const Value shorter = shorten_view(old, inputs, target);
+    return shorter.empty() ? sites_.ask(&Op::simplify, old, inputs, target) : shorter;
+  }
+
+  Value simplify_new_nodes(const Value& root, NodeId first_new, int depth) {
+    Graph target = root.graph();
+    Inputs images(root.id() + 1 - first_new);
+    for (const Value& node : ancestors(target, {root}, first_new)) {
+      Inputs inputs = node.inputs();
+      for (Value& input : inputs)
+        input = input.id() >= first_new ? images[input.id() - first_new] : input;
+      images[node.id() - first_new] = (*this)(node, inputs, target, depth);
+    }
+    return images.back();
+  }
+
+  Sites sites_;
+  Folder& folder_;
+  std::unordered_map<std::string, Value> seen_;
+};
+
 }  // namespace
 
-Computation simplify(Computation computation, Index rows, Folder& folder) {
-  bool changed = true;
-  for (int round = 0; changed && round < max_rounds; ++round) {
-    changed = false;
-    Sites sites(computation, rows);
-    std::unordered_map<std::string, Value> seen(computation.graph.size());
-    computation = rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
-      std::string key = merging_key(old.node(), inputs);
-      if (const auto twin = seen.find(key); twin != seen.end()) return twin->second;
-      const NodeId first_new = target.size();
-      Value image;
-      if (const std::optional<Tensor> result = folder.fold(old, inputs))
-        image = target.append({.kind = Node::Kind::constant, .type = old.type(), .data = *result});
-      if (image.empty()) image = shorten_view(old, inputs, target);
-      if (image.empty()) image = sites.ask(&Op::simplify, old, inputs, target);
-      // Readers see any image in this round. Only a new op has yet to be looked at itself.
-      changed = changed || (!image.empty() && image.id() >= first_new && image.node().op);
-      if (image.empty()) image = copy_node(old, inputs, target);
-      if (!key.empty()) seen.emplace(std::move(key), image);
-      return image;
-    });
-  }
-  return computation;
+Computation simplify(const Computation& computation, Index rows, Folder& folder) {
+  return rewrite(computation, Simplifier(computation, rows, folder));
 }
 
 }  // namespace weft::compiler

@@ -15,6 +15,7 @@ inline Value labelled_as(const Value& old, const Value& image) {
   Node labelled = image.node();
   labelled.name = old.node().name;
   labelled.origin = old.node().origin;
+  labelled.follows_sizes = old.node().follows_sizes;
   return image.graph().append(std::move(labelled), image.inputs());
 }
 
@@ -35,7 +36,10 @@ class Sites {
             Graph& target) {
     if (!old.node().op || !old.node().further_types.empty()) return {};
     sole_reader_.clear();
-    for (const NodeId input : old.node().inputs) sole_reader_.push_back(readers_[input] == 1);
+    // Who reads the inputs of a node that is itself new has not been counted.
+    const bool is_counted = old.graph() != target;
+    for (const NodeId input : old.node().inputs)
+      sole_reader_.push_back(is_counted && readers_[input] == 1);
     const NodeId first_new = target.size();
     Value image = (*old.node().op.*rule)({target, inputs, old.type(), rows_, sole_reader_});
     if (image.empty()) return {};

@@ -84,10 +84,44 @@ struct Squarem {
 };
 
 struct Em::Programs {
-  /// Gives the objective, the posterior and the number of rows. The others take the posterior as a
-  /// last input.
-  Program e_step;
+  /// `first_outputs` are the objective and the number of rows.
+  Programs(const Inputs& inputs, Inputs first_outputs, const Inputs& expectations)
+      : objective(first_outputs[0]),
+        weights(parameters_of(objective)),
+        e_step([&] {
+          first_outputs.insert(first_outputs.end(), expectations.begin(), expectations.end());
+          return compile(inputs, first_outputs, {}, as_a_function);
+        }()),
+        m_inputs(inputs) {
+    for (const Value& expected : expectations)
+      m_inputs.push_back(objective.graph().input("posterior", expected.shape(), expected.dtype()));
+  }
+
+  /// Gives the weights that the lists leave out.
+  Inputs add_closed_forms(const std::vector<Updates>& lists) {
+    Inputs rest = weights;
+    for (const Updates& updates : lists) {
+      closed_form.push_back(compile(m_inputs, {}, updates, as_a_function));
+      for (const Update& update : updates) {
+        std::erase_if(rest, [&](const Value& weight) { return weight.is(update.variable); });
+        if (update.variable.node().kind == Node::Kind::state) weights.push_back(update.variable);
+      }
+    }
+    return rest;
+  }
+
+  void add_ascent(const Inputs& inputs, Ascent steps, Inputs raised) {
+    ascent = std::move(steps);
+    raised.insert(raised.begin(), objective);
+    ascended = rewrite(make_computation(inputs, raised, {}));
+  }
+
+  Value objective;
   std::vector<Value> weights;
+  /// Gives the objective, the number of rows and the expectations.
+  Program e_step;
+  /// Those of the other programs: the data, and then the expectations.
+  Inputs m_inputs;
   std::vector<Program> closed_form{};
   std::optional<Ascent> ascent{};
   /// The objective, and then the weights that `ascent` raises.
@@ -103,7 +137,7 @@ class Em::Cycles final : public detail::Method {
         tolerance_(tolerance),
         e_step_(programs.e_step.bind(data)) {
     std::vector<Tensor> with_h = data;
-    with_h.push_back(e_step_.outputs()[1]);
+    with_h.insert(with_h.end(), e_step_.outputs().begin() + 2, e_step_.outputs().end());
     for (const Program& program : programs.closed_form)
       closed_form_.push_back(program.bind(with_h));
     if (programs.ascent) ascend_ = programs.ascent->bind(with_h);
@@ -112,7 +146,7 @@ class Em::Cycles final : public detail::Method {
   void start(const Summary& summary) override {
     const double objective = run_e_step();
     require_finite(objective, summary.epochs() + 1);
-    rows_ = e_step_.outputs()[2].item();
+    rows_ = e_step_.outputs()[1].item();
     if (summary.stop == Stop::settled && std::abs(objective - summary.loss()) < tolerance_ * rows_)
       verdict_ = Stop::settled;
   }
@@ -187,31 +221,41 @@ Em::Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign&
        std::source_location place) {
   const CallSite site(place);
   const Value objective = mixture.objective();
-  std::vector<Value> weights = parameters_of(objective);
-  if (weights.empty()) fail("em: the mixture has no parameters");
-  Programs programs{
-      compile(inputs, {objective, mixture.posterior(), row_count(mixture.log_densities)}, {},
-              as_a_function),
-      weights};
-  if (design.m_step == MStep::newton) programs.extrapolation = Squarem::of(weights);
+  if (parameters_of(objective).empty()) fail("em: the mixture has no parameters");
+  Programs programs(inputs, {objective, row_count(mixture.log_densities)}, {mixture.posterior()});
+  if (design.m_step == MStep::newton) programs.extrapolation = Squarem::of(programs.weights);
+  const Inputs rest = programs.add_closed_forms(
+      design.closed_form ? design.closed_form(programs.m_inputs.back()) : std::vector<Updates>());
+  if (!rest.empty())
+    programs.add_ascent(inputs, ascent_for(programs.m_inputs, mixture, design, rest), rest);
+  programs_ = std::make_shared<const Programs>(std::move(programs));
+}
 
-  std::vector<Value> with_h = inputs;
-  with_h.push_back(objective.graph().input("posterior", mixture.log_densities.shape(),
-                                           mixture.log_densities.dtype()));
-  for (const Updates& updates :
-       design.closed_form ? design.closed_form(with_h.back()) : std::vector<Updates>()) {
-    programs.closed_form.push_back(compile(with_h, {}, updates, as_a_function));
-    for (const Update& update : updates) {
-      std::erase_if(weights, [&](const Value& weight) { return weight.is(update.variable); });
-      if (update.variable.node().kind == Node::Kind::state)
-        programs.weights.push_back(update.variable);
+Em::Em(const std::vector<Value>& inputs, const EmSteps& steps, std::source_location place) {
+  const CallSite site(place);
+  if (!steps.closed_form && !steps.expected_log_likelihood)
+    fail("em: there is no M-step; give a closed_form or an expected_log_likelihood");
+  const Value& terms = steps.log_likelihood;
+  Programs programs(inputs,
+                    {precise_sum(terms), element_count(terms.graph(), terms.shape(), DType::f64)},
+                    steps.expectations);
+  const Inputs fixed(programs.m_inputs.begin() + std::ssize(inputs), programs.m_inputs.end());
+  const Inputs rest = programs.add_closed_forms(steps.closed_form ? steps.closed_form(fixed)
+                                                                  : std::vector<Updates>());
+  if (programs.weights.empty()) fail("em: the log-likelihood has no parameters");
+  if (!rest.empty()) {
+    if (!steps.expected_log_likelihood) {
+      fail(
+          "em: no closed form updates {}; add one, or an expected_log_likelihood, or make it a "
+          "state",
+          rest[0].label());
     }
+    const Value q = precise_sum(steps.expected_log_likelihood(fixed));
+    programs.add_ascent(
+        inputs, Ascent::by_newton(programs.m_inputs, q, rest, conjugate_gradient_iterations), rest);
   }
-  if (!weights.empty()) {
-    programs.ascent = ascent_for(with_h, mixture, design, weights);
-    weights.insert(weights.begin(), objective);
-    programs.ascended = rewrite(make_computation(inputs, weights, {}));
-  }
+  // A closed form may keep a constraint, such as a sum of 1, that extrapolation would break.
+  if (!steps.closed_form) programs.extrapolation = Squarem::of(programs.weights);
   programs_ = std::make_shared<const Programs>(std::move(programs));
 }
 

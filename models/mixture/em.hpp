@@ -25,6 +25,20 @@ struct EmDesign {
   std::function<Value(const Value& parameter, const Value& h)> rows_behind{};
 };
 
+/// Any model with hidden variables, by its two steps. The M-step's functions are given the
+/// expectations as Values that stay fixed while it runs.
+struct EmSteps {
+  /// A scalar, or terms to be summed. `EmOptions::tolerance` is for each of its elements.
+  Value log_likelihood;
+  /// The E-step: what the M-step needs to know of the hidden variables, such as expected counts.
+  Inputs expectations;
+  /// Updates that raise Q in closed form, to be made one list after another.
+  std::function<std::vector<Updates>(const Inputs& expectations)> closed_form{};
+  /// Q, the expected log-likelihood of the data and the hidden variables, as a scalar. Newton's
+  /// steps raise it by the parameters that `closed_form` leaves out.
+  std::function<Value(const Inputs& expectations)> expected_log_likelihood{};
+};
+
 /// When `Em::fit` stops.
 struct EmOptions {
   /// The most to run, counting those of `resume`. Each is an epoch in the Summary.
@@ -41,12 +55,15 @@ struct EmOptions {
   Summary resume{};  ///< An earlier run to go on from, with its variables in place.
 };
 
-/// Expectation maximisation (Dempster, Laird and Rubin 1977) for every parameter of a mixture. No
-/// cycle lowers the objective, which is the Summary's history.
+/// Expectation maximisation (Dempster, Laird and Rubin 1977) for every parameter of a mixture, or
+/// of any other model. No cycle lowers the objective, which is the Summary's history.
 class Em {
  public:
   /// Compiles the steps for a mixture that depends on `inputs`.
   Em(const std::vector<Value>& inputs, const Mixture& mixture, const EmDesign& design = {},
+     std::source_location place = WEFT_HERE);
+  /// The same for a model that brings its own steps.
+  Em(const std::vector<Value>& inputs, const EmSteps& steps,
      std::source_location place = WEFT_HERE);
 
   /// `data` has a tensor for each input.

@@ -137,6 +137,7 @@ class Driver {
   double objective_here() {
     require_finite_parameters(problem_, summary_.epochs());
     if (problem_.program.computation().outputs.empty()) return 0;
+    if (problem_.mean_over_rows) return problem_.mean_over_rows(scoring(problem_.program));
     if (!scored_)
       scored_.emplace(scoring(problem_.program), problem_.data, problem_.batch_size,
                       problem_.shard);

@@ -35,6 +35,8 @@ struct Problem {
   /// Whether no epoch makes the objective worse, and each reports it as it ends. Otherwise an epoch
   /// reports on the variables that it started from, and it may have spoiled them.
   bool is_monotonic = false;
+  /// In the place of `data`: the mean of a program's first output over the training rows.
+  std::function<double(const Program& scoring)> mean_over_rows{};
 };
 
 /// The members that FitOptions, LbfgsOptions and EmOptions share.

@@ -3,6 +3,7 @@
 #include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/float_mode.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/models/training/batch_stream.hpp>
 #include <weft/models/training/driver.hpp>
 #include <weft/models/training/fit.hpp>
 #include <weft/models/training/quasi_newton_search.hpp>
@@ -60,6 +61,12 @@ bool wanders_on_plateau(const std::vector<double>& history) {
   return low < high && history.front() - history.back() < 0.1 * std::abs(history.back());
 }
 
+/// An interrupted run goes on as it would have, even past the end of its schedule.
+void note_resuming(const Program& step, const Summary& summary) {
+  for (const auto& optimizer : detail::optimizers_in(step.computation()))
+    optimizer->resumes = summary.stop != Stop::interrupted;
+}
+
 class Minibatches final : public detail::Method {
  public:
   Minibatches(const Program& step, const std::vector<Tensor>& data, const FitOptions& options)
@@ -68,11 +75,7 @@ class Minibatches final : public detail::Method {
         options_(options),
         batches_(step, data, options.batch_size, options.shard) {}
 
-  void start(const Summary& summary) override {
-    // An interrupted run goes on as it would have, even past the end of its schedule.
-    for (const auto& optimizer : detail::optimizers_in(step_.computation()))
-      optimizer->resumes = summary.stop != Stop::interrupted;
-  }
+  void start(const Summary& summary) override { note_resuming(step_, summary); }
 
   std::optional<double> run_epoch(Summary& summary) override {
     if (options_.shuffle)
@@ -134,9 +137,53 @@ class Minibatches final : public detail::Method {
   std::optional<detail::Snapshot> weights_;
 };
 
-}  // namespace
+class SourcedBatches final : public detail::Method {
+ public:
+  SourcedBatches(const Program& step, const BatchSource& source, const FitOptions& options)
+      : step_(step), source_(source), options_(options) {}
 
-Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options) {
+  void start(const Summary& summary) override { note_resuming(step_, summary); }
+
+  std::optional<double> run_epoch(Summary& summary) override {
+    epoch_ = summary.epochs();
+    return run_rest(step_, summary, options_.interrupt);
+  }
+
+  std::optional<Stop> check_convergence(const Summary& summary) override {
+    if (!has_levelled(summary.history, options_.tolerance)) return std::nullopt;
+    return options_.steps_are_exact ? Stop::settled : Stop::stalled;
+  }
+
+  /// On the batches of the latest epoch.
+  [[nodiscard]] double mean_of(const Program& scoring) const {
+    Summary fresh;
+    return run_rest(scoring, fresh, nullptr).value();
+  }
+
+ private:
+  std::optional<double> run_rest(const Program& program, Summary& summary,
+                                 const InterruptFlag* interrupt) const {
+    detail::BatchStream stream(source_, options_, epoch_, summary.partial_steps);
+    for (; std::isfinite(summary.partial_loss); ++summary.partial_steps) {
+      if (is_raised(interrupt)) return std::nullopt;
+      const std::optional<detail::BatchStream::Step> step = stream.run(program);
+      if (!step) break;
+      summary.partial_loss += step->loss * static_cast<double>(step->rows);
+      summary.partial_rows += step->rows;
+    }
+    if (summary.partial_rows == 0) fail("fit: the source has no rows in epoch {}", epoch_ + 1);
+    summary.partial_steps = 0;
+    return std::exchange(summary.partial_loss, 0) /
+           static_cast<double>(std::exchange(summary.partial_rows, 0));
+  }
+
+  const Program& step_;
+  const BatchSource& source_;
+  const FitOptions& options_;
+  Index epoch_ = 0;
+};
+
+void require_a_step(const Program& step) {
   const std::vector<Value>& outputs = step.computation().outputs;
   if (step.computation().updates.empty())
     fail("fit: the program has no updates, so it cannot learn");
@@ -144,6 +191,24 @@ Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptio
     fail_at(outputs[0], "fit: the first output is the loss, but {} is not a scalar; take its mean",
             outputs[0]);
   }
+}
+
+}  // namespace
+
+Summary fit(const Program& step, const BatchSource& source, const FitOptions& options) {
+  require_a_step(step);
+  SourcedBatches method(step, source, options);
+  const std::vector<Tensor> no_table;
+  return train(method,
+               {.program = step,
+                .variables = updated_by(step),
+                .data = no_table,
+                .mean_over_rows = std::bind_front(&SourcedBatches::mean_of, &method)},
+               {options.epochs, options});
+}
+
+Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options) {
+  require_a_step(step);
   Minibatches method(step, data, options);
   return train(method, {step, updated_by(step), data, options.batch_size, options.shard},
                {options.epochs, options});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/graph/program.hpp>
+#include <weft/models/training/batch_source.hpp>
 #include <weft/models/training/summary.hpp>
 
 #include <optional>
@@ -45,5 +46,10 @@ struct FitOptions {
 /// A loss or a parameter that is no longer finite is an Error. After that or any other throw, the
 /// variables are those of the best point found.
 Summary fit(const Program& step, const std::vector<Tensor>& data, const FitOptions& options = {});
+
+/// The same on the batches of a source, so `batch_size` and `shard` have no effect. Each rank has a
+/// source of its own rows. There is no test of optimality: a loss that stays within `tolerance` has
+/// stalled.
+Summary fit(const Program& step, const BatchSource& source, const FitOptions& options = {});
 
 }  // namespace weft

@@ -33,6 +33,7 @@ struct Summary {
   double seconds = 0;       ///< By the wall clock.
   Index partial_steps = 0;  ///< The steps of an epoch that was interrupted.
   double partial_loss = 0;  ///< The sum of the loss over their rows.
+  Index partial_rows = 0;   ///< Those rows, if they came from a BatchSource.
 
   /// The number that were finished.
   [[nodiscard]] Index epochs() const { return std::ssize(history); }

@@ -45,6 +45,32 @@ TEST_CASE("ONNX's checker accepts every kind of model") {
   }
 }
 
+TEST_CASE("loops and symbolic sizes can be exported") {
+  Graph g;
+  const auto steps = g.symbol("steps");
+  const Value x = g.input("x", {batch, steps, 3});
+  const Value lengths = g.input("lengths", {batch}, DType::i32);
+  const auto halve = [](const Inputs& h, const Inputs&) -> Inputs {
+    return {dropout(h[0], 0.5) / 2};
+  };
+  const std::map<std::string, Value> results{
+      {"lstm", lstm(x, {.units = 4, .layers = 2, .both_ways = true, .lengths = lengths}).each},
+      {"slope of a gru", grad(sum(gru(x, {.units = 2}).last), x)},
+      {"loop without sequences", scan({x}, {}, halve, {.steps = steps}).last[0]},
+      {"shifted steps", reshape(pad(slice(x, 1, 1, steps), 1, steps, 0), {-1}) / mean(x)}};
+  for (const auto& [name, result] : results) {
+    INFO(name);
+    const std::string bytes = to_onnx({x, lengths}, {identity(result).named("result")});
+    CHECK(checked(bytes).graph().input(0).type().tensor_type().shape().dim(1).dim_param() ==
+          "steps");
+    leave_for_onnxruntime(name, bytes, {x, lengths}, result,
+                          {random_tensor({2, 5, 3}, 1), Tensor::from<std::int32_t>({5, 2}, {2})});
+  }
+  const Scan early =
+      scan({x}, {}, halve, {.steps = 9, .until = [](const Inputs& h) { return max(h[0]) < 1; }});
+  check_error([&] { to_onnx({x}, early.last); }, {"may end early"});
+}
+
 TEST_CASE("every op but linear algebra can be exported") {
   for (const OpCase& op : op_cases()) {
     INFO(op.name);
