@@ -97,7 +97,6 @@ Figures time_descent(const std::string& file, const Inputs& inputs, const std::v
   const Program program = compile(inputs, {loss}, Sgd{}.minimize(loss));
   Runner step = program.bind(data);
   Figures figures{{"compile_seconds", compiling.seconds()}};
-  if (getenv("SHOW")) fmt::print("{}{}", *program.plan(0), profile(program, data));
   int epoch = 0;
   const double seconds = best_time(1, [&] {
     double total = 0;
@@ -136,11 +135,6 @@ Figures time_step(const Words& words) {
   Figures figures{{"compile_seconds", compiling.seconds()},
                   {"seconds", std::numeric_limits<double>::infinity()}};
 
-  if (getenv("SHOW"))
-    fmt::print(
-        "{}{}", *step.plan(work.batch_size),
-        profile(step, {init::normal(1)(join({work.batch_size}, work.row), random).cast(dtype),
-                       Tensor::zeros({work.batch_size}, DType::i32)}));
   InterruptFlag enough = false;
   const Stopwatch clock;
   double epoch_start = 0;

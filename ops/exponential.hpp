@@ -3,13 +3,26 @@
 // once for each target by the files that define functions. So it has no guard and no includes.
 /// \cond
 
-/// c[0] + c[1] x + c[2] x^2 + ..., from the term `first` on.
-template <std::size_t first = 0, class V, std::size_t count>
+/// c[first] + c[first + step] x + c[first + 2 step] x^2 + ...
+template <std::size_t first = 0, std::size_t step = 1, class V, std::size_t count>
 constexpr V polynomial(V x, const std::array<double, count>& c) {
-  if constexpr (first + 1 == count) {
+  if constexpr (first + step >= count) {
     return V(c[first]);
   } else {
-    return multiply_add(polynomial<first + 1>(x, c), x, V(c[first]));
+    return multiply_add(polynomial<first + step, step>(x, c), x, V(c[first]));
+  }
+}
+
+/// The same for a series whose terms fall fast. A long one is two chains side by side, as a loop
+/// over a small state waits for each result.
+template <class V, std::size_t count>
+constexpr V power_series(V x, const std::array<double, count>& c) {
+  if constexpr (count < 8) {
+    return polynomial(x, c);
+  } else {
+    const V square = x * x;
+    return multiply_add(multiply_add(polynomial<2, 2>(square, c), x, polynomial<1, 2>(square, c)),
+                        x, V(c[0]));
   }
 }
 
@@ -55,7 +68,7 @@ constexpr Exponential<V> exponential_parts(V x) {
   const V shifted = multiply_add(x, V(std::numbers::log2e), shift);
   const V n = as_rounded(as_rounded(shifted) - shift);
   const V r = multiply_subtract(n, V(ln2_low), as_rounded(multiply_subtract(n, V(ln2_high), x)));
-  return {shift_into_exponent(shifted), multiply_add(r * r, polynomial(r, series), r)};
+  return {shift_into_exponent(shifted), multiply_add(r * r, power_series(r, series), r)};
 }
 
 template <class V>

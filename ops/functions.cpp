@@ -63,7 +63,7 @@ struct Log : Definition<Log> {
     const V n = choose(is_high, exponent + 1, exponent);
     const V f = choose(is_high, 0.5 * fraction, fraction) - 1;
     const V s = f / (2 + f);
-    const V rest = multiply_subtract(s * s, polynomial(s * s, series), f);
+    const V rest = multiply_subtract(s * s, power_series(s * s, series), f);
     const V small = multiply_subtract(s, rest, multiply_add(n, ln2_low, correction));
     return multiply_add(n, ln2_high, f + small);
   }

@@ -198,8 +198,11 @@ struct Product final : BuiltinOp, Expressible {
       return (at.is_mapped[0] ? left : expand_dims(left, 0)) *
              (at.is_mapped[1] ? right : expand_dims(right, 0));
     if (stacked == 0 && !at.is_mapped[1]) return matmul(left, right);
-    // To repeat a shared matrix would take more memory than to transpose the results.
-    if (stacked == 0 && !at.is_mapped[0] && right.shape()[-1] < depth / 2)
+    // A shared matrix is repeated, unless it is quicker to transpose the other and the results.
+    const Shape sizes = Sizes::typical(256).of(Shape{left.shape()[-2], depth, right.shape()[-1]});
+    const bool is_thin =
+        sizes[2] == 1 || 4 * sizes[2] * (sizes[0] + sizes[1]) < sizes[0] * sizes[1];
+    if (stacked == 0 && !at.is_mapped[0] && is_thin)
       return swap_axes(matmul(swap_axes(right, -2, -1), transpose(left)), -2, -1);
     const auto repeated = [&](const Value& x, std::size_t input) {
       return at.is_mapped[input] ? x : broadcast_to(x, join({at.rows}, x.shape()));

@@ -55,7 +55,18 @@ class Logits {
   }
   TermId number(double value) { return terms_.number(value, {{}, type_.dtype}); }
   TermId fold(Reduction reduction, TermId x) {
-    return terms_.fold({reduction}, x, axis_, axis_ + 1);
+    const Index count = type_.shape[axis_];
+    if (type_.shape.axes(axis_ + 1).size() == 1)
+      return terms_.fold({reduction}, x, axis_, axis_ + 1);
+    // Down columns, a Fold is one chain.
+    std::vector<TermId> parts;
+    for (Index first = 0; first < count; first += longest_chain) {
+      const TermId block = terms_.slice(x, axis_, first, std::min(first + longest_chain, count));
+      parts.push_back(terms_.fold({reduction}, block, axis_, axis_ + 1));
+    }
+    return parts.size() == 1
+               ? parts[0]
+               : terms_.fold({reduction}, terms_.join(parts, axis_), axis_, axis_ + 1);
   }
   TermId sum_except(TermId mask) {
     return fold(Reduction::sum, apply(kinds::where, {mask, number(0), powers_}));
@@ -172,8 +183,9 @@ struct Normalize final : ExpressedOp {
 
 Value along(const OpKind& kind, const Value& x, Axis axis, bool keep_axis = true) {
   const int position = resolve_axis(kind.name, x, axis);
-  // A short axis is folded where it is, as a sum down columns. Any other goes last.
-  if (position == x.rank() - 1 || x.shape()[position] <= longest_chain) {
+  // A long axis goes last. Any other is folded where it is, as a sum down columns.
+  constexpr Index longest_across = 8 * longest_chain;
+  if (position == x.rank() - 1 || x.shape()[position] <= longest_across) {
     const Value result = apply_op(Normalize(kind, position - x.rank()), {x});
     return keep_axis && result.rank() < x.rank() ? expand_dims(result, position) : result;
   }

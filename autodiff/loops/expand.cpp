@@ -135,8 +135,10 @@ class Expansion {
   static bool is_worth_lifting(const Value& node) {
     const double cost =
         typical_cost(node) / static_cast<double>(std::max<Index>(typical_bytes(node), 32));
-    if (typical_bytes(node) > narrow_bytes) return cost > cost_worth_lifting;
-    return cost > narrow_cost_worth_lifting || (cost > 0 && node.op_as<Expressible>() == nullptr);
+    if (cost > cost_worth_lifting) return true;
+    if (typical_bytes(node) > narrow_bytes || cost == 0) return false;
+    return node.op_as<Expressible>() == nullptr ||
+           (node.op()->traits().elementwise && cost > narrow_cost_worth_lifting);
   }
 
   const ScanOp& scan_;

@@ -36,7 +36,9 @@ class Totals {
   void prepare(const Inputs& terms) {
     for (const Value& node : loop_.trace().varying_ancestors(terms)) {
       const auto gains = [&](NodeId input) { return gaining_.contains(input); };
-      if (is_contraction(node) || is_op(node, kinds::sum) ||
+      // The terms of a sum over an inner loop's steps are too many to hold.
+      const bool is_small_sum = is_op(node, kinds::sum) && !part_number(node.input(0));
+      if (is_contraction(node) || is_small_sum ||
           (is_linear(node) && std::ranges::any_of(node.node().inputs, gains)))
         gaining_.insert(node.id());
     }

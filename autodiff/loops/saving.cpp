@@ -6,6 +6,7 @@
 #include <weft/autodiff/loops/saving.hpp>
 #include <weft/graph/liveness.hpp>
 #include <weft/graph/tuple.hpp>
+#include <weft/ops/builtin.hpp>
 
 #include <map>
 #include <set>
@@ -14,8 +15,10 @@ namespace weft::detail {
 namespace {
 
 /// In nanoseconds, to store and to load again: a byte, measured through L3, and any tensor.
-constexpr double cost_of_a_byte = 0.125;
+constexpr double cost_of_a_byte = 0.1;
 constexpr double cost_of_a_tensor = 3;
+/// However small an op is, the next must wait for it.
+constexpr double cost_of_waiting = 1.2;
 constexpr Index typical_rows = 32;
 
 std::span<const NodeId> read_by(const Value& node) {
@@ -39,11 +42,15 @@ double typical_cost(const Value& node) {
   if (node.op()->traits().view || part_number(node)) return 0;
   if (node.op_as<LoopOp>() != nullptr) return std::numeric_limits<double>::infinity();
   const Signature signature = signature_of(node, Sizes::typical(typical_rows));
-  // Costs are stated for full vectors of f32.
-  const auto bytes = static_cast<double>(std::max<Index>(signature.output.bytes(), 32));
-  const auto elements = static_cast<double>(std::max<Index>(signature.output.shape.size(), 1));
+  // Costs are stated for f32, and a short row takes as long as half a vector.
+  const Type& type = signature.output;
+  const Index columns = type.shape.rank() > 0 ? std::max<Index>(type.shape[-1], 1) : 1;
+  const double lanes =
+      static_cast<double>(std::max<Index>(columns * element_bytes(type.dtype), 32)) / 4;
+  const bool counts_idle_lanes = is_op(node, kinds::matmul) || node.op_as<Expressible>() == nullptr;
+  const double width = static_cast<double>(element_bytes(type.dtype)) / 4;
   return node.op()->cost(signature) *
-         (node.op()->traits().elementwise ? bytes / (4 * elements) : 1);
+         (counts_idle_lanes ? width : lanes / static_cast<double>(columns));
 }
 
 Inputs worth_saving(const Inputs& forward, const Inputs& offered, const Inputs& needed) {
@@ -55,6 +62,7 @@ Inputs worth_saving(const Inputs& forward, const Inputs& offered, const Inputs& 
   for (const Value& node : forward) {
     if (node.op() == nullptr) continue;
     double price = typical_cost(node);
+    if (price > 0) price = std::max(price, cost_of_waiting);
     for (const NodeId input : read_by(node)) {
       if (const auto known = prices.find(input); known != prices.end()) price += known->second;
     }

@@ -7,8 +7,13 @@
 namespace weft::detail {
 namespace {
 
-/// A second batch in hand evens out those that are slow to make.
-constexpr std::size_t most_ready = 2;
+/// Two large batches in hand even out those that are slow to make. Small ones are made many at a
+/// time, since to wake a thread takes longer than their step.
+std::size_t room_for(const std::vector<Tensor>& tensors) {
+  Index bytes = 1;
+  for (const Tensor& tensor : tensors) bytes += tensor.type().bytes();
+  return std::clamp<Index>((Index{1} << 20) / bytes, 2, 64);
+}
 
 }  // namespace
 
@@ -40,16 +45,20 @@ BatchStream::Batch BatchStream::make(Index step) const {
 void BatchStream::produce(const std::stop_token& stop, Index done) {
   for (bool goes_on = true; goes_on && !stop.stop_requested(); ++done) {
     goes_on = false;
+    std::size_t room = 1;
     std::packaged_task<Batch()> task([&] {
       Batch tensors = make(done);
       goes_on = !tensors.empty();
+      room = room_for(tensors);
       return tensors;
     });
     task();
     std::unique_lock lock(mutex_);
     ready_.push_back(task.get_future());
     has_changed_.notify_all();
-    has_changed_.wait(lock, stop, [&] { return ready_.size() < most_ready; });
+    room_ = room;
+    if (ready_.size() >= room_)
+      has_changed_.wait(lock, stop, [&] { return ready_.size() <= room_ / 2; });
   }
 }
 
@@ -58,7 +67,7 @@ BatchStream::Batch BatchStream::take() {
   has_changed_.wait(lock, [&] { return !ready_.empty(); });
   std::future<Batch> next = std::move(ready_.front());
   ready_.pop_front();
-  has_changed_.notify_all();
+  if (ready_.size() <= room_ / 2) has_changed_.notify_all();
   return next.get();
 }
 

@@ -11,7 +11,7 @@
 
 namespace weft::detail {
 
-/// One epoch of a source. A thread of its own makes each batch while the one before is in use.
+/// One epoch of a source. A thread of its own makes the next batches while one is in use.
 class BatchStream {
  public:
   /// It leaves out the first `done` steps of the epoch.
@@ -42,6 +42,8 @@ class BatchStream {
   std::mutex mutex_;
   std::condition_variable_any has_changed_;
   std::deque<std::future<Batch>> ready_;
+  /// How many may be ready. It follows the size of the latest.
+  std::size_t room_ = 1;
   std::jthread producer_;  // Last, so that it ends before the rest does.
 };
 

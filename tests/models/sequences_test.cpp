@@ -115,13 +115,15 @@ TEST_CASE("recurrent layers name what they cannot take, and unnamed ones load in
 
 /// A model with dropout, and batches of three lengths that reuse one piece of memory.
 struct Sourced {
-  Sourced() {
-    const Value x = g.input("x", {batch, g.symbol("steps"), 1});
-    const Value loss =
-        mean(square(dense(dropout(gru(x, {.units = 3}).last, 0.1), 1, "out") - mean(x, 1)));
-    step = compile({x}, {loss}, Adam{.rate = 0.02}.minimize(loss));
-  }
+  Sourced()
+      : x(g.input("x", {batch, g.symbol("steps"), 1})),
+        loss(mean(square(dense(dropout(gru(x, {.units = 3}).last, 0.1), 1, "out") - mean(x, 1)))),
+        updates(Adam{.rate = 0.02}.minimize(loss)),
+        step(step_for(loss)) {}
 
+  [[nodiscard]] Program step_for(const Value& output) const {
+    return compile({x}, {output}, updates);
+  }
   std::vector<Tensor> make(BatchRequest request) {
     numbers.push_back(request.number);
     for (float& number : memory) number = static_cast<float>(request.random.normal());
@@ -131,14 +133,17 @@ struct Sourced {
   [[nodiscard]] Tensor weight() const { return g.read(g.variable("out.weight")); }
 
   Graph g;
-  std::optional<Program> step;
+  Value x;
+  Value loss;
+  Updates updates;
+  Program step;
   std::array<float, 32> memory{};
   std::vector<Index> numbers;
 };
 
 TEST_CASE("fit takes each batch of a source once an epoch, and resumes exactly") {
   Sourced whole;
-  const Summary expected = fit(*whole.step, whole.source(), {.epochs = 20});
+  const Summary expected = fit(whole.step, whole.source(), {.epochs = 20});
   CHECK(expected.loss() < expected.history[0] / 2);
   CHECK(
       std::ranges::is_permutation(std::span(whole.numbers).first(6), std::array{0, 1, 2, 3, 4, 5}));
@@ -146,13 +151,18 @@ TEST_CASE("fit takes each batch of a source once an epoch, and resumes exactly")
 
   Sourced broken;
   InterruptFlag stop = false;
-  const BatchSource interrupting(6, [&](const BatchRequest& request) {
-    if (broken.numbers.size() == 16) stop = true;
-    return broken.make(request);
-  });
-  const Summary first = fit(*broken.step, interrupting, {.epochs = 20, .interrupt = &stop});
-  CHECK((first.stop == Stop::interrupted && first.partial_steps > 0));
-  CHECK(fit(*broken.step, broken.source(), {.epochs = 20, .resume = first}).history ==
+  const auto interrupt = elementwise_op(
+      "interrupt",
+      [&](auto steps_done) {
+        stop = stop || steps_done == 15;
+        return 0 * steps_done;
+      },
+      [](const Value& x, const Value&) { return ones_like(x); });
+  const Program interrupting = broken.step_for(
+      broken.loss + cast_like(interrupt(broken.g.variable("adam.step")), broken.loss));
+  const Summary first = fit(interrupting, broken.source(), {.epochs = 20, .interrupt = &stop});
+  CHECK((first.stop == Stop::interrupted && first.epochs() == 2 && first.partial_steps == 4));
+  CHECK(fit(broken.step, broken.source(), {.epochs = 20, .resume = first}).history ==
         expected.history);
   CHECK(identical(broken.weight(), whole.weight()));
 }
@@ -164,12 +174,12 @@ TEST_CASE("a source runs on another thread, may end its own epochs, and has its 
     maker = std::this_thread::get_id();
     return request.number < 3 + request.epoch ? model.make(request) : std::vector<Tensor>();
   });
-  fit(*model.step, stream, {.epochs = 2});
+  fit(model.step, stream, {.epochs = 2});
   CHECK(maker != std::this_thread::get_id());
   CHECK(model.numbers == std::vector<Index>{0, 1, 2, 0, 1, 2, 3});
-  CHECK(fit(*model.step, model.source(), {.goal = 0.1}).stop == Stop::goal);
+  CHECK(fit(model.step, model.source(), {.goal = 0.1}).stop == Stop::goal);
 
-  const auto fit_to = [&](const BatchSource& source) { fit(*model.step, source); };
+  const auto fit_to = [&](const BatchSource& source) { fit(model.step, source); };
   check_error(
       [&] {
         fit_to({4, [](const BatchRequest&) -> std::vector<Tensor> { fail("the disk is gone"); }});
