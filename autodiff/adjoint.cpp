@@ -109,7 +109,8 @@ bool reads_other_rows(const Value& term, NodeId first_new, const Adjoint& adjoin
 
 /// Sums a term, made from node `first_new` on, over the axes that `input` was broadcast along.
 Adjoint fitted_to(const Value& input, Adjoint term, NodeId first_new) {
-  if (!passes_masks(input)) term.mask = {};
+  const bool is_of_a_loop = part_number(input) && input.input(0).op_as<CarriesMasks>() != nullptr;
+  if (!passes_masks(input) && !is_of_a_loop) term.mask = {};
   if (!term.mask.empty() && !broadcasts_to(term.mask.shape(), input.shape())) {
     term.mask = sum_to(broadcast_to(abs(term.mask), term.value.shape()), input.shape());
   }
@@ -164,17 +165,25 @@ std::vector<Adjoint> pull_back_jointly(const Value& tuple, const std::vector<Adj
   }
   std::vector<Adjoint> terms(inputs.size());
   if (!live_rows) return terms;
-  const Inputs given =
-      tuple.op_as<TupleOp>()->gradients({inputs, parts_of(tuple), values, wanted, *live_rows});
+  const Inputs outputs = parts_of(tuple);
+  const JointBackward at{inputs, outputs, values, wanted, *live_rows};
+  std::vector<Adjoint> given;
+  if (const auto* op = tuple.op_as<CarriesMasks>()) {
+    given = op->adjoints(at, adjoints);
+  } else {
+    for (const Value& value : tuple.op_as<TupleOp>()->gradients(at))
+      given.push_back({.value = value, .is_weighted = is_weighted});
+  }
   if (given.size() != inputs.size()) {
     fail("the gradient rule of {} gave {} derivatives for {} inputs", tuple.label(), given.size(),
          inputs.size());
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!wanted[i] || given[i].empty()) continue;
-    require_fitting_term(tuple, inputs[i], given[i]);
-    Adjoint term{.value = given[i], .is_weighted = is_weighted};
-    if (!live_rows->empty() && keeps_rows_apart(tuple, i, live_rows->shape())) {
+    Adjoint& term = given[i];
+    if (!wanted[i] || term.value.empty()) continue;
+    require_fitting_term(tuple, inputs[i], term.value);
+    if (term.live_rows.empty() && !live_rows->empty() &&
+        keeps_rows_apart(tuple, i, live_rows->shape())) {
       restrict(term, along_rows(*live_rows, inputs[i]), false);
       term.live_rows = *live_rows;
     }

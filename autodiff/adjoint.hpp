@@ -21,6 +21,16 @@ struct Adjoint {
   bool is_weighted = false;
 };
 
+/// A second base for a TupleOp whose rule follows masks itself, as that of a loop must.
+class CarriesMasks {
+ public:
+  virtual ~CarriesMasks() = default;
+
+  /// As TupleOp::gradients, from the whole of each output's adjoint. Each has its input's type.
+  [[nodiscard]] virtual std::vector<Adjoint> adjoints(const JointBackward& at,
+                                                      const std::vector<Adjoint>& given) const = 0;
+};
+
 struct Seed {
   Value node;
   Adjoint adjoint;

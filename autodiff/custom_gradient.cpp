@@ -35,18 +35,13 @@ constexpr OpKind custom_gradient_kind = kind_of<CustomGradient>("custom_gradient
 
 }  // namespace
 
+bool detail::is_part_of_a_rule(const Value& node) { return is_op(node, alias_kind); }
+
 Value custom_gradient(const Traced& result, const Inputs& inputs,
                       const std::function<Value(const Backward&)>& rule) {
   const CallSite site(result.place);
-  // Stand-ins are tied to all that the result comes from, so that a `scan` or a `vmap` treats them
-  // as it does the result.
-  const auto stand_in = [&](const Value& like) {
-    Inputs ties{like, result};
-    ties.insert(ties.end(), inputs.begin(), inputs.end());
-    return apply_op(Alias(alias_kind), ties);
-  };
-  const Value output = stand_in(result);
-  const Value adjoint = stand_in(ones_like(result));
+  const Value output = apply_op(Alias(alias_kind), {result});
+  const Value adjoint = apply_op(Alias(alias_kind), {ones_like(result)});
   Inputs all{result, output, adjoint};
   all.insert(all.end(), inputs.begin(), inputs.end());
   for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -14,4 +14,9 @@ namespace weft {
 Value custom_gradient(const Traced& result, const Inputs& inputs,
                       const std::function<Value(const Backward&)>& rule);
 
+namespace detail {
+/// Whether a node stands for the output or the adjoint in the rule of a `custom_gradient`.
+bool is_part_of_a_rule(const Value& node);
+}  // namespace detail
+
 }  // namespace weft

@@ -152,7 +152,8 @@ def loops(options: argparse.Namespace, folder: str) -> None:
     print_row("A million steps and their gradient, with compiling", duration(million))
     plans = Race(weft("sizes"), options.rounds)
     for figure in ("lengths", "rows"):
-        print_row(f"Planning the lstm step for other {figure}", duration(plans.least("Weft", figure)))
+        seconds = plans.least("Weft", figure)
+        print_row(f"Planning the lstm step for other {figure}", duration(seconds))
 
 
 def curves(options: argparse.Namespace, folder: str) -> None:

@@ -1,8 +1,9 @@
 #include <weft/graph/computation.hpp>
 #include <weft/graph/feeds.hpp>
+#include <weft/graph/loop.hpp>
 #include <weft/graph/preconditions.hpp>
 #include <weft/graph/symbols.hpp>
-#include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 
 #include <algorithm>
 #include <set>
@@ -37,12 +38,28 @@ void check_updates(const Graph& graph, const Updates& updates) {
   }
 }
 
+/// Those of its shape, and those that it counts.
+std::vector<Index> sizes_needed_by(const Value& value) {
+  std::vector<Index> sizes(value.shape().begin(), value.shape().end());
+  const auto add = [&](const auto& more) { sizes.insert(sizes.end(), more.begin(), more.end()); };
+  if (const auto* loop = is_tuple(value) ? value.op_as<LoopOp>() : nullptr) {
+    sizes.push_back(loop->course.steps);
+    for (const Value& node : ancestors(loop->body.graph, loop->body.outputs))
+      add(sizes_needed_by(node));
+  } else if (value.op() != nullptr && value.node().inputs.empty()) {
+    for (const Attribute& setting : value.op()->attributes().value_or(Attributes())) {
+      if (const auto* shape = std::get_if<Shape>(&setting.value)) add(*shape);
+    }
+  }
+  return sizes;
+}
+
 void require_known_sizes(const Value& value, const std::vector<Index>& given) {
-  for (const Index size : value.shape()) {
+  for (const Index size : sizes_needed_by(value)) {
     if (!is_symbolic(size) || std::ranges::count(given, size) > 0) continue;
     for (const Index symbol : symbols_in(size)) {
       if (std::ranges::count(given, symbol) > 0) continue;
-      fail_at(value, "compile: {} needs {}, but no input has a {} axis", value,
+      fail_at(value, "compile: {} needs {}, but no input has {} as an axis", value,
               symbol == batch ? "a number of rows" : "a size from the feeds", Size(symbol));
     }
   }

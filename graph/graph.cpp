@@ -69,6 +69,9 @@ Value Graph::constant(double value, std::source_location place) {
 
 Value Graph::constant(double value, DType dtype, std::source_location place) {
   const CallSite site(place);
+  if (const std::optional<Size> size = size_mistaken_for(value))
+    fail("the size {} is symbolic, so it is no number yet; make a Value of it with size_value",
+         *size);
   if (!is_float(dtype) && value != std::trunc(value)) {
     fail("{} is not a whole number, as i32 needs; cast the other operand to a float", value);
   }
@@ -241,8 +244,10 @@ void Graph::require_own(const Value& value, std::string_view user) const {
     fail("{}: {} belongs to another graph; build everything in one Graph", user, value);
   }
   if (state_->nodes[value.id()].is_out_of_scope) {
-    fail("{}: {} exists only inside the function of a scan or vmap; have that function return it",
-         user, value);
+    fail(
+        "{}: {} exists only inside the function of a scan or vmap; return it from there, or make "
+        "it outside",
+        user, value);
   }
 }
 

@@ -71,20 +71,15 @@ class Formulas {
     return add(key, std::move(formula));
   }
 
-  Decoded decode(Index size) {
+  std::optional<Decoded> decode(Index size) {
     const Index units = size / key_unit + (size % key_unit >= key_unit / 2 ? 1 : 0);
     const std::scoped_lock lock(mutex_);
     auto found = by_key_.find(units);
     if (found == by_key_.end())
       found =
           std::ranges::find_if(by_key_, [&](const auto& one) { return units % one.first == 0; });
-    if (found == by_key_.end() || units / found->first > most_multiple) {
-      fail(
-          "the size {} overflows the limit of 2^44 elements; if it comes from arithmetic on a "
-          "symbolic size, do that on a Size, as in Size(x.shape()[0]) * x.shape()[1]",
-          size);
-    }
-    return {found->second, units / found->first, size - units * key_unit};
+    if (found == by_key_.end() || units / found->first > most_multiple) return std::nullopt;
+    return Decoded{found->second, units / found->first, size - units * key_unit};
   }
 
  private:
@@ -103,7 +98,13 @@ class Formulas {
   std::map<std::string, Index> keys_;
 };
 
-Decoded decode(Index size) { return Formulas::all().decode(size); }
+Decoded decode(Index size) {
+  if (const std::optional<Decoded> decoded = Formulas::all().decode(size)) return *decoded;
+  fail(
+      "the size {} overflows the limit of 2^44 elements; if it comes from arithmetic on a symbolic "
+      "size, do that on a Size, as in Size(x.shape()[0]) * x.shape()[1]",
+      size);
+}
 
 std::string text_of_term(const Polynomial::Factors& factors, Index magnitude) {
   std::vector<std::string> words;
@@ -256,12 +257,19 @@ std::optional<LinearSize> as_linear(Index size) {
 }
 
 std::string to_string(Size size) {
-  if (!is_symbolic(size)) return std::to_string(Index{size});
-  try {
-    return text_of(polynomial_of(size));
-  } catch (const Error&) {
-    return std::to_string(Index{size});  // A message may have to show a size that is none.
-  }
+  // A message may have to show a size that is none.
+  const bool is_formula = is_symbolic(size) && Formulas::all().decode(size);
+  return is_formula ? text_of(polynomial_of(size)) : std::to_string(Index{size});
+}
+
+std::optional<Size> size_mistaken_for(double number) {
+  if (!(number > 0 && number < 0x1p62) || !is_symbolic(static_cast<Index>(number)))
+    return std::nullopt;
+  // With any offset, about one large number in 10^8 would pass for each formula.
+  constexpr Index usual_offset = 1024;
+  const std::optional<Decoded> decoded = Formulas::all().decode(static_cast<Index>(number));
+  if (!decoded || std::abs(decoded->offset) > usual_offset) return std::nullopt;
+  return Size(static_cast<Index>(number));
 }
 
 Size detail::calculate(char sign, Index a, Index b) {

@@ -32,6 +32,9 @@ bool pairs_rows(const Shape& shape);
 /// A size, given the value of each symbol in it.
 Index value_of(Index size, const std::function<Index(Index symbol)>& known);
 
+/// The size whose Index has been taken for this number, if it is one.
+std::optional<Size> size_mistaken_for(double number);
+
 /// A size of the form `multiple * symbol + offset`.
 struct LinearSize {
   Index symbol = 0;

@@ -7,8 +7,8 @@
 
 namespace weft {
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory could throw here.
 Trace::~Trace() {
+  for (const NodeId id : enclosed_) graph_.internals().nodes[id].is_out_of_scope = true;
   for (NodeId id = first_; id < graph_.size(); ++id) {
     if (varies(graph_[id])) graph_.internals().nodes[id].is_out_of_scope = true;
   }
@@ -47,8 +47,28 @@ Inputs Trace::new_draws(const Inputs& results) const {
   return draws;
 }
 
-Closure Trace::close(const Inputs& stand_ins, const Inputs& results,
-                     const std::function<bool(const Value&)>& is_copied) {
+bool Trace::belongs_inside(const Value& node) const {
+  return is_new(node) && (node.op() != nullptr || node.node().literal);
+}
+
+void Trace::enclose(const Inputs& results) {
+  for (const Value& node : ancestors(graph_, results, first_)) {
+    if (belongs_inside(node)) enclosed_.push_back(node.id());
+  }
+}
+
+Closure Trace::close(const Inputs& stand_ins, const Inputs& results) {
+  return copy_out(stand_ins, ancestors(graph_, results, first_), results,
+                  std::bind_front(&Trace::belongs_inside, this));
+}
+
+Closure Trace::close_around_what_varies(const Inputs& stand_ins, const Inputs& results,
+                                        const std::function<bool(const Value&)>& is_copied) {
+  return copy_out(stand_ins, varying_ancestors(results), results, is_copied);
+}
+
+Closure Trace::copy_out(const Inputs& stand_ins, const Inputs& in_order, const Inputs& results,
+                        const std::function<bool(const Value&)>& is_copied) {
   Closure closure{{Graph(graph_.dtype())}, {}};
   Computation& function = closure.function;
   function.graph.distribute(graph_.ranks());
@@ -71,8 +91,8 @@ Closure Trace::close(const Inputs& stand_ins, const Inputs& results,
     return images[node.id()] = copy_node(node, inputs, function.graph);
   };
   std::ranges::for_each(stand_ins, add_input);
-  // In this order each finds its varying inputs already made, so nothing recurses far.
-  std::ranges::for_each(varying_ancestors(results), image_of);
+  // In this order each finds its inputs already made, so nothing recurses far.
+  std::ranges::for_each(in_order, image_of);
   for (const Value& result : results) function.outputs.push_back(image_of(result));
   return closure;
 }

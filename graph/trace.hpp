@@ -12,8 +12,7 @@ struct Closure {
 };
 
 /// Records what a C++ function does with its arguments. It is given stand-ins in the caller's own
-/// graph, so it can use any Value and make parameters there. What does not depend on a stand-in
-/// stays outside, and is computed once.
+/// graph, so it can use any Value and make parameters there.
 class Trace {
  public:
   explicit Trace(Graph graph) : graph_(std::move(graph)), first_(graph_.size()) {}
@@ -36,15 +35,25 @@ class Trace {
   /// The random ops behind the results that were made during the trace, one for each draw count.
   [[nodiscard]] Inputs new_draws(const Inputs& results) const;
 
-  /// `is_copied` picks nodes that do not vary, but are better made again inside than captured.
-  Closure close(const Inputs& stand_ins, const Inputs& results,
-                const std::function<bool(const Value&)>& is_copied);
+  /// The function holds every op that was made for it, so that a gradient sees each in every call.
+  Closure close(const Inputs& stand_ins, const Inputs& results);
+  /// This one holds only what varies, and the nodes that `is_copied` picks among what that reads.
+  Closure close_around_what_varies(const Inputs& stand_ins, const Inputs& results,
+                                   const std::function<bool(const Value&)>& is_copied);
+  /// Once the trace ends, it is also an error to use what `close` would copy for these results. A
+  /// gradient by such a node would not reach the copy.
+  void enclose(const Inputs& results);
 
  private:
+  [[nodiscard]] bool belongs_inside(const Value& node) const;
+  Closure copy_out(const Inputs& stand_ins, const Inputs& in_order, const Inputs& results,
+                   const std::function<bool(const Value&)>& is_copied);
+
   Graph graph_;
   NodeId first_;
   /// For the nodes from the first on, as far as they have been looked at.
   std::vector<bool> varies_;
+  std::vector<NodeId> enclosed_;
 };
 
 /// Builds a function's nodes again on `inputs`, and gives the image of each by its id.

@@ -305,7 +305,8 @@ constinit const OpKind kinds::one_hot = kind_of<OneHot, Index, DType>("one_hot")
 constinit const OpKind kinds::positions = kind_of<Positions, Index>("positions");
 
 Value positions(Graph graph, Index count) {
-  if (is_symbolic(count)) return graph.apply(std::make_shared<Positions>(count), {});
+  constexpr Index most_in_a_constant = 4096;
+  if (count > most_in_a_constant) return graph.apply(std::make_shared<Positions>(count), {});
   Tensor numbers = Tensor::uninitialized({{count}, DType::i32});
   std::iota(numbers.elements<std::int32_t>().begin(), numbers.elements<std::int32_t>().end(), 0);
   return graph.constant(numbers);

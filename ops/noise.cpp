@@ -106,10 +106,11 @@ Value training_noise_for(const Value& x) {
   return draw(x.graph(), {x.shape(), x.graph().dtype()}, {x});
 }
 
-Value draw_keys(const Value& draw_count, Index count, const std::vector<Value>& owners) {
+Value draw_keys(const Value& draw_count, const Shape& shape, const std::vector<Value>& owners) {
   Inputs inputs = owners;
   inputs.insert(inputs.begin(), draw_count);
-  return apply_op(Uniform({count}, DType::f64, draw_count.graph().random("keys")), inputs);
+  return floor(0x1p52 *
+               apply_op(Uniform(shape, DType::f64, draw_count.graph().random("keys")), inputs));
 }
 
 /// Box and Muller (1958).

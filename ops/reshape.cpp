@@ -50,7 +50,10 @@ struct Reshape final : BuiltinOp {
 /// The number of elements in a shape.
 struct SizeOf final : BuiltinOp {
   SizeOf(const Shape& axes, DType result)
-      : BuiltinOp(kinds::size_of), shape(axes), size(axes.elements()), dtype(result) {}
+      : BuiltinOp(kinds::size_of),
+        shape(axes),
+        size(axes.rank() == 1 ? axes[0] : Index{axes.elements()}),
+        dtype(result) {}
 
   std::string name() const override { return size == batch ? "row_count" : "size_of"; }
   Type infer(const Inputs& /*inputs*/) const override { return {{}, dtype}; }

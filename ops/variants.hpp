@@ -22,9 +22,9 @@ Value unchecked_gather(const Value& table, const Value& indices);
 /// not advance their count, and only a copy over another `x` has numbers of its own.
 Value training_noise_for(const Value& x);
 
-/// A key for each of `count` steps or rows, which a random op can read in the place of its draw
-/// count. It is tied to the `owners`, as training noise is.
-Value draw_keys(const Value& draw_count, Index count, const std::vector<Value>& owners);
+/// Random whole numbers under 2^52, which a random op can read in the place of its draw count. They
+/// are tied to the `owners`, as training noise is.
+Value draw_keys(const Value& draw_count, const Shape& shape, const std::vector<Value>& owners);
 
 /// `x` with one axis moved to another place.
 Value move_axis(const Value& x, int from, int to);

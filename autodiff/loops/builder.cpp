@@ -52,9 +52,9 @@ void LoopBuilder::set_next(const Value& state, const Value& next) {
 }
 
 Value LoopBuilder::item(const Along& sequence) {
-  const auto& [whole, axis] = sequence;
-  const Type type{join(whole.shape().axes(0, axis), whole.shape().axes(axis + 1)), whole.dtype()};
-  sequences_.push_back({sequence, trace_.stand_in(type, name_for("item", whole), whole)});
+  sequences_.push_back(
+      {sequence,
+       trace_.stand_in(sequence.type_of_item(), name_for("item", sequence.value), sequence.value)});
   return sequences_.back().stand_in;
 }
 
@@ -92,7 +92,8 @@ void LoopBuilder::save_for_gradients(bool spares_memory) {
   course_.saved = emitted_.size() - unsaved;
 }
 
-LoopBuilder::Closed LoopBuilder::close(const std::function<bool(const Value&)>& is_copied) {
+LoopBuilder::Closed LoopBuilder::close(
+    const std::function<Closure(const Inputs&, const Inputs&)>& closure_of) {
   const Inputs outputs = results();
   const Inputs read = trace_.varying_ancestors(outputs);
   std::erase_if(sequences_, [&](const Sequence& sequence) {
@@ -117,7 +118,7 @@ LoopBuilder::Closed LoopBuilder::close(const std::function<bool(const Value&)>& 
     stand_ins.push_back(trace_.stand_in(limit_.type(), "limit", limit_));
     inputs.push_back(limit_);
   }
-  auto [body, captured] = trace_.close(stand_ins, outputs, is_copied);
+  auto [body, captured] = closure_of(stand_ins, outputs);
   inputs.insert(inputs.end(), captured.begin(), captured.end());
   return {course, std::move(body), std::move(inputs)};
 }
@@ -133,9 +134,7 @@ LoopResults LoopBuilder::apply(std::shared_ptr<const LoopOp> op, const Inputs& i
 
 LoopResults LoopBuilder::finish(bool spares_memory) {
   save_for_gradients(spares_memory);
-  // An older constant stays an input, as a gradient may be taken by it.
-  auto [course, body, inputs] =
-      close([&](const Value& node) { return trace_.is_new(node) && node.node().literal; });
+  auto [course, body, inputs] = close(std::bind_front(&Trace::close, &trace_));
   auto op = std::make_shared<ScanOp>(course, std::move(body));
   for (const Sequence& sequence : sequences_) op->sequence_axes.push_back(sequence.whole.axis);
   for (const Along& result : emitted_) op->emitted_axes.push_back(result.axis);
@@ -150,18 +149,20 @@ LoopResults LoopBuilder::finish_to_run(std::size_t saved) {
     return is_number(node) || is_op(node, kinds::broadcast_to) ||
            (is_op(node, kinds::identity, kinds::reshape) && is_number(node.input(0)));
   };
-  auto [course, body, inputs] = close(is_copied);
+  auto [course, body, inputs] = close([&](const Inputs& stand_ins, const Inputs& outputs) {
+    return trace_.close_around_what_varies(stand_ins, outputs, is_copied);
+  });
   return apply(std::make_shared<Loop>(course, std::move(body)), inputs);
 }
 
-Inputs with_draws_apart(const Trace& trace, const Inputs& results, Index count,
+Inputs with_draws_apart(const Trace& trace, const Inputs& results, const Shape& shape,
                         const Inputs& sources,
                         const std::function<Value(const Value& keys)>& stand_in_for) {
   std::vector<Substitution> keys;
   for (const Value& draw : trace.new_draws(results)) {
     const bool is_tied = draw.node().inputs.size() > 1;
     keys.push_back({draw.input(0),
-                    stand_in_for(draw_keys(draw.input(0), count, is_tied ? sources : Inputs()))});
+                    stand_in_for(draw_keys(draw.input(0), shape, is_tied ? sources : Inputs()))});
   }
   return keys.empty() ? results : substitute_all(results, keys, Draws::shared);
 }

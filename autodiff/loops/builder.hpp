@@ -9,6 +9,10 @@ namespace weft::detail {
 struct Along {
   Value value;
   int axis = 0;
+
+  [[nodiscard]] Type type_of_item() const {
+    return {join(value.shape().axes(0, axis), value.shape().axes(axis + 1)), value.dtype()};
+  }
 };
 
 /// The outputs of a loop.
@@ -65,7 +69,8 @@ class LoopBuilder {
 
   [[nodiscard]] Inputs results() const;
   void save_for_gradients(bool spares_memory);
-  Closed close(const std::function<bool(const Value&)>& is_copied);
+  /// `closure_of` is given the stand-ins and the results.
+  Closed close(const std::function<Closure(const Inputs&, const Inputs&)>& closure_of);
   LoopResults apply(std::shared_ptr<const LoopOp> op, const Inputs& inputs) const;
 
   Trace trace_;
@@ -77,10 +82,10 @@ class LoopBuilder {
   Value stop_;
 };
 
-/// `results` with numbers of their own for each of `count` steps or rows, from the random ops that
-/// were made during the trace. `stand_in_for` is given a key for each, and gives the stand-in for
-/// one. Training noise stays tied to the `sources` of the stand-ins.
-Inputs with_draws_apart(const Trace& trace, const Inputs& results, Index count,
+/// `results` with numbers of their own for each step or row, from the random ops that were made
+/// during the trace. `stand_in_for` is given a key of `shape` for each op, and gives the stand-in
+/// that the op then reads. Training noise stays tied to the `sources` of the stand-ins.
+Inputs with_draws_apart(const Trace& trace, const Inputs& results, const Shape& shape,
                         const Inputs& sources,
                         const std::function<Value(const Value& keys)>& stand_in_for);
 

@@ -59,42 +59,48 @@ class Expansion {
   Inputs outputs() {
     const Inputs images =
         replay(scan_.body, inputs_, graph_, std::bind_front(&Expansion::image_of, this));
-    const auto image = [&](std::size_t output) { return images[scan_.body.outputs[output].id()]; };
-    Inputs outputs(used_.size());
-    std::vector<std::optional<std::size_t>> places(used_.size());
-    std::size_t emitted = 0;
-    std::size_t unsaved = 0;
-    for (std::size_t i = 0; i < used_.size(); ++i) {
-      if (!live_.outputs[i]) continue;
-      if (i < course_.states) {
-        loop_.set_next(inputs_[i], image(i));
-      } else if (i < course_.first_emitted()) {
-        loop_.stop_when(image(i));
-      } else if (outputs[i] = known_without_the_loop(scan_.body.outputs[i], image(i));
-                 outputs[i].empty()) {
-        places[i] = loop_.emit({image(i)});
-        emitted = std::max(emitted, *places[i] + 1);
-        if (i < scan_.first_saved()) unsaved = emitted;
-      }
+    Inputs results;
+    for (const Value& output : scan_.body.outputs) results.push_back(images[output.id()]);
+    bool has_states = false;
+    for (std::size_t i = 0; i < course_.states; ++i) {
+      if (live_.outputs[i]) loop_.set_next(inputs_[i], results[i]);
+      has_states = has_states || live_.outputs[i];
     }
-    const auto first_emitted = live_.outputs.begin() + static_cast<Index>(course_.first_emitted());
-    const bool runs = emitted > 0 || std::count(live_.outputs.begin(), first_emitted, true) > 0;
-    const LoopResults results = runs ? loop_.finish_to_run(emitted - unsaved) : LoopResults();
-    for (std::size_t i = 0; i < used_.size(); ++i) {
-      if (!used_[i]) continue;
-      if (i < course_.states) {
-        outputs[i] = results.last[loop_.place_of(inputs_[i])];
-      } else if (i < course_.first_emitted()) {
-        outputs[i] = results.steps_taken;
-      } else {
-        outputs[i] = move_axis(places[i] ? results.emitted[*places[i]] : outputs[i], 0,
-                               scan_.axis_of_output(i));
+    if (course_.stops) loop_.stop_when(results[course_.states]);
+
+    Inputs outputs(used_.size());
+    const std::vector<std::pair<std::size_t, std::size_t>> places = emit(results, outputs);
+    if (has_states || course_.stops || !places.empty()) {
+      const LoopResults run = loop_.finish_to_run(saved_);
+      for (std::size_t i = 0; i < course_.states; ++i) {
+        if (used_[i]) outputs[i] = run.last[loop_.place_of(inputs_[i])];
       }
+      if (course_.stops) outputs[course_.states] = run.steps_taken;
+      for (const auto& [output, place] : places) outputs[output] = run.emitted[place];
+    }
+    for (std::size_t i = course_.first_emitted(); i < used_.size(); ++i) {
+      if (used_[i]) outputs[i] = move_axis(outputs[i], 0, scan_.axis_of_output(i));
     }
     return outputs;
   }
 
  private:
+  /// Fills in the emitted outputs that need no loop. It gives the others, each with its place among
+  /// what the loop emits.
+  std::vector<std::pair<std::size_t, std::size_t>> emit(const Inputs& results, Inputs& outputs) {
+    std::vector<std::pair<std::size_t, std::size_t>> places;
+    std::size_t emitted = 0;
+    for (std::size_t i = course_.first_emitted(); i < used_.size(); ++i) {
+      if (used_[i]) outputs[i] = known_without_the_loop(scan_.body.outputs[i], results[i]);
+      if (!used_[i] || !outputs[i].empty()) continue;
+      places.emplace_back(i, loop_.emit({results[i]}));
+      const bool is_new = places.back().second == emitted;
+      emitted += is_new ? 1 : 0;
+      saved_ += is_new && i >= scan_.first_saved() ? 1 : 0;
+    }
+    return places;
+  }
+
   /// What all steps emit, if that does not depend on the state and all of them run.
   Value known_without_the_loop(const Value& output, const Value& image) {
     if (course_.limit) return {};
@@ -133,12 +139,14 @@ class Expansion {
   }
 
   static bool is_worth_lifting(const Value& node) {
+    // A mask stays with what it is there to drop.
+    const auto* op = node.op_as<Expressible>();
+    if (op != nullptr && op->masks_first_input() && node.input(0).op() == nullptr) return true;
     const double cost =
         typical_cost(node) / static_cast<double>(std::max<Index>(typical_bytes(node), 32));
     if (cost > cost_worth_lifting) return true;
     if (typical_bytes(node) > narrow_bytes || cost == 0) return false;
-    return node.op_as<Expressible>() == nullptr ||
-           (node.op()->traits().elementwise && cost > narrow_cost_worth_lifting);
+    return op == nullptr || (node.op()->traits().elementwise && cost > narrow_cost_worth_lifting);
   }
 
   const ScanOp& scan_;
@@ -153,6 +161,8 @@ class Expansion {
   /// By the id of a node of the body.
   Inputs of_all_steps_;
   Index room_ = 0;
+  /// As Course::saved, for the loop that runs.
+  std::size_t saved_ = 0;
 };
 
 }  // namespace

@@ -1,130 +1,22 @@
 // The gradient of a scan is a scan the other way. Its state is the adjoint of the forward state,
-// and its items are what the forward steps saved. A captured Value gets the sum of a term over all
-// steps, and as much of that sum as possible is left until after the loop:
-//
-//     for each step:                        for each step:  emit d
-//       du += matmul(transpose(h), d)  ->   du = matmul(transpose(all h), all d)
-//
-// One large product is faster than many small ones, and a loop without sums over rows can be cut
-// into tiles.
+// and its items are what the forward steps saved. The masks of adjoint.hpp go round the loop as
+// further states and items, which like any others cost nothing unless they are read.
 
 #include <weft/autodiff/adjoint.hpp>
 #include <weft/autodiff/loops/builder.hpp>
 #include <weft/autodiff/loops/saving.hpp>
+#include <weft/autodiff/loops/totals.hpp>
 #include <weft/graph/substitute.hpp>
 #include <weft/graph/tuple.hpp>
 #include <weft/ops/ops.hpp>
-#include <weft/ops/patterns.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace weft::detail {
 namespace {
-
-/// The sums of some nodes of a loop's body over all steps.
-class Totals {
- public:
-  /// With `may_emit`, terms may be kept for all steps. With `must_emit`, no state may add them up.
-  Totals(LoopBuilder& loop, bool may_emit, bool must_emit)
-      : loop_(loop), may_emit_(may_emit), must_emit_(must_emit) {}
-
-  /// Before the loop is finished.
-  void prepare(const Inputs& terms) {
-    for (const Value& node : loop_.trace().varying_ancestors(terms)) {
-      const auto gains = [&](NodeId input) { return gaining_.contains(input); };
-      // The terms of a sum over an inner loop's steps are too many to hold.
-      const bool is_small_sum = is_op(node, kinds::sum) && !part_number(node.input(0));
-      if (is_contraction(node) || is_small_sum ||
-          (is_linear(node) && std::ranges::any_of(node.node().inputs, gains)))
-        gaining_.insert(node.id());
-    }
-    Inputs leaves;
-    for (Inputs open = terms; !open.empty();) {
-      const Value node = open.back();
-      open.pop_back();
-      if (!summed_.emplace(node, Value()).second) continue;
-      if (!gaining_.contains(node.id())) {
-        leaves.push_back(node);
-      } else if (is_contraction(node)) {
-        for (const Value& input : node.inputs()) emit(input);
-      } else {
-        for (std::size_t i = 0; i < node.node().inputs.size(); ++i) {
-          if (!is_factor(node, i)) open.push_back(node.input(i));
-        }
-      }
-    }
-    for (const Value& leaf : leaves) must_emit_ ? emit(leaf) : accumulate(leaf);
-  }
-
-  void finish(const LoopResults& results) {
-    const auto all_of = [&](const Value& node) { return results.emitted[emitted_.at(node.id())]; };
-    for (auto& [node, total] : summed_) {
-      Inputs inputs = node.inputs();
-      if (const auto state = accumulators_.find(node.id()); state != accumulators_.end()) {
-        total = cast(results.last[state->second], node.dtype());
-      } else if (!gaining_.contains(node.id())) {
-        total = sum(all_of(node), 0);
-      } else if (is_contraction(node)) {
-        std::ranges::transform(inputs, inputs.begin(), all_of);
-        total = apply_op(node.node().op, inputs);
-      } else if (is_op(node, kinds::sum) && attribute_of<int>(node, "first") == 0 &&
-                 emitted_.contains(inputs[0].id()) && !gaining_.contains(inputs[0].id())) {
-        total = sum_axes(all_of(inputs[0]), 0, attribute_of<int>(node, "last") + 1);
-      } else {
-        for (std::size_t i = 0; i < inputs.size(); ++i) {
-          if (!is_factor(node, i)) inputs[i] = summed_.at(inputs[i]);
-        }
-        total = apply_op(node.node().op, inputs);
-      }
-    }
-  }
-
-  [[nodiscard]] const Value& of(const Value& term) const { return summed_.at(term); }
-
- private:
-  /// Whether it sums over leading axes of its inputs, so that the steps can be one more of those.
-  [[nodiscard]] bool is_contraction(const Value& node) const {
-    return may_emit_ && (is_sum_of_outer_products(node) || is_op(node, kinds::sum_by_index));
-  }
-
-  /// Whether an input is the same in all steps, and multiplies or divides the other.
-  [[nodiscard]] bool is_factor(const Value& node, std::size_t input) const {
-    const bool scales = is_op(node, kinds::multiply) || (is_op(node, kinds::divide) && input == 1);
-    return scales && !loop_.trace().varies(node.input(input));
-  }
-
-  [[nodiscard]] bool is_linear(const Value& node) const {
-    return is_op(node, kinds::add, kinds::subtract, kinds::negate, kinds::identity, kinds::reshape,
-                 kinds::transpose, kinds::pad, kinds::slice, kinds::concatenate,
-                 kinds::broadcast_to) ||
-           is_factor(node, 0) || is_factor(node, 1);
-  }
-
-  void emit(const Value& node) { emitted_.emplace(node.id(), loop_.emit({node})); }
-
-  /// In double, since a long sum in f32 would drift. What is emitted anyway is summed from there.
-  void accumulate(const Value& term) {
-    if (emitted_.contains(term.id())) return;
-    const Value state =
-        loop_.state(broadcast_to(term.graph().constant(0, DType::f64), term.shape()));
-    loop_.set_next(state, state + cast(term, DType::f64));
-    accumulators_.emplace(term.id(), loop_.place_of(state));
-  }
-
-  LoopBuilder& loop_;
-  bool may_emit_;
-  bool must_emit_;
-  /// The nodes whose op is better applied after the loop.
-  std::set<NodeId> gaining_;
-  /// Each after its inputs.
-  std::map<Value, Value, NodeOrder> summed_;
-  std::map<NodeId, std::size_t> emitted_;
-  std::map<NodeId, std::size_t> accumulators_;
-};
 
 /// For each input of a scan, whether an adjoint can reach it from the outputs that have one, and go
 /// on from there to an input that is wanted. A state counts at any step.
@@ -162,133 +54,241 @@ std::vector<bool> active_inputs(const ScanOp& scan, const JointBackward& at) {
   return active;
 }
 
+/// As a loop keeps it: in i32, so that no gradient follows it, and in the shape of what it masks.
+Value stored_mask(const Value& mask, const Shape& shape) {
+  return broadcast_to(unchecked_cast(not_equal(mask, 0), DType::i32), shape);
+}
+
+/// That of an adjoint which may be absent, or have none.
+Value stored_mask(const Adjoint& adjoint, const Value& node) {
+  if (!adjoint.mask.empty()) return stored_mask(adjoint.mask, node.shape());
+  return broadcast_to(node.graph().constant(adjoint.value.empty() ? 0 : 1, DType::i32),
+                      node.shape());
+}
+
 class BackwardScan {
  public:
-  BackwardScan(const ScanOp& scan, const JointBackward& at)
+  BackwardScan(const ScanOp& scan, const JointBackward& at, const std::vector<Adjoint>& given)
       : scan_(scan),
         at_(at),
+        given_(given),
         course_(scan.course),
         graph_(at.outputs[0].graph()),
         is_active_(active_inputs(scan, at)),
-        loop_(
-            graph_,
-            {.steps = course_.steps, .reverse = !course_.reverse, .retraces = !course_.retraces}) {
+        is_weighted_(std::ranges::any_of(given, &Adjoint::is_weighted)),
+        loop_(graph_,
+              {.steps = course_.steps, .reverse = !course_.reverse, .retraces = !course_.retraces}),
+        carried_(course_.states) {
     if (course_.limit)
       loop_.limit_to(course_.stops ? at.outputs[course_.states] : at.inputs[*course_.limit]);
   }
 
-  std::vector<Value> gradients() {
-    std::vector<Value> gradients(at_.inputs.size());
-    if (std::ranges::count(is_active_, true) == 0) return gradients;
-    const Inputs terms = terms_of_a_step();
-    std::vector<std::size_t> places(terms.size());
+  std::vector<Adjoint> adjoints() {
+    std::vector<Adjoint> adjoints(at_.inputs.size());
+    if (std::ranges::count(is_active_, true) == 0) return adjoints;
+    const std::vector<Adjoint> terms = terms_of_a_step();
+    std::vector<Ending> endings;
     Inputs summed;
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      if (i < course_.states && is_active_[i])
-        loop_.set_next(carried_[i], terms[i].empty() ? zeros_like(carried_[i]) : terms[i]);
-      if (i < course_.states || terms[i].empty()) continue;
-      if (i < course_.first_captured()) places[i] = loop_.emit({terms[i], scan_.axis_of_input(i)});
-      if (i >= course_.first_captured()) summed.push_back(terms[i]);
-    }
-    // A loop that ends early must not pay for the steps that it leaves out. And ranks can add up
-    // what the steps over their rows emit, but not what a state has become.
-    const bool goes_over_ranks = graph_.ranks() && counts_rows(course_.steps);
-    Totals totals(loop_, !course_.limit && !scan_.spares_memory, goes_over_ranks);
-    totals.prepare(summed);
-    const bool has_loop = std::ranges::any_of(carried_, std::not_fn(&Value::empty)) ||
-                          std::ranges::any_of(terms, std::not_fn(&Value::empty));
-    if (!has_loop) return gradients;
-    const LoopResults results = loop_.finish(scan_.spares_memory);
-    totals.finish(results);
-    for (std::size_t i = 0; i < terms.size(); ++i) {
       if (i < course_.states) {
-        if (is_active_[i]) gradients[i] = results.last[loop_.place_of(carried_[i])];
-      } else if (!terms[i].empty()) {
-        gradients[i] =
-            i < course_.first_captured() ? results.emitted[places[i]] : totals.of(terms[i]);
+        if (is_active_[i]) endings.push_back(carry(i, terms[i], adjoints[i]));
+      } else if (terms[i].value.empty()) {
+        continue;
+      } else if (i < course_.first_captured()) {
+        endings.push_back(emit(terms[i], scan_.axis_of_input(i), adjoints[i]));
+      } else {
+        endings.push_back(unite_masks(terms[i], adjoints[i]));
+        summed.push_back(terms[i].value);
       }
     }
-    return gradients;
+    if (endings.empty()) return adjoints;
+    const Totals totals(loop_, summed, where_terms_may_wait());
+    const LoopResults results = loop_.finish(scan_.spares_memory);
+    for (const auto& ending : endings) ending(results);
+    const Inputs sums = totals.sums(results);
+    for (std::size_t i = 0, next = 0; i < terms.size(); ++i) {
+      if (i >= course_.first_captured() && !terms[i].value.empty())
+        adjoints[i].value = sums[next++];
+      adjoints[i].is_weighted = is_weighted_;
+    }
+    return adjoints;
   }
 
  private:
-  /// For each input of the body, its adjoint in one step, or an empty Value.
-  Inputs terms_of_a_step() {
-    Inputs inputs;
-    Inputs active;
-    for (std::size_t i = 0; i < at_.inputs.size(); ++i) {
+  /// Fills in the adjoint of one of the scan's inputs, once the loop is finished.
+  using Ending = std::function<void(const LoopResults&)>;
+
+  /// The stand-ins for the adjoint of a forward state, and for its mask if it needs one.
+  struct Carried {
+    Value value;
+    Value mask;
+  };
+
+  [[nodiscard]] Totals::Keeping where_terms_may_wait() const {
+    // Ranks can add up what the steps over their rows emit, but not what a state has become.
+    if (graph_.ranks() && counts_rows(course_.steps)) return Totals::Keeping::only_emitted;
+    // A loop that ends early must not pay for the steps that it leaves out.
+    return course_.limit || scan_.spares_memory ? Totals::Keeping::only_in_states
+                                                : Totals::Keeping::anywhere;
+  }
+
+  Ending carry(std::size_t state, const Adjoint& term, Adjoint& adjoint) {
+    const auto& [value, mask] = carried_[state];
+    loop_.set_next(value, term.value.empty() ? zeros_like(value) : term.value);
+    if (!mask.empty()) loop_.set_next(mask, stored_mask(term, value));
+    return [this, &adjoint, own = carried_[state]](const LoopResults& results) {
+      adjoint.value = results.last[loop_.place_of(own.value)];
+      if (!own.mask.empty())
+        adjoint.mask = unchecked_cast(results.last[loop_.place_of(own.mask)], own.value.dtype());
+    };
+  }
+
+  Ending emit(const Adjoint& term, int axis, Adjoint& adjoint) {
+    const auto place_of = [&](const Value& mask, const Shape& shape) {
+      const bool fits = !mask.empty() && axis <= shape.rank();
+      return fits ? std::optional(loop_.emit({stored_mask(mask, shape), axis})) : std::nullopt;
+    };
+    const std::size_t value = loop_.emit({term.value, axis});
+    const auto mask = place_of(term.mask, term.value.shape());
+    const auto rows =
+        place_of(term.live_rows, term.live_rows.empty() ? Shape() : term.live_rows.shape());
+    return [=, &adjoint](const LoopResults& results) {
+      adjoint.value = results.emitted[value];
+      if (mask) adjoint.mask = unchecked_cast(results.emitted[*mask], adjoint.value.dtype());
+      if (rows) adjoint.live_rows = unchecked_cast(results.emitted[*rows], adjoint.value.dtype());
+    };
+  }
+
+  /// An element of a captured Value is ignored if every step ignores it.
+  Ending unite_masks(const Adjoint& term, Adjoint& adjoint) {
+    if (term.mask.empty() || where_terms_may_wait() == Totals::Keeping::only_emitted)
+      return [](const LoopResults&) {};
+    const Value so_far = loop_.state(stored_mask(Adjoint(), term.value));
+    loop_.set_next(so_far, maximum(so_far, stored_mask(term, term.value)));
+    return [&adjoint, place = loop_.place_of(so_far),
+            dtype = term.value.dtype()](const LoopResults& results) {
+      adjoint.mask = unchecked_cast(results.last[place], dtype);
+    };
+  }
+
+  /// The forward step's inputs. Each is a node of its own, at which the sweep ends with its mask.
+  Inputs inputs_of_a_step() {
+    Inputs inputs = at_.inputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (i < course_.states) {
-        inputs.push_back(loop_.item({at_.outputs[scan_.first_saved() + i]}));
+        inputs[i] = loop_.item({at_.outputs[scan_.first_saved() + i]});
       } else if (i < course_.first_captured()) {
-        inputs.push_back(loop_.item({at_.inputs[i], scan_.axis_of_input(i)}));
-      } else {
-        // One captured Value may depend on another, and the sweep must end at each.
-        inputs.push_back(identity(at_.inputs[i]).named(at_.inputs[i].label()));
+        inputs[i] = loop_.item({inputs[i], scan_.axis_of_input(i)});
       }
-      if (is_active_[i]) active.push_back(inputs.back());
+      inputs[i] = identity(inputs[i]).named(inputs[i].label());
+    }
+    return inputs;
+  }
+
+  /// For each input of the body, its adjoint in one step.
+  std::vector<Adjoint> terms_of_a_step() {
+    const Inputs inputs = inputs_of_a_step();
+    Inputs active;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (is_active_[i]) active.push_back(inputs[i]);
     }
     const Inputs images = replay(scan_.body, inputs, graph_);
     const NodeId first_backward = graph_.size();
-    Inputs found;
-    for (const Adjoint& adjoint : sweep_back(seeds(images), active)) found.push_back(adjoint.value);
-    found = with_saved_values(found, images, first_backward);
-    Inputs terms(inputs.size());
-    for (std::size_t i = 0, next = 0; i < terms.size(); ++i) {
-      if (is_active_[i]) terms[i] = found[next++];
+    std::vector<Adjoint> seeds = adjoints_of_outputs();
+    std::vector<Adjoint> terms(inputs.size());
+    // A state whose adjoint comes out of a step with a mask must go into the next with it.
+    for (bool lacks_a_mask = true; std::exchange(lacks_a_mask, false);) {
+      std::vector<Seed> seeded;
+      for (std::size_t i = 0; i < seeds.size(); ++i)
+        seeded.push_back({images[scan_.body.outputs[i].id()], seeds[i]});
+      std::erase_if(seeded, [](const Seed& seed) { return seed.adjoint.value.empty(); });
+      const std::vector<Adjoint> found = sweep_back(seeded, active);
+      for (std::size_t i = 0, next = 0; i < terms.size(); ++i) {
+        if (!is_active_[i]) continue;
+        terms[i] = found[next++];
+        is_weighted_ = is_weighted_ || terms[i].is_weighted;
+        if (i >= course_.states || !carried_[i].mask.empty() || !seeds[i].live_rows.empty())
+          continue;
+        if (!terms[i].value.empty() && terms[i].mask.empty()) continue;
+        carry_mask(i, seeds[i]);
+        lacks_a_mask = true;
+      }
     }
+    read_saved_values(terms, images, first_backward);
     return terms;
   }
 
-  std::vector<Seed> seeds(const Inputs& images) {
+  void carry_mask(std::size_t state, Adjoint& seed) {
+    carried_[state].mask = loop_.state(stored_mask(given_[state], at_.inputs[state]));
+    seed.mask = unchecked_cast(carried_[state].mask, seed.value.dtype());
+    seed.is_weighted = is_weighted_;
+  }
+
+  /// For each output of the body, its adjoint in one step.
+  std::vector<Adjoint> adjoints_of_outputs() {
     const Value live_rows = live_rows_of_a_step();
-    std::vector<Seed> seeds;
-    carried_.resize(course_.states);
-    for (std::size_t i = 0; i < at_.adjoints.size(); ++i) {
-      const Value& given = at_.adjoints[i];
-      Adjoint adjoint;
+    std::vector<Adjoint> seeds(given_.size());
+    for (std::size_t i = 0; i < seeds.size(); ++i) {
+      const Adjoint& given = given_[i];
+      Adjoint& seed = seeds[i];
       if (i < course_.states && is_active_[i]) {
-        adjoint.value = carried_[i] =
-            loop_.state(given.empty() ? zeros_like(at_.inputs[i]) : given);
-      } else if (i >= course_.first_emitted() && !given.empty()) {
-        adjoint.value = loop_.item({given, scan_.axis_of_output(i)});
+        seed.value = carried_[i].value =
+            loop_.state(given.value.empty() ? zeros_like(at_.inputs[i]) : given.value);
+      } else if (i >= course_.first_emitted() && !given.value.empty()) {
+        seed.value = loop_.item({given.value, scan_.axis_of_output(i)});
       } else {
         continue;
       }
-      if (!live_rows.empty() && adjoint.value.rank() > 0 &&
-          adjoint.value.shape()[0] == live_rows.shape()[0])
-        adjoint = {adjoint.value, along_rows(live_rows, adjoint.value), live_rows, true};
-      seeds.push_back({images[scan_.body.outputs[i].id()], adjoint});
+      seed.is_weighted = is_weighted_;
+      if (!live_rows.empty() && seed.value.rank() > 0 &&
+          seed.value.shape()[0] == live_rows.shape()[0]) {
+        seed.mask = along_rows(live_rows, seed.value);
+        seed.live_rows = live_rows;
+      } else if (i < course_.states) {
+        if (given.value.empty() || !given.mask.empty()) carry_mask(i, seed);
+      } else if (!given.mask.empty()) {
+        seed.mask =
+            loop_.item({broadcast_to(given.mask, given.value.shape()), scan_.axis_of_output(i)});
+      }
     }
     return seeds;
   }
 
-  /// The rows that the objective reads in this step or a later one, if it is known to ignore some.
+  /// The rows that the objective reads in this step or a later one. It is empty unless each output
+  /// with an adjoint has ignored rows, and the loop keeps those apart.
   Value live_rows_of_a_step() {
-    const Value& live = at_.live_rows;
-    if (live.empty() || live.rank() > 2) return {};
-    // The mask has the axis of steps either for all the outputs that have adjoints, or for none.
-    std::set<int> axes;
-    for (std::size_t i = 0; i < at_.adjoints.size(); ++i) {
-      if (at_.adjoints[i].empty()) continue;
-      axes.insert(i < course_.states ? live.rank()
-                                     : std::min(scan_.axis_of_output(i), live.rank()));
+    // Masks over the rows alone, and over the rows and the steps.
+    Inputs fixed;
+    std::vector<Along> by_step;
+    for (std::size_t i = 0; i < given_.size(); ++i) {
+      if (given_[i].value.empty()) continue;
+      const Value& live = given_[i].live_rows;
+      if (live.empty()) return {};
+      const bool has_steps = i >= course_.states && scan_.axis_of_output(i) < live.rank();
+      if (live.rank() != (has_steps ? 2 : 1)) return {};
+      has_steps ? by_step.push_back({live, scan_.axis_of_output(i)}) : fixed.push_back(live);
     }
-    const int axis = *axes.begin();
-    const bool has_steps = axis < live.rank();
-    if (axes.size() > 1 || live.rank() != (has_steps ? 2 : 1)) return {};
-    const Index rows = live.shape()[has_steps ? 1 - axis : 0];
-    if (!scan_.keeps_apart(rows)) return {};
-    if (!has_steps) return live;
-    const Value later = loop_.state(broadcast_to(graph_.constant(0, live.dtype()), {rows}));
-    Value now = where(loop_.item({live, axis}), 1, later);
+    Inputs masks = fixed;
+    for (const Along& live : by_step) masks.push_back(loop_.item(live));
+    const Shape rows = masks[0].shape();
+    const auto has_other_rows = [&](const Value& mask) { return mask.shape() != rows; };
+    if (std::ranges::any_of(masks, has_other_rows) || !scan_.keeps_apart(rows[0])) return {};
+
+    const Value later = loop_.state(broadcast_to(graph_.constant(0, DType::i32), rows));
+    Value now = later;
+    for (const Value& mask : masks) now = maximum(now, stored_mask(mask, rows));
     loop_.set_next(later, now);
-    return now;
+    return unchecked_cast(now, graph_.dtype());
   }
 
-  /// The terms, reading what the forward loop saved in the place of computing it again.
-  Inputs with_saved_values(Inputs terms, const Inputs& images, NodeId first_backward) {
-    Inputs given = terms;
-    std::erase_if(given, std::mem_fn(&Value::empty));
+  /// Makes the terms read what the forward loop saved, in the place of computing it again.
+  void read_saved_values(std::vector<Adjoint>& terms, const Inputs& images, NodeId first_backward) {
+    std::vector<Value*> parts;
+    for (Adjoint& term : terms)
+      parts.insert(parts.end(), {&term.value, &term.mask, &term.live_rows});
+    std::erase_if(parts, [](const Value* part) { return part->empty(); });
+    Inputs given;
+    for (const Value* part : parts) given.push_back(*part);
     Inputs forward;
     Inputs needed;
     for (const Value& node : loop_.trace().varying_ancestors(given)) {
@@ -304,25 +304,34 @@ class BackwardScan {
     for (const Value& node : worth_saving(forward, offered, needed))
       saved.push_back({node, loop_.item({of_all_steps.at(node.id())})});
     given = substitute_all(given, saved, Draws::shared);
-    auto next = given.begin();
-    for (Value& term : terms) term = term.empty() ? term : *next++;
-    return terms;
+    for (std::size_t i = 0; i < parts.size(); ++i) *parts[i] = given[i];
   }
 
   const ScanOp& scan_;
   const JointBackward& at_;
+  const std::vector<Adjoint>& given_;
   const Course& course_;
   Graph graph_;
   std::vector<bool> is_active_;
+  bool is_weighted_;
   LoopBuilder loop_;
-  /// For each forward state that is active, the state that is its adjoint.
-  Inputs carried_;
+  /// For each forward state.
+  std::vector<Carried> carried_;
 };
 
 }  // namespace
 
+std::vector<Adjoint> ScanOp::adjoints(const JointBackward& at,
+                                      const std::vector<Adjoint>& given) const {
+  return BackwardScan(*this, at, given).adjoints();
+}
+
 std::vector<Value> ScanOp::gradients(const JointBackward& at) const {
-  return BackwardScan(*this, at).gradients();
+  std::vector<Adjoint> given;
+  for (const Value& adjoint : at.adjoints) given.push_back({adjoint});
+  Inputs values;
+  for (const Adjoint& adjoint : adjoints(at, given)) values.push_back(adjoint.value);
+  return values;
 }
 
 }  // namespace weft::detail

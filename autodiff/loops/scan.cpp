@@ -16,12 +16,14 @@ using detail::LoopResults;
 
 /// One step, traced once, so that several loops can be made of it.
 struct Step {
-  /// It takes the states, the items and the captured Values, and gives the next states.
+  /// It takes the states, the keys, the items and the captured Values, and gives the next states.
   Closure next;
   /// It takes the states and the captured Values.
   std::optional<Closure> ends;
-  /// The user's, and then the keys of the random ops.
   std::vector<Along> sequences;
+  /// For each random op, the key that it reads in the first step. A further state counts on from
+  /// it.
+  Inputs keys;
 };
 
 Inputs operator+(Inputs first, const Inputs& second) {
@@ -47,7 +49,7 @@ Index count_steps(const Inputs& sequences, const ScanOptions& options) {
   const Index steps = options.steps ? *options.steps : length(sequences[0]);
   for (const Value& sequence : sequences) {
     if (length(sequence) == steps) continue;
-    fail("scan: {} has {} steps along axis {}, but {} {}", sequence, Size(length(sequence)),
+    fail("scan: axis {2} of {0} has the size {1}, but {3} {4}", sequence, Size(length(sequence)),
          options.axis, options.steps ? ".steps is" : to_string(sequences[0]) + " has", Size(steps));
   }
   if (options.until && !is_symbolic(steps) && steps > std::numeric_limits<std::int32_t>::max())
@@ -73,30 +75,29 @@ void require_next_state(const Inputs& state, const Inputs& next) {
   }
 }
 
-Step trace_step(const Inputs& first, const Inputs& sequences, Index steps, const ScanBody& body,
+Step trace_step(const Inputs& first, const Inputs& sequences, const ScanBody& body,
                 const ScanOptions& options) {
   Trace trace(first[0].graph());
-  const auto is_new_number = [&](const Value& node) {
-    return trace.is_new(node) && node.node().literal;
+  const auto stand_in_for = [&](const Value& start) {
+    return trace.stand_in(start.type(), detail::name_for("state", start), start);
   };
+  Step step;
   Inputs state;
-  for (const Value& start : first)
-    state.push_back(trace.stand_in(start.type(), detail::name_for("state", start), start));
-  std::vector<Along> wholes;
   Inputs items;
-  const auto add_sequence = [&](const Value& whole, int axis) {
-    const Type type{join(whole.shape().axes(0, axis), whole.shape().axes(axis + 1)), whole.dtype()};
-    wholes.push_back({whole, axis});
-    return items.emplace_back(trace.stand_in(type, detail::name_for("item", whole), whole));
-  };
-  for (const Value& sequence : sequences)
-    add_sequence(sequence, sequence.shape().resolve(options.axis));
-
-  Inputs next = body(state, Inputs(items));
+  for (const Value& start : first) state.push_back(stand_in_for(start));
+  for (const Value& whole : sequences) {
+    step.sequences.push_back({whole, whole.shape().resolve(options.axis)});
+    items.push_back(trace.stand_in(step.sequences.back().type_of_item(),
+                                   detail::name_for("item", whole), whole));
+  }
+  Inputs next = body(state, items);
   require_next_state(first, next);
-  next = detail::with_draws_apart(trace, next, steps, first + sequences,
-                                  [&](const Value& keys) { return add_sequence(keys, 0); });
-  Step step{trace.close(state + items, next, is_new_number), std::nullopt, wholes};
+  trace.enclose(next);
+  Inputs keys;
+  next = detail::with_draws_apart(trace, next, {}, first + sequences, [&](const Value& key) {
+    return keys.emplace_back(stand_in_for(step.keys.emplace_back(key)));
+  });
+  step.next = trace.close(state + keys + items, next);
   if (!options.until) return step;
 
   const Value ends = options.until(state);
@@ -112,7 +113,8 @@ Step trace_step(const Inputs& first, const Inputs& sequences, Index steps, const
   }
   if (!trace.new_draws({ends}).empty())
     fail("scan: .until may not draw random numbers; draw them in the body, into the state");
-  step.ends = trace.close(state, {ends}, is_new_number);
+  step.ends = trace.close(state, {ends});
+  trace.enclose({ends});
   return step;
 }
 
@@ -122,7 +124,7 @@ Value have_all_ended(const Value& ends) {
   return unchecked_cast(equal(sum(going), 0), DType::i32);
 }
 
-/// Makes loops of a step. Each gives a Value for each state, both as `last` and as `emitted`.
+/// Makes loops of a step. Their states are the user's and then the keys, and each emits the former.
 struct Walker {
   /// All steps in one loop.
   [[nodiscard]] LoopResults plainly(const Inputs& first, const std::vector<Along>& sequences,
@@ -133,7 +135,10 @@ struct Walker {
     for (const Value& start : first) state.push_back(loop.state(start));
     for (const Along& sequence : sequences) items.push_back(loop.item(sequence));
     Inputs next = call(step.next, state + items);
-    if (step.ends) end_early(loop, first, state, next, steps);
+    for (std::size_t i = axes.size(); i < state.size(); ++i) loop.set_next(state[i], state[i] + 1);
+    state.resize(axes.size());
+    if (step.ends)
+      end_early(loop, Inputs(first.begin(), first.begin() + std::ssize(axes)), state, next, steps);
     std::vector<std::size_t> places;
     for (std::size_t i = 0; i < state.size(); ++i) {
       loop.set_next(state[i], next[i]);
@@ -188,7 +193,7 @@ struct Walker {
     std::vector<std::size_t> places;
     for (std::size_t i = 0; i < state.size(); ++i) {
       loop.set_next(state[i], inner.last[i]);
-      places.push_back(loop.emit({inner.emitted[i], axes[i]}));
+      if (i < axes.size()) places.push_back(loop.emit({inner.emitted[i], axes[i]}));
     }
     if (step.ends) {
       const Value taken = loop.state(graph.constant(0, DType::i32));
@@ -198,7 +203,7 @@ struct Walker {
     if (step.ends) results.steps_taken = results.last.back();
     results.last.resize(state.size());
     const Inputs emitted = std::exchange(results.emitted, {});
-    for (std::size_t i = 0; i < state.size(); ++i)
+    for (std::size_t i = 0; i < axes.size(); ++i)
       results.emitted.push_back(
           reshape(emitted[places[i]], inner_shape(emitted[places[i]].shape(), axes[i], k * k)));
     return results;
@@ -219,7 +224,7 @@ struct Walker {
     };
     const LoopResults most = in_segments(first, part(reverse ? Index{rest} : 0, k * k), k);
     LoopResults all = plainly(most.last, part(reverse ? 0 : Index{k * k}, rest), rest);
-    for (std::size_t i = 0; i < first.size(); ++i) {
+    for (std::size_t i = 0; i < axes.size(); ++i) {
       Inputs in_order{most.emitted[i], all.emitted[i]};
       if (reverse) std::swap(in_order[0], in_order[1]);
       all.emitted[i] = concatenate(in_order, axes[i]);
@@ -245,12 +250,15 @@ Scan scan(const Inputs& first_state, const Inputs& sequences, const ScanBody& bo
   for (const Value& value : first_state + sequences)
     first_state[0].graph().require_own(value, "scan");
   const Index steps = count_steps(sequences, options);
-  const Step step = trace_step(first_state, sequences, steps, body, options);
+  const Step step = trace_step(first_state, sequences, body, options);
   Walker walker{step, options.reverse};
   for (const Value& state : first_state) walker.axes.push_back(axis_in_each(state, options.axis));
-  auto [last, each, taken] = options.checkpoint
-                                 ? walker.with_checkpoints(first_state, steps)
-                                 : walker.plainly(first_state, step.sequences, steps);
+  const Inputs first = first_state + step.keys;
+  auto [last, each, taken] = options.checkpoint ? walker.with_checkpoints(first, steps)
+                                                : walker.plainly(first, step.sequences, steps);
+  last.resize(first_state.size());
+  if (!options.until)
+    taken = unchecked_cast(element_count(last[0].graph(), {steps}, DType::f64), DType::i32);
   return {std::move(last), std::move(each), std::move(taken)};
 }
 

@@ -30,7 +30,7 @@ struct Scan {
   /// Each state after every step, along `ScanOptions::axis`. After an early end it stays as it is.
   /// It costs nothing unless it is used.
   Inputs each;
-  /// With `until`, the steps that ran, as an i32 scalar.
+  /// The steps that ran, as an i32 scalar.
   Value steps{};
 };
 

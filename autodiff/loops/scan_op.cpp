@@ -54,7 +54,9 @@ bool ScanOp::keeps_apart(Index rows) const {
   std::vector<bool> is_by_rows(body.graph.size());
   for (std::size_t i = 0; i < course.first_captured(); ++i)
     is_by_rows[body.inputs[i].id()] = has_rows(body.inputs[i]);
-  for (const Value& node : ancestors(body.graph, body.outputs)) {
+  Inputs outputs(body.outputs.begin(), body.outputs.begin() + static_cast<Index>(first_saved()));
+  if (course.stops) outputs.erase(outputs.begin() + static_cast<Index>(course.states));
+  for (const Value& node : ancestors(body.graph, outputs)) {
     for (std::size_t i = 0; i < node.node().inputs.size(); ++i) {
       if (!is_by_rows[node.node().inputs[i]]) continue;
       const Traits traits = node.op()->traits();

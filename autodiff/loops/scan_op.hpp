@@ -1,12 +1,13 @@
 #pragma once
 
+#include <weft/autodiff/adjoint.hpp>
 #include <weft/graph/loop.hpp>
 
 namespace weft::detail {
 
 /// A loop as transforms see it. Any axis may count the steps, and it emits all that its gradient
 /// could want: first the state before each step, and then each node of its body.
-struct ScanOp final : LoopOp {
+struct ScanOp final : LoopOp, CarriesMasks {
   using LoopOp::LoopOp;
 
   [[nodiscard]] std::vector<Type> infer_outputs(const Inputs& inputs) const override;
@@ -18,6 +19,8 @@ struct ScanOp final : LoopOp {
   [[nodiscard]] int independent_axes(const Value& node, std::size_t input) const override;
   /// In gradient.cpp.
   [[nodiscard]] std::vector<Value> gradients(const JointBackward& at) const override;
+  [[nodiscard]] std::vector<Adjoint> adjoints(const JointBackward& at,
+                                              const std::vector<Adjoint>& given) const override;
   /// In expand.cpp.
   [[nodiscard]] Inputs expand(const Inputs& inputs, const std::vector<bool>& used,
                               Graph target) const override;

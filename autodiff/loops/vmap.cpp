@@ -3,6 +3,7 @@
 //
 //     tanh(matmul(row [4], w))   ->   tanh(matmul(x [batch, 4], w))
 
+#include <weft/autodiff/custom_gradient.hpp>
 #include <weft/autodiff/loops/builder.hpp>
 #include <weft/autodiff/loops/mapping.hpp>
 #include <weft/autodiff/loops/vmap.hpp>
@@ -120,7 +121,8 @@ std::vector<Mapped> map_function(const Computation& function, const std::vector<
     const CallSite site(node.node().place);
     std::vector<Mapped> own;
     for (const NodeId input : node.node().inputs) own.push_back(images[input][0]);
-    if (std::ranges::any_of(own, &Mapped::has_rows)) {
+    // A rule of the user's is for one row, even if all rows have the same value.
+    if (std::ranges::any_of(own, &Mapped::has_rows) || detail::is_part_of_a_rule(node)) {
       for (const Value& output : map_node(node, own, used[node.id()], rows, graph))
         image.push_back({output, true});
       continue;
@@ -180,9 +182,9 @@ Inputs vmap(const std::function<Inputs(const Inputs& row)>& function, const Inpu
   std::ranges::for_each(inputs, add_input);
   Inputs results = function(Inputs(stand_ins));
   for (const Value& result : results) graph.require_own(result, "vmap");
-  results = detail::with_draws_apart(trace, results, rows, inputs, add_input);
-  const auto [traced, captured] =
-      trace.close(stand_ins, results, [](const Value&) { return false; });
+  trace.enclose(results);
+  results = detail::with_draws_apart(trace, results, {rows}, inputs, add_input);
+  const auto [traced, captured] = trace.close(stand_ins, results);
   for (const Value& value : captured) arguments.push_back({value});
   results.clear();
   for (const Mapped& result : map_function(traced, arguments, traced.outputs, rows, graph))

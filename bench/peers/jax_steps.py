@@ -184,7 +184,8 @@ def main(workload: str, folder: str, form: str = "") -> None:
     def on_all_rows(state: Any, data: Any) -> Any:
         return jax.lax.scan(lambda state, _: step(state, data), state, length=FULL_STEPS)
 
-    compiled = jax.jit(on_all_rows if workload in ON_ALL_DATA else over_minibatches, donate_argnums=0)
+    steps = on_all_rows if workload in ON_ALL_DATA else over_minibatches
+    compiled = jax.jit(steps, donate_argnums=0)
 
     def epoch() -> float:
         nonlocal state

@@ -42,9 +42,9 @@ Index rows_of(const Computation& body, const Course& course) {
   return largest.rank() > 0 ? largest.shape()[0] : 0;
 }
 
-/// Puts the steps without rows in a first stage and the others in a second, unless some step needs
-/// more than its own rows of a state.
-bool separate_rows(Schedule& schedule, const Computation& body, const Course& course) {
+/// Puts the steps without rows in a first stage and the others in a second. It fails, and spoils
+/// the schedule, if some step needs more than its own rows of a state.
+bool try_to_separate_rows(Schedule& schedule, const Computation& body, const Course& course) {
   const Index rows = rows_of(body, course);
   // The leaves of the body's inputs are the first steps.
   std::vector<bool> is_tiled(schedule.steps.size());
@@ -82,7 +82,7 @@ std::shared_ptr<BodyPlan> plan_in_tiles(const Computation& body, const Loop& loo
   auto planned = std::make_shared<BodyPlan>();
   planned->plan.sizes = loop.sizes;
   Schedule schedule = lower(body, options, Cuts::always, shared, planned->plan);
-  if (!separate_rows(schedule, body, loop.course)) return nullptr;
+  if (!try_to_separate_rows(schedule, body, loop.course)) return nullptr;
   form_groups(schedule);
   const auto by_rows = std::ranges::find(schedule.groups, 1, &StepGroup::stage);
   if (by_rows == schedule.groups.end() || by_rows->tiling.tiles == 1) return nullptr;

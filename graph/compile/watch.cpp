@@ -11,7 +11,7 @@
 
 #include <weft/graph/compile/passes.hpp>
 #include <weft/graph/expression/expressible.hpp>
-#include <weft/graph/transform.hpp>
+#include <weft/graph/loop.hpp>
 #include <weft/graph/tuple.hpp>
 
 #include <algorithm>
@@ -58,6 +58,17 @@ std::string complaint_about(const Value& node) {
   return fmt::format("{} made NaN from {}", node.node().op->name(), inputs);
 }
 
+/// A loop that ends early may leave some of what it saves unwritten, where anything may lie.
+Node with_all_written(const Value& old) {
+  Node node = old.node();
+  if (const auto* loop = old.op_as<Loop>()) {
+    auto filling = std::make_shared<Loop>(*loop);
+    filling->course.saved = 0;
+    node.op = std::move(filling);
+  }
+  return node;
+}
+
 bool masks_first_input(const Value& node) {
   const auto* op = node.op_as<expression::Expressible>();
   return op != nullptr && op->masks_first_input();
@@ -98,7 +109,7 @@ Computation watch_for_nan(const Computation& computation) {
   std::vector<Value> images(is_masked.size());
   Computation watched =
       rewrite(computation, [&](const Value& old, const Inputs& inputs, Graph& target) {
-        images[old.id()] = copy_node(old, inputs, target);
+        images[old.id()] = target.append(with_all_written(old), inputs);
         // The table that `fit` gathers from is scratch; its rows are watched as they are taken.
         if (!is_float(old.dtype()) || old.node().role == VariableRole::scratch || is_tuple(old) ||
             is_masked[old.id()])

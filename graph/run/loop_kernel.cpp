@@ -79,6 +79,14 @@ class LoopRunner {
     Index stride;
   };
 
+  struct Place {
+    std::byte* start = nullptr;
+    /// From one position to the next.
+    Index stride = 0;
+    /// Whether it holds only the rows of this tile.
+    bool has_one_tile = false;
+  };
+
   /// Where a run of one tile is.
   struct Start {
     Operands at;
@@ -135,33 +143,41 @@ class LoopRunner {
     scratch_ = take(body_->is_flat ? plan_.scratch_bytes : 0);
   }
 
-  /// An operand of a step, and how far it lies from one position to the next.
-  [[nodiscard]] std::pair<std::byte*, Index> locate(const Address& address,
-                                                    const Start& start) const {
-    const auto& [at, tile, position, buffer] = start;
-    const auto own = [&, scratch = at.scratch](Index offset) {
-      return std::pair(scratch + offset + address.offset, Index{0});
-    };
-    const auto shared = [&, tile = tile, position = position](void* all, Index stride) {
-      return std::pair(static_cast<std::byte*>(all) + address.offset + tile * address.per_tile +
-                           position * stride,
-                       stride);
-    };
-    if (address.block == Address::scratch) return own(scratch_);
-    if (address.block == Address::arena) return shared(at.scratch + arena_, 0);
-    if (const std::size_t i = address.block - Address::first_feed; i < plan_.inputs.size()) {
-      if (i < course_.states)
-        return body_->is_tiled[i] ? own(buffers_[i][buffer])
-                                  : shared(at.scratch + buffers_[i][buffer], 0);
-      return shared(at.pointers[i + 1], i < course_.first_captured() ? plan_.inputs[i].bytes() : 0);
-    }
-    const std::size_t i = address.block - first_output();
-    if (i >= plan_.outputs.size())
-      return shared(plan_.residents[i - plan_.outputs.size()].data(), 0);
-    if (i >= course_.first_emitted() && (tile == 0 || body_->is_tiled[i]))
-      return shared(at.output<void>(i), plan_.outputs[i].bytes());
-    std::byte* place = at.scratch + buffers_[i][i < course_.states ? 1 - buffer : 0];
-    return body_->is_tiled[i] ? std::pair(place, Index{0}) : shared(place, 0);
+  /// Where the block of an address is in one step.
+  [[nodiscard]] Place block_of(std::size_t block, const Start& start) const {
+    std::byte* const scratch = start.at.scratch;
+    if (block == Address::scratch) return {scratch + scratch_};
+    if (block == Address::arena) return {scratch + arena_};
+    if (block < first_output()) return input_block(block - Address::first_feed, start);
+    const std::size_t output = block - first_output();
+    if (output < plan_.outputs.size()) return output_block(output, start);
+    return {static_cast<std::byte*>(plan_.residents[output - plan_.outputs.size()].data())};
+  }
+
+  [[nodiscard]] Place input_block(std::size_t input, const Start& start) const {
+    if (input < course_.states) return own_buffer(input, start.buffer, start);
+    const Index stride = input < course_.first_captured() ? plan_.inputs[input].bytes() : 0;
+    return {static_cast<std::byte*>(start.at.pointers[input + 1]), stride};
+  }
+
+  [[nodiscard]] Place output_block(std::size_t output, const Start& start) const {
+    if (output < course_.states) return own_buffer(output, 1 - start.buffer, start);
+    const bool is_emitted =
+        output >= course_.first_emitted() && (start.tile == 0 || body_->is_tiled[output]);
+    return is_emitted ? Place{start.at.output<std::byte>(output), plan_.outputs[output].bytes()}
+                      : own_buffer(output, 0, start);
+  }
+
+  /// A state has the number of its output.
+  [[nodiscard]] Place own_buffer(std::size_t output, Index which, const Start& start) const {
+    return {start.at.scratch + buffers_[output][which], 0, body_->is_tiled[output]};
+  }
+
+  [[nodiscard]] Place locate(const Address& address, const Start& start) const {
+    Place place = block_of(address.block, start);
+    place.start += address.offset + start.position * place.stride;
+    if (!place.has_one_tile) place.start += start.tile * address.per_tile;
+    return place;
   }
 
   void run_tile(Operands at, const Stretch& stretch, Index tile) const {
@@ -191,10 +207,10 @@ class LoopRunner {
     auto* const first_cursor = reinterpret_cast<Cursor*>(at.scratch + cursors_);
     Cursor* last_cursor = first_cursor;
     for (std::size_t i = 0; i < routine.operands.size(); ++i) {
-      const auto [pointer, stride] = locate(routine.operands[i], {at, tile, stretch.first, 0});
-      now[i] = pointer;
-      next[i] = locate(routine.operands[i], {at, tile, stretch.first + stretch.direction, 1}).first;
-      if (stride != 0) *last_cursor++ = {i, 2 * stride * stretch.direction};
+      const Place place = locate(routine.operands[i], {at, tile, stretch.first, 0});
+      now[i] = place.start;
+      next[i] = locate(routine.operands[i], {at, tile, stretch.first + stretch.direction, 1}).start;
+      if (place.stride != 0) *last_cursor++ = {i, 2 * place.stride * stretch.direction};
     }
     const auto* stop =
         course_.stops ? reinterpret_cast<std::int32_t*>(at.scratch + buffers_[course_.states][0])

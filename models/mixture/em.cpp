@@ -127,6 +127,8 @@ struct Em::Programs {
   /// The objective, and then the weights that `ascent` raises.
   std::optional<Computation> ascended{};
   std::optional<Squarem> extrapolation{};
+  /// For a model with steps of its own: the share of the objective that rounding may cost a cycle.
+  std::optional<double> rounding{};
 };
 
 class Em::Cycles final : public detail::Method {
@@ -156,7 +158,15 @@ class Em::Cycles final : public detail::Method {
     if (squarem) squarem->remember();
     for (Runner& runner : closed_form_) runner.run();
     if (ascend_) ascend_();
+    const double before = e_step_.outputs()[0].item();
     double objective = run_e_step();
+    if (programs_.rounding &&
+        objective < before - *programs_.rounding * (std::abs(before) + rows_)) {
+      fail(
+          "em: cycle {} lowered the log-likelihood from {:.8g} to {:.8g}, so the M-step or the "
+          "expectations do not belong to it; a prior must be in both",
+          summary.epochs() + 1, before, objective);
+    }
     if (squarem && summary.epochs() % 2 == 1 && std::isfinite(objective))
       objective = extrapolate_from(objective);
     verdict_.reset();
@@ -254,6 +264,7 @@ Em::Em(const std::vector<Value>& inputs, const EmSteps& steps, std::source_locat
     programs.add_ascent(
         inputs, Ascent::by_newton(programs.m_inputs, q, rest, conjugate_gradient_iterations), rest);
   }
+  programs.rounding = terms.dtype() == DType::f32 ? 1e-4 : 1e-9;
   // A closed form may keep a constraint, such as a sum of 1, that extrapolation would break.
   if (!steps.closed_form) programs.extrapolation = Squarem::of(programs.weights);
   programs_ = std::make_shared<const Programs>(std::move(programs));

@@ -253,12 +253,12 @@ class Trial {
   }
 
   /// The values, then the gradient of a function of them, and then that of a function of that.
-  Inputs to_second_order(Inputs values) const {
+  Inputs to_second_order(Inputs values) {
     Inputs latest = values;
     for (int order = 1; order <= 2; ++order) {
-      Value total = sum(sin(latest[0]));
-      for (const Value& value : std::span(latest).subspan(1))
-        total = total + sum(sin(0.1 * value + 1));
+      // Its curvature fades, so it does not magnify the rounding of a huge gradient.
+      Value total = graph_.constant(0);
+      for (const Value& value : latest) total = total + sum(sqrt(1 + square(value + 0.5)));
       latest = grad(total, by_);
       values.insert(values.end(), latest.begin(), latest.end());
     }

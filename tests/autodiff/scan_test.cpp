@@ -92,6 +92,73 @@ TEST_CASE("masked steps whose padding is NaN change neither the state nor its gr
   CHECK(numbers_of(grad(h, w)) == Numbers{4});
 }
 
+TEST_CASE(
+    "what a mask leaves out adds no gradient, on whichever side of a loop's edge the two lie") {
+  Graph g(DType::f64);
+  const Value w = g.parameter("w", Tensor::full({}, 1, DType::f64));
+  const Value zero = g.constant(0);
+  const auto numbers = [&](const Numbers& list) {
+    return g.constant(Tensor::from(list, {list.size()}));
+  };
+  const auto slope = [&](const Inputs& state, const Value& x, const ScanBody& body) {
+    return numbers_of(grad(scan(state, {x}, body).last[0], w));
+  };
+  const Value outside = log(w - 1);
+  for (const bool is_inside : {false, true}) {
+    CHECK(slope({zero}, numbers({0, 0}), [&](const Inputs& s, const Inputs& x) -> Inputs {
+            return {s[0] + w + weigh(is_inside ? log(w - 1) : outside, x[0])};
+          }) == Numbers{2});
+  }
+  CHECK(slope({zero}, sqrt(numbers({-1, 4}) * w), [](const Inputs& s, const Inputs& x) -> Inputs {
+          return {s[0] + where(x[0] > 0, x[0], 0)};
+        }) == Numbers{1});
+  // The second state is masked by the next step, and its last value is not used.
+  CHECK(slope({zero, zero}, numbers({-1, 4, -1}), [&](const Inputs& s, const Inputs& x) -> Inputs {
+          return {s[0] + where(s[1] > 0, s[1], 0), w * sqrt(x[0])};
+        }) == Numbers{2});
+  const Value each =
+      scan({zero}, {numbers({4, -1})}, [&](const Inputs& s, const Inputs& x) -> Inputs {
+        return {s[0] + w * sqrt(x[0])};
+      }).each[0];
+  CHECK(numbers_of(grad(sum(keep(each, each > 0)), w)) == Numbers{2});
+}
+
+TEST_CASE("a custom gradient inside a loop or a vmap is applied to each step or row") {
+  Graph g(DType::f64);
+  const Value w = g.parameter("w", Tensor::full({}, 1, DType::f64));
+  const Value x = vector_in(g, {1, 1, 1});
+  const auto term = [&](const Inputs& item) {
+    return item[0] * custom_gradient(
+                         w, {w}, [](const Backward& at) { return clip(at.adjoint, -0.25, 0.25); });
+  };
+  const Scan run = scan({g.constant(0)}, {x}, [&](const Inputs& s, const Inputs& item) -> Inputs {
+    return {s[0] + term(item)};
+  });
+  CHECK(numbers_of(grad(run.last[0], w)) == Numbers{0.75});
+  CHECK(numbers_of(grad(sum(vmap(term, {x})), w)) == Numbers{0.75});
+}
+
+TEST_CASE("a huge bound on the steps costs nothing, and what has not run holds no NaN") {
+  Graph g;
+  const auto walk = [&](const Inputs& s, const Inputs&) -> Inputs {
+    return {s[0] * (1 + random_uniform(g, {}))};
+  };
+  const auto until = [](const Inputs& s) { return s[0] > 10; };
+  Runner far =
+      compile({}, scan({g.constant(1)}, {}, walk, {.steps = 2'000'000'000, .until = until}).last)
+          .bind({});
+  far.run();
+  CHECK((far.outputs()[0].item() > 10 && far.bytes() < 10'000));
+
+  const Value start = g.parameter("start", Tensor::full({}, 1));
+  const Value last = scan({start}, {}, walk, {.steps = 50, .until = until}).last[0];
+  const Program watched = compile({}, {grad(last, start)}, {}, {.stop_at_nan = true});
+  for (const compiler::BoundKernel& kernel : plan_of(watched, 0).kernels) {
+    if (kernel.body) CHECK(kernel.nodes[0].op_as<Loop>()->course.saved == 0);
+  }
+  CHECK(watched()[0].item() > 10);
+}
+
 TEST_CASE("rows and steps that the loss ignores may hold NaN") {
   Graph g(DType::f64);
   const Value x = g.input("x", {batch, 3, 2});
@@ -99,15 +166,20 @@ TEST_CASE("rows and steps that the loss ignores may hold NaN") {
   const Dense before(g, 2, 4);
   const Dense cell(g, 4, 4);
   const Value start = broadcast_to(g.constant(0), {batch, 4});
-  const Scan run = scan({start}, {x},
-                        [&](const Inputs& h, const Inputs& item) -> Inputs {
-                          return {tanh(cell(h[0]) + before(item[0]))};
-                        },
-                        {.axis = 1});
+  const Scan run = scan(
+      {start}, {before(x)},
+      [&](const Inputs& h, const Inputs& item) -> Inputs { return {tanh(cell(h[0]) + item[0])}; },
+      {.axis = 1});
   Inputs gradients = grad(weighted_mean(sum(run.each[0], 2), counts), g.parameters());
   for (const Value& gradient :
        grad(weighted_mean(sum(run.last[0], 1), min(counts, 1)), g.parameters()))
     gradients.push_back(gradient);
+  const auto step = [&](const Inputs& h, const Inputs& item) -> Inputs {
+    return {tanh(cell(h[0] + before(item[0])))};
+  };
+  const Scan bounded = scan(
+      {start}, {x}, step, {.axis = 1, .until = [](const Inputs& h) { return sum(h[0], 1) > 100; }});
+  gradients.push_back(grad(sum(where(min(counts, 1), sum(bounded.last[0], 1), 0)), cell.weight));
   const Program program = compile({x, counts}, gradients);
   const Tensor weights = Tensor::from(Numbers{1, 1, 1, 1, 1, 0}, {2, 3});
   Tensor rows = random_tensor({2, 3, 2}, 1, DType::f64);
@@ -223,9 +295,9 @@ TEST_CASE("a loop's faults are named") {
       {"f32 [batch, 3]", "f64 [batch, 3]"});
   check_error([&] { with([](const Inputs& s, const Inputs&) -> Inputs { return {s[0], s[0]}; }); },
               {"1 Values", "returns 2"});
-  check_error([&] { with(times_item, {.axis = 1, .steps = 4}); }, {"5 steps", ".steps is 4"});
+  check_error([&] { with(times_item, {.axis = 1, .steps = 4}); }, {"the size 5", ".steps is 4"});
   check_error([&] { scan({h}, {x, h}, times_item, {.axis = 1}); },
-              {"h [batch, 3] has 3 steps", "x [batch, 5, 3] has 5"});
+              {"h [batch, 3] has the size 3", "x [batch, 5, 3] has 5"});
   check_error([&] { scan({h}, {}, times_item); }, {".steps"});
   check_error(
       [&] { with(times_item, {.axis = 1, .until = [](const Inputs& s) { return sum(s[0], 0); }}); },
@@ -233,6 +305,8 @@ TEST_CASE("a loop's faults are named") {
   Value leaked;
   with([&](const Inputs& s, const Inputs&) -> Inputs { return {leaked = tanh(s[0])}; });
   check_error([&] { return leaked + 1; }, {"only inside", "return it"});
+  with([&](const Inputs& s, const Inputs&) -> Inputs { return {s[0] * (leaked = exp(h))}; });
+  check_error([&] { return grad(sum(h), leaked); }, {"only inside"});
 
   const Value indices = g.constant(Tensor::from(std::vector<std::int32_t>{0, 0, 1, 9}, {4}));
   const auto look_up = [](const Inputs& table, const Inputs& i) -> Inputs {

@@ -98,7 +98,18 @@ TEST_CASE("sizes come from the feeds, and feeds that disagree are both named") {
               {"input z was fed batch * steps = 3", "x was fed 1 rows"});
   check_error([&] { program({counting({0}), counting({0, 1}), counting({1, 0})}); },
               {"no value of steps"});
-  check_error([&] { compile({z}, {z}); }, {"z [batch * steps]", "no input has a"});
+  check_error([&] { compile({z}, {z}); }, {"z [batch * steps]", "no input has"});
+  const Value fixed = g.input("fixed", {2});
+  check_error([&] { compile({fixed}, {fixed + size_value(g, batch)}); }, {"no input has batch"});
+  check_error(
+      [&] {
+        compile({fixed}, scan({fixed}, {}, [](const Inputs& s, const Inputs&) { return s; },
+                              {.steps = steps})
+                             .last);
+      },
+      {"no input has steps"});
+  check_error([&] { return y / y.shape()[1]; }, {"steps is symbolic", "size_value"});
+  CHECK(compile({y}, {size_value(g, steps - 3)})({counting({1, 2})})[0].item() == -1);
   check_error([&] { compile({y}, {slice(y, 1, 0, 3)})({counting({1, 2})}); },
               {"0 to 3 is not a range", "steps = 2"});
   check_error([&] { return y + transpose(x); }, {"steps meets steps + 1"});

@@ -204,6 +204,11 @@ TEST_CASE("EM takes any log-likelihood, with a closed form or with Q") {
     const Value log_rate = g.parameter("log_rate", Tensor::full({}, 1, DType::f64));
     EmSteps steps{(t < 2) * log_rate - exp(log_rate) * t, {t + (t >= 2) * exp(-log_rate)}};
     check_error([&] { Em({t}, steps); }, {"no M-step"});
+    EmSteps wrong = steps;
+    wrong.closed_form = [&](const Inputs&) {
+      return std::vector<Updates>{{{log_rate, log_rate + 1}}};
+    };
+    check_error([&] { return Em({t}, wrong).fit({times}); }, {"cycle 1 lowered"});
     if (in_closed_form) {
       steps.closed_form = [&](const Inputs& whole) {
         return std::vector<Updates>{{{log_rate, -log(mean(whole[0]))}}};
