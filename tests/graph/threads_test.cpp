@@ -30,6 +30,21 @@ TEST_CASE("threads: separate graphs train at once") {
   for (int i = 0; i < 3; ++i) CHECK(identical(results.at(i), train_a_network(i)));
 }
 
+TEST_CASE("threads: loops in tiles and in stages train from a source, with the same bits") {
+  const auto trained = [](int threads) {
+    Graph g;
+    const Value x = g.input("x", {batch, g.symbol("steps"), 4});
+    const Value loss = mean(square(lstm(x, {.units = 24, .checkpoint = true}).each));
+    const BatchSource source(3, [](const BatchRequest& request) {
+      return std::vector{random_tensor({40, 9 + request.number, 4}, 1)};
+    });
+    with_threads(threads,
+                 [&] { fit(compile({x}, {loss}, Sgd{}.minimize(loss)), source, {.epochs = 1}); });
+    return g.read(g.parameters()[0]);
+  };
+  CHECK(identical(trained(4), trained(1)));
+}
+
 TEST_CASE("threads: many predict from one model at once") {
   Moe model({.epochs = 2});
   model.fit(blobs(300, 3, 1));
