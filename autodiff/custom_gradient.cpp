@@ -28,6 +28,14 @@ struct CustomGradient final : Alias {
     if (is_no_gradient(term)) return {};
     return substitute(term, {{at.inputs[1], at.output}, {at.inputs[2], at.adjoint}}, Draws::shared);
   }
+  /// Every input gets the rows, so that each derivative lines up with what it is taken by.
+  Value vmap(const Mapping& at) const override {
+    Inputs inputs = at.inputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (i == 0 || !is_no_gradient(inputs[i])) inputs[i] = at.for_each_row(i);
+    }
+    return apply_op(*this, inputs);
+  }
 };
 
 constexpr OpKind alias_kind = kind_of<Alias>("alias");

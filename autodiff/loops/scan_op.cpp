@@ -6,6 +6,26 @@
 #include <algorithm>
 
 namespace weft::detail {
+namespace {
+
+/// The nodes of a body that its float outputs come from by way of floats, each after its inputs.
+/// Rows that meet elsewhere, as they do to end the loop, pass each other no adjoint.
+Inputs on_the_way_of_adjoints(const ScanOp& scan) {
+  const Computation& body = scan.body;
+  std::vector<bool> is_reached(body.graph.size());
+  for (std::size_t i = 0; i < scan.first_saved(); ++i) is_reached[body.outputs[i].id()] = true;
+  Inputs nodes;
+  for (NodeId id = body.graph.size() - 1; id >= 0; --id) {
+    const Value node = body.graph[id];
+    if (!is_reached[id] || !(is_float(node.dtype()) || is_tuple(node))) continue;
+    for (const NodeId input : node.node().inputs) is_reached[input] = true;
+    nodes.push_back(node);
+  }
+  std::ranges::reverse(nodes);
+  return nodes;
+}
+
+}  // namespace
 
 std::vector<Type> ScanOp::infer_outputs(const Inputs& /*inputs*/) const {
   return output_types([&](std::size_t emitted) { return emitted_axes[emitted]; });
@@ -54,9 +74,7 @@ bool ScanOp::keeps_apart(Index rows) const {
   std::vector<bool> is_by_rows(body.graph.size());
   for (std::size_t i = 0; i < course.first_captured(); ++i)
     is_by_rows[body.inputs[i].id()] = has_rows(body.inputs[i]);
-  Inputs outputs(body.outputs.begin(), body.outputs.begin() + static_cast<Index>(first_saved()));
-  if (course.stops) outputs.erase(outputs.begin() + static_cast<Index>(course.states));
-  for (const Value& node : ancestors(body.graph, outputs)) {
+  for (const Value& node : on_the_way_of_adjoints(*this)) {
     for (std::size_t i = 0; i < node.node().inputs.size(); ++i) {
       if (!is_by_rows[node.node().inputs[i]]) continue;
       const Traits traits = node.op()->traits();

@@ -136,6 +136,16 @@ TEST_CASE("a custom gradient inside a loop or a vmap is applied to each step or 
   });
   CHECK(numbers_of(grad(run.last[0], w)) == Numbers{0.75});
   CHECK(numbers_of(grad(sum(vmap(term, {x})), w)) == Numbers{0.75});
+  const Value pair = g.parameter("pair", Tensor::full({2}, 1, DType::f64));
+  const auto for_each = [&](const Inputs& own) {
+    return vmap(
+        [&](const Inputs& item) {
+          return item[0] *
+                 custom_gradient(own[0], own, [](const Backward& at) { return 2 * at.adjoint; });
+        },
+        {x});
+  };
+  CHECK(numbers_of(grad(sum(vmap(for_each, {pair})), pair)) == Numbers{6, 6});
 }
 
 TEST_CASE("a huge bound on the steps costs nothing, and what has not run holds no NaN") {
@@ -178,7 +188,8 @@ TEST_CASE("rows and steps that the loss ignores may hold NaN") {
     return {tanh(cell(h[0] + before(item[0])))};
   };
   const Scan bounded = scan(
-      {start}, {x}, step, {.axis = 1, .until = [](const Inputs& h) { return sum(h[0], 1) > 100; }});
+      {start}, {x}, step,
+      {.axis = 1, .checkpoint = true, .until = [](const Inputs& h) { return sum(h[0], 1) > 100; }});
   gradients.push_back(grad(sum(where(min(counts, 1), sum(bounded.last[0], 1), 0)), cell.weight));
   const Program program = compile({x, counts}, gradients);
   const Tensor weights = Tensor::from(Numbers{1, 1, 1, 1, 1, 0}, {2, 3});
