@@ -80,7 +80,8 @@ def steps(options: argparse.Namespace, folder: str) -> None:
     leads = []
     for workload in options.only or [*PERCEPTRONS, "towers", "gru", "peaks", *LOOPS]:
         race = step_race(workload, folder, options.rounds)
-        leads += [workload, f"{race.lead():.2f}"]
+        if workload not in (*LOOPS, "gru"):
+            leads += [workload, f"{race.lead():.2f}"]
         ours = race.best("Weft")
         plain = workload in PERCEPTRONS
         print_row(
