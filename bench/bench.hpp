@@ -32,6 +32,8 @@ Figures time_new_sizes(const Words& words);
 /// FAMILY ROWS SIZE...: times a perceptron's step with each spelling of an optimiser or an
 /// activation.
 Figures time_spellings(const Words& words);
+/// FOLDER [NAME...]: times single ops and their gradients, and leaves their inputs and results.
+Figures time_ops(const Words& words);
 /// Times one row through the `small` network.
 Figures time_prediction(const Words& words);
 /// The rate of bare multiply-adds in f32 on one core.

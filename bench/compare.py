@@ -12,6 +12,7 @@ from pathlib import Path
 
 from fits import fits, mixtures, quality
 from measure import BIN, CORES, Race, duration, print_header, print_row, python_peer, weft
+from single_ops import ops
 
 # The sizes of the layers, and the rows in a step.
 PERCEPTRONS = {
@@ -224,7 +225,7 @@ def tables(options: argparse.Namespace, folder: str) -> None:
 
 
 def main() -> None:
-    of_steps = steps, spellings, curves, loops
+    of_steps = steps, spellings, curves, loops, ops
     others = fits, variants, extras, tables, ranks, mixtures, quality
     parts = {part.__name__: part for part in (*of_steps, *others)}
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)

@@ -79,7 +79,7 @@ struct RandomFunction {
       // At a jump, rounding could put the two graphs on different sides.
       const std::array jumping{"sign", "floor", "cast", "where", "less",     "greater",
                                "arg",  "max",   "min",  "equal", "not_equal"};
-      while (op == nullptr || std::ranges::any_of(jumping, [&](const char* start) {
+      while (op == nullptr || !op->is_tame || std::ranges::any_of(jumping, [&](const char* start) {
                return op->name.starts_with(start);
              }))
         op = &op_cases()[random.below(std::ssize(op_cases()))];

@@ -71,14 +71,14 @@ TEST_CASE("loops and symbolic sizes can be exported") {
   check_error([&] { to_onnx({x}, early.last); }, {"may end early"});
 }
 
-TEST_CASE("every op but linear algebra can be exported") {
+TEST_CASE("every op is exported, or is refused by name") {
   for (const OpCase& op : op_cases()) {
     INFO(op.name);
     const std::vector<Tensor> samples = draw_all(op, 5, 4, DType::f32);
     const Inputs inputs = inputs_for(op, samples, Graph());
     const Value result = op.apply(inputs).named("result");
-    if (op.samples[0] == Sample::definite) {
-      check_error([&] { to_onnx(inputs, {result}); }, {op.name.substr(0, 5), "cannot be exported"});
+    if (!op.is_exported) {
+      check_error([&] { to_onnx(inputs, {result}); }, {"the op ", "cannot be exported"});
       continue;
     }
     const std::string bytes = to_onnx(inputs, {result});

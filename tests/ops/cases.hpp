@@ -23,6 +23,11 @@ struct OpCase {
   OpFunction apply;
   /// The result in row-major order, from Eigen or the standard library.
   std::function<Numbers(const std::vector<Tensor>&)> reference;
+  /// Whether ONNX can take it. If not, it must be refused by name.
+  bool is_exported = true;
+  /// Whether random graphs may use it: it is smooth and moderate wherever its samples' ranges
+  /// reach.
+  bool is_tame = true;
 };
 
 const std::vector<OpCase>& op_cases();

@@ -1,0 +1,7 @@
+#include "ops.hpp"
+
+namespace weft::bench {
+
+TimedOps timed_layers() { return {}; }
+
+}  // namespace weft::bench

@@ -1,0 +1,92 @@
+"""Times the ops whose inputs Weft has left in a folder: time_ops.py PyTorch|JAX FOLDER.
+
+Beside each time, it gives how far the results are from Weft's.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+import ops_of_arrays
+import ops_of_functions
+import ops_of_layers
+import ops_of_matrices
+
+FAMILIES = ops_of_functions, ops_of_arrays, ops_of_matrices, ops_of_layers
+Job = Callable[[], Any]
+
+
+def torch_jobs(op: Any, arrays: list[Any], differentiated: int) -> dict[str, Job]:
+    import torch
+
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    torch.set_flush_denormal(True)
+    plain = [torch.tensor(a, dtype=torch.long if a.dtype == np.int32 else None) for a in arrays]
+    tracked = [x.clone().requires_grad_(i < differentiated) for i, x in enumerate(plain)]
+
+    def gradient() -> Any:
+        result = op(*tracked)
+        return torch.autograd.grad(result, tracked[:differentiated], 2 * result.detach())
+
+    return {"value": lambda: [op(*plain)], "gradient": gradient}
+
+
+def jax_jobs(op: Any, arrays: list[Any], differentiated: int) -> dict[str, Job]:
+    import jax
+
+    jax.config.update("jax_enable_x64", any(a.dtype == np.float64 for a in arrays))
+    inputs = [jax.numpy.asarray(a) for a in arrays]
+    value = jax.jit(op)
+    gradient = jax.jit(jax.grad(lambda *x: (op(*x) ** 2).sum(), tuple(range(differentiated))))
+    return {
+        "value": lambda: [value(*inputs).block_until_ready()],
+        "gradient": lambda: [x.block_until_ready() for x in gradient(*inputs)],
+    }
+
+
+def best_time(job: Job) -> float:
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < 0.1:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def gap(theirs: Any, ours: Any) -> float:
+    """The largest difference, relative to the largest element."""
+    wide = np.asarray(theirs, np.float64).reshape(ours.shape)
+    return float(np.abs(wide - ours).max() / max(np.abs(wide).max(), 1e-30))
+
+
+def main(peer: str, folder: str) -> None:
+    ops: dict[str, Any] = {}
+    for family in FAMILIES:
+        ops |= family.in_jax() if peer == "JAX" else family.in_torch()
+    figures = {}
+    for path in sorted(Path(folder).glob("*.op")):
+        name, size = path.stem.rsplit(".", 1)
+        if name not in ops:
+            continue
+        tensors = load_file(path)
+        inputs, values, gradients = (
+            [tensors[key] for key in sorted(tensors) if key.startswith(kind)]
+            for kind in ("input", "value", "gradient")
+        )
+        jobs = (jax_jobs if peer == "JAX" else torch_jobs)(ops[name], inputs, len(gradients))
+        for kind, ours in (("value", values), ("gradient", gradients)):
+            if ours:
+                figures[f"{name}/{size}/{kind}/gap"] = max(map(gap, jobs[kind](), ours))
+                figures[f"{name}/{size}/{kind}"] = best_time(jobs[kind])
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,7 @@
+#include "case_table.hpp"
+
+namespace weft::test::cases {
+
+void add_distributions(Cases& /*cases*/) {}
+
+}  // namespace weft::test::cases
