@@ -14,11 +14,27 @@ double best_time(double seconds, const std::function<void()>& work);
 /// Times steps of gradient descent on all the data, which it leaves in a file with the first
 /// weights.
 Figures time_descent(const std::string& file, const Inputs& inputs, const std::vector<Tensor>& data,
-                     const std::function<Value()>& build_loss);
+                     const std::function<Value()>& build_loss, bool adam = false);
+/// The same for `fit`, on minibatches of `rows`.
+Figures time_minibatches(const std::string& file, const Inputs& inputs,
+                         const std::vector<Tensor>& data, Index rows, bool adam, const Value& loss);
+
+/// A classifier of random rows. bench/peers has the same networks.
+struct Workload {
+  Shape row;
+  Index classes;
+  Index batch_size;
+  Index steps;
+  bool adam;
+  std::function<Value(const Value& x, const Value& y)> loss;
+};
+Figures time_workload(const std::string& file, const Workload& work, DType dtype);
 
 /// WORKLOAD FOLDER [f64]: times a training step, and leaves its data and first weights for peers.
 /// For lstm, UNITS STEPS INPUTS ROWS follow the folder.
 Figures time_step(const Words& words);
+/// NETWORK FOLDER SIZE...: the same for a network of bench/networks.cpp.
+Figures time_network(const Words& words);
 /// FOLDER POINTS PEAKS [loop]: the same for a step of a curve fit.
 Figures time_peaks(const Words& words);
 /// FOLDER STEPS [scalars]: the same for fitting the rates of a differential equation.

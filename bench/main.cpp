@@ -17,7 +17,8 @@ int main(int count, char** arguments) try {
       {"peaks", time_peaks},      {"spellings", time_spellings},
       {"ways", time_ways_to_fit}, {"ode", time_ode},
       {"hmm", time_hmm},          {"recurrence", time_recurrence},
-      {"sizes", time_new_sizes},  {"ops", time_ops}};
+      {"sizes", time_new_sizes},  {"ops", time_ops},
+      {"network", time_network}};
   const Words words(arguments + 1, arguments + count);
   if (words.size() < 3 || !jobs.contains(words[2])) fail("this program is for bench/run to call");
   with_threads(std::stoi(words[0]), [&] {

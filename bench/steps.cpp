@@ -1,21 +1,13 @@
 #include <weft/models/training/stopwatch.hpp>
 
+#include <algorithm>
+
 #include "bench.hpp"
 
 namespace weft::bench {
 namespace {
 
 using Activate = Value (*)(const Value&);
-
-/// bench/peers has the same networks.
-struct Workload {
-  Shape row;
-  Index classes;
-  Index batch_size;
-  Index steps;
-  bool adam;
-  std::function<Value(const Value& x, const Value& y)> loss;
-};
 
 auto perceptron(const std::vector<Index>& sizes, Activate activate) {
   return [=](Value h, const Value& y) {
@@ -73,6 +65,20 @@ Workload workload(const Words& words) {
   return all.at(name);
 }
 
+Updates descend(const Value& loss, bool adam) {
+  return adam ? Adam{}.minimize(loss) : Sgd{}.minimize(loss);
+}
+
+void leave_for_peers(const std::string& file, const Inputs& inputs,
+                     const std::vector<Tensor>& data) {
+  TensorFile start{read_variables(inputs[0].graph())};
+  std::erase_if(start.tensors, [&](const auto& entry) {
+    return std::ranges::count(inputs[0].graph().parameters(), entry.first, &Value::label) == 0;
+  });
+  for (std::size_t i = 0; i < inputs.size(); ++i) start.tensors.emplace(inputs[i].label(), data[i]);
+  write_safetensors(file, start);
+}
+
 }  // namespace
 
 double best_time(double seconds, const std::function<void()>& work) {
@@ -86,17 +92,14 @@ double best_time(double seconds, const std::function<void()>& work) {
 }
 
 Figures time_descent(const std::string& file, const Inputs& inputs, const std::vector<Tensor>& data,
-                     const std::function<Value()>& build_loss) {
+                     const std::function<Value()>& build_loss, bool adam) {
   constexpr int steps_in_an_epoch = 50;  // As in bench/peers.
-  TensorFile start{read_variables(inputs[0].graph())};
-  for (std::size_t i = 0; i < inputs.size(); ++i) start.tensors.emplace(inputs[i].label(), data[i]);
-  write_safetensors(file, start);
-
   const Stopwatch compiling;
   const Value loss = build_loss();
-  const Program program = compile(inputs, {loss}, Sgd{}.minimize(loss));
+  const Program program = compile(inputs, {loss}, descend(loss, adam));
   Runner step = program.bind(data);
   Figures figures{{"compile_seconds", compiling.seconds()}};
+  leave_for_peers(file, inputs, data);
   int epoch = 0;
   const double seconds = best_time(1, [&] {
     double total = 0;
@@ -110,28 +113,18 @@ Figures time_descent(const std::string& file, const Inputs& inputs, const std::v
   return figures;
 }
 
-Figures time_step(const Words& words) {
-  const Workload work = workload(words);
-  const DType dtype = words.back() == "f64" ? DType::f64 : DType::f32;
-  Random random;
-  const Index rows = work.batch_size * work.steps;
-  const Tensor features = init::normal(1)(join({rows}, work.row), random).cast(dtype);
-  const Tensor labels =
-      init::uniform(0, static_cast<double>(work.classes))({rows}, random).cast(DType::i32);
-
-  Graph g(dtype);
-  const Value x = g.input("x", join({batch}, work.row));
-  const Value y = g.input("y", {batch}, DType::i32);
-  const Value loss = work.loss(x, y);
-  TensorFile start{read_variables(g)};
-  start.tensors.insert({{"x", features.reshaped(join({work.steps, work.batch_size}, work.row))},
-                        {"y", labels.reshaped({work.steps, work.batch_size})}});
-  write_safetensors(words.at(1) + "/" + words[0] + ".safetensors", start);
+Figures time_minibatches(const std::string& file, const Inputs& inputs,
+                         const std::vector<Tensor>& data, Index rows, bool adam,
+                         const Value& loss) {
+  const Index steps = data[0].shape()[0] / rows;
+  std::vector<Tensor> minibatches;
+  for (const Tensor& all : data)
+    minibatches.push_back(all.reshaped(join({steps, rows}, all.shape().axes(1))));
+  leave_for_peers(file, inputs, minibatches);
 
   const Stopwatch compiling;
-  const Program step =
-      compile({x, y}, {loss}, work.adam ? Adam{}.minimize(loss) : Sgd{}.minimize(loss));
-  static_cast<void>(step.plan(work.batch_size));
+  const Program step = compile(inputs, {loss}, descend(loss, adam));
+  static_cast<void>(step.plan(rows));
   Figures figures{{"compile_seconds", compiling.seconds()},
                   {"seconds", std::numeric_limits<double>::infinity()}};
 
@@ -139,19 +132,37 @@ Figures time_step(const Words& words) {
   const Stopwatch clock;
   double epoch_start = 0;
   const auto on_epoch = [&](const Epoch& epoch) {
-    figures["seconds"] = std::min(
-        figures["seconds"], (clock.seconds() - epoch_start) / static_cast<double>(work.steps));
+    figures["seconds"] =
+        std::min(figures["seconds"], (clock.seconds() - epoch_start) / static_cast<double>(steps));
     if (epoch.number == 2) figures["loss"] = epoch.loss;
     enough = epoch.number >= 4 && clock.seconds() > 1;
     epoch_start = clock.seconds();
   };
-  fit(step, {features, labels},
+  fit(step, data,
       {.epochs = 10'000,
-       .batch_size = work.batch_size,
+       .batch_size = rows,
        .shuffle = false,
        .on_epoch = on_epoch,
        .interrupt = &enough});
   return figures;
+}
+
+Figures time_workload(const std::string& file, const Workload& work, DType dtype) {
+  Random random;
+  const Index rows = work.batch_size * work.steps;
+  const Tensor features = init::normal(1)(join({rows}, work.row), random).cast(dtype);
+  const Tensor labels =
+      init::uniform(0, static_cast<double>(work.classes))({rows}, random).cast(DType::i32);
+  Graph g(dtype);
+  const Value x = g.input("x", join({batch}, work.row));
+  const Value y = g.input("y", {batch}, DType::i32);
+  return time_minibatches(file, {x, y}, {features, labels}, work.batch_size, work.adam,
+                          work.loss(x, y));
+}
+
+Figures time_step(const Words& words) {
+  return time_workload(words.at(1) + "/" + words[0] + ".safetensors", workload(words),
+                       words.back() == "f64" ? DType::f64 : DType::f32);
 }
 
 Figures time_prediction(const Words& /*words*/) {

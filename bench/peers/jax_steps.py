@@ -6,9 +6,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from safetensors.numpy import load_file
 
-from timing import FULL_STEPS, ODE_STEP, ON_ALL_DATA, USES_ADAM, report_epochs
+from timing import DATA, FULL_STEPS, ODE_STEP, ON_ALL_DATA, USES_ADAM, report_epochs
 
 Array = Any
 Weights = dict[str, Array]
@@ -139,6 +140,49 @@ def peaks(form: str) -> Loss:
     return loss
 
 
+def convolve(w: Weights, name: str, x: Array, size: int, padding: str) -> Array:
+    filters = w[f"{name}.weight"].reshape(size, size, x.shape[-1], -1)
+    layout = "NHWC", "HWIO", "NHWC"
+    sums = jax.lax.conv_general_dilated(x, filters, (1, 1), padding, dimension_numbers=layout)
+    return sums + w[f"{name}.bias"]
+
+
+def lenet(form: str) -> Loss:
+    """Pools by "windows", or else by a reshape."""
+
+    def pool(x: Array) -> Array:
+        if "windows" in form:
+            return jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, *[(1, 2, 2, 1)] * 2, "VALID")
+        half = x.shape[1] // 2
+        return x[:, : 2 * half, : 2 * half].reshape(len(x), half, 2, half, 2, -1).max((2, 4))
+
+    def loss(w: Weights, h: Array, y: Array) -> Array:
+        for name in ("first", "second"):
+            h = pool(jax.nn.relu(convolve(w, name, h, 5, "VALID")))
+        h = jax.nn.relu(dense(w, "hidden", h.reshape(len(h), -1)))
+        return cross_entropy(dense(w, "output", h), y)
+
+    return loss
+
+
+def resnet(w: Weights, h: Array, y: Array) -> Array:
+    for i in (0, 2):
+        inner = jax.nn.relu(convolve(w, f"layer{i}", h, 3, "SAME"))
+        h = jax.nn.relu(h + convolve(w, f"layer{i + 1}", inner, 3, "SAME"))
+    return cross_entropy(dense(w, "output", h.mean((1, 2))), y)
+
+
+def graphnet(w: Weights, h: Array, senders: Array, receivers: Array, y: Array) -> Array:
+    for i in range(3):
+        heard = jax.ops.segment_sum(h[senders], receivers, len(h))
+        h = jax.nn.relu(dense(w, f"own{i}", h) + dense(w, f"heard{i}", 0.2 * heard))
+    return cross_entropy(dense(w, "output", h), y)
+
+
+def ratings(w: Weights, user: Array, item: Array, y: Array) -> Array:
+    return (((w["users.weight"][user] * w["items.weight"][item]).sum(1) - y) ** 2).mean()
+
+
 def sgd(state: Any, g: Weights) -> Any:
     return (jax.tree.map(lambda w, g: w - 0.01 * g, state[0], g),)
 
@@ -157,7 +201,7 @@ def main(workload: str, folder: str, form: str = "") -> None:
     tensors = load_file(f"{folder}/{workload}.safetensors")
     jax.config.update("jax_enable_x64", any(one.itemsize == 8 for one in tensors.values()))
     weights = {name: jnp.asarray(tensor) for name, tensor in tensors.items()}
-    data = [weights.pop(name) for name in ("x", "y") if name in weights]
+    data = [weights.pop(name) for name in DATA if name in weights]
     losses: dict[str, Loss] = {
         "online": perceptron(jax.nn.sigmoid),
         "towers": towers,
@@ -165,6 +209,10 @@ def main(workload: str, folder: str, form: str = "") -> None:
         "lstm": lstm(form),
         "ode": ode(form),
         "hmm": hmm(form),
+        "lenet": lenet(form),
+        "resnet": resnet,
+        "graphnet": graphnet,
+        "ratings": ratings,
         "gru": gru(20 if form == "unrolled" else 1),
     }
     loss = losses.get(workload, perceptron(jax.nn.relu))
@@ -184,13 +232,24 @@ def main(workload: str, folder: str, form: str = "") -> None:
     def on_all_rows(state: Any, data: Any) -> Any:
         return jax.lax.scan(lambda state, _: step(state, data), state, length=FULL_STEPS)
 
+    one_step = jax.jit(step, donate_argnums=0)
+    minibatches = list(zip(*data)) if "apart" in form else []
+
+    def step_by_step(state: Any, _: Any) -> Any:
+        """Convolutions are faster outside a compiled loop."""
+        values = []
+        for minibatch in minibatches:
+            state, value = one_step(state, minibatch)
+            values.append(value)
+        return state, values
+
     steps = on_all_rows if workload in ON_ALL_DATA else over_minibatches
-    compiled = jax.jit(steps, donate_argnums=0)
+    compiled = step_by_step if minibatches else jax.jit(steps, donate_argnums=0)
 
     def epoch() -> float:
         nonlocal state
         state, values = jax.block_until_ready(compiled(state, data))
-        return float(jax.device_get(values).mean())
+        return float(np.mean(jax.device_get(values)))
 
     report_epochs(epoch, FULL_STEPS if workload in ON_ALL_DATA else len(data[0]))
 

@@ -4,9 +4,11 @@ import json
 import time
 from collections.abc import Callable
 
-USES_ADAM = {"small", "fashion", "towers", "gru", "lstm"}
+USES_ADAM = {"small", "fashion", "towers", "gru", "lstm", "lenet", "resnet", "graphnet"}
 # These take so many steps on all their data in an epoch.
-ON_ALL_DATA = {"peaks", "ode", "hmm"}
+ON_ALL_DATA = {"peaks", "ode", "hmm", "graphnet"}
+# The tensors in a file that are data, in the order that a loss takes them.
+DATA = "x", "from", "to", "user", "item", "y"
 FULL_STEPS = 50
 ODE_STEP = 0.01
 

@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file
 
-from timing import FULL_STEPS, USES_ADAM, report_epochs
+from timing import DATA, FULL_STEPS, ON_ALL_DATA, USES_ADAM, report_epochs
 
 Tensor = Any
 Weights = dict[str, Tensor]
@@ -18,7 +19,7 @@ LSTM_PARTS = "input.weight", "state.weight", "input.bias"
 
 def perceptron(w: Weights, h: Tensor, y: Tensor, activate: Callable[[Tensor], Tensor]) -> Tensor:
     for i in range(len(w) // 2):
-        h = torch.addmm(w[f"layer{i}.bias"], activate(h) if i else h, w[f"layer{i}.weight"])
+        h = dense(w, f"layer{i}", activate(h) if i else h)
     return F.cross_entropy(h, y)
 
 
@@ -27,6 +28,47 @@ def peaks(w: Weights, x: Tensor, y: Tensor) -> Tensor:
     square = ((x - w["centre"][:, None]) / w["width"][:, None]).square()
     shapes = torch.exp(-0.5 * square) + w["tail"][:, None] / torch.sqrt(1 + square)
     return F.mse_loss(w["height"] @ shapes, y)
+
+
+def dense(w: Weights, name: str, x: Tensor) -> Tensor:
+    return torch.addmm(w[f"{name}.bias"], x, w[f"{name}.weight"])
+
+
+def as_filters(weight: Tensor, size: int) -> Tensor:
+    """Our weight of a convolution, in PyTorch's order of axes and with its channels last."""
+    filters = weight.detach().reshape(size, size, -1, weight.shape[1]).permute(3, 2, 0, 1)
+    return filters.contiguous(memory_format=torch.channels_last).requires_grad_()
+
+
+def lenet(w: Weights, x: Tensor, y: Tensor) -> Tensor:
+    h = x.permute(0, 3, 1, 2)
+    for name in ("first", "second"):
+        h = F.max_pool2d(F.conv2d(h, w[f"{name}.weight"], w[f"{name}.bias"]).relu_(), 2)
+    h = dense(w, "hidden", h.permute(0, 2, 3, 1).flatten(1)).relu_()
+    return F.cross_entropy(dense(w, "output", h), y)
+
+
+def resnet(w: Weights, x: Tensor, y: Tensor) -> Tensor:
+    def layer(h: Tensor, i: int) -> Tensor:
+        return F.conv2d(h, w[f"layer{i}.weight"], w[f"layer{i}.bias"], padding=1)
+
+    h = x.permute(0, 3, 1, 2)
+    for i in (0, 2):
+        h = (h + layer(layer(h, i).relu_(), i + 1)).relu_()
+    return F.cross_entropy(dense(w, "output", h.mean((2, 3))), y)
+
+
+def graphnet(w: Weights, h: Tensor, senders: Tensor, receivers: Tensor, y: Tensor) -> Tensor:
+    for i in range(3):
+        sent = h.index_select(0, senders)
+        heard = torch.zeros_like(h).scatter_add_(0, receivers[:, None].expand_as(sent), sent)
+        h = (dense(w, f"own{i}", h) + dense(w, f"heard{i}", 0.2 * heard)).relu_()
+    return F.cross_entropy(dense(w, "output", h), y)
+
+
+def ratings(w: Weights, user: Tensor, item: Tensor, y: Tensor) -> Tensor:
+    users = F.embedding(user, w["users.weight"], sparse=True)
+    return F.mse_loss((users * F.embedding(item, w["items.weight"], sparse=True)).sum(1), y)
 
 
 def own_lstm(w: Weights) -> Callable[[Tensor, Tensor], Tensor]:
@@ -45,25 +87,39 @@ def own_lstm(w: Weights) -> Callable[[Tensor, Tensor], Tensor]:
     return loss
 
 
+def loss_function(workload: str, w: Weights) -> Callable[..., Tensor]:
+    if workload == "lstm":
+        return own_lstm(w)
+    for name in w:
+        if workload == "lenet" and name in ("first.weight", "second.weight"):
+            w[name] = as_filters(w[name], 5)
+        if workload == "resnet" and name.startswith("layer") and name.endswith("weight"):
+            w[name] = as_filters(w[name], 3)
+    others: list[Callable[..., Tensor]] = [peaks, lenet, resnet, graphnet, ratings]
+    for loss in others:
+        if loss.__name__ == workload:
+            return partial(loss, w)
+    return partial(perceptron, w, activate=torch.sigmoid if workload == "online" else torch.relu)
+
+
 def main(workload: str, folder: str) -> None:
     torch.set_num_threads(len(os.sched_getaffinity(0)))
     torch.set_flush_denormal(True)
     tensors = load_file(f"{folder}/{workload}.safetensors")
-    xs, ys = tensors.pop("x").clone(), tensors.pop("y").clone()
-    data = [(xs, ys)] * FULL_STEPS if workload == "peaks" else list(zip(xs, ys.long()))
+    columns = [tensors.pop(name).clone() for name in DATA if name in tensors]
+    columns = [one if one.is_floating_point() else one.long() for one in columns]
+    data = [tuple(columns)] * FULL_STEPS if workload in ON_ALL_DATA else list(zip(*columns))
     w = {name: tensor.clone().requires_grad_() for name, tensor in tensors.items()}
-    activate = torch.sigmoid if workload == "online" else torch.relu
-    recurrent = own_lstm(w) if workload == "lstm" else None
+    loss_of = loss_function(workload, w)
     optimizer: Any = torch.optim.Adam if workload in USES_ADAM else torch.optim.SGD
-    optimizer = optimizer(w.values(), lr=1e-3 if workload in USES_ADAM else 0.01, fused=True)
+    rate = 1e-3 if workload in USES_ADAM else 0.01
+    # The fused optimisers take no sparse gradient.
+    optimizer = optimizer(w.values(), lr=rate, fused=workload != "ratings")
 
     def epoch() -> float:
         total = 0.0
-        for x, y in data:
-            if recurrent:
-                loss = recurrent(x, y)
-            else:
-                loss = peaks(w, x, y) if workload == "peaks" else perceptron(w, x, y, activate)
+        for minibatch in data:
+            loss = loss_of(*minibatch)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
