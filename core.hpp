@@ -12,8 +12,10 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/io/variables.hpp>
 #include <weft/io/write_file.hpp>
+#include <weft/models/layers/attention.hpp>
 #include <weft/models/layers/convolution.hpp>
 #include <weft/models/layers/dense.hpp>
+#include <weft/models/layers/experts.hpp>
 #include <weft/models/layers/initializers.hpp>
 #include <weft/models/layers/recurrent.hpp>
 #include <weft/models/layers/regularization.hpp>

@@ -8,6 +8,9 @@ namespace weft::bench {
 using Figures = std::map<std::string, double>;
 using Words = std::vector<std::string>;
 
+/// If WEFT_EXPLAIN is set, prints the plan and the profile to the standard error.
+void explain(const Program& program, const std::vector<Tensor>& feeds);
+
 /// The least time that `work` takes, in as many turns as fit in `seconds`.
 double best_time(double seconds, const std::function<void()>& work);
 

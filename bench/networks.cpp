@@ -36,7 +36,7 @@ Tensor whole_numbers(const Shape& shape, Index limit, Random& random) {
 
 Figures time_ratings(const std::string& file, Index users, Index items, Index width, Index rows) {
   Random random;
-  const Shape all{200 * rows};
+  const Shape all{1000 * rows};
   Graph g;
   const Value user = g.input("user", {batch}, DType::i32);
   const Value item = g.input("item", {batch}, DType::i32);

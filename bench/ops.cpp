@@ -32,7 +32,9 @@ void time_trial(const TimedOp& op, const std::string& size, const std::string& f
     file.tensors.emplace(inputs.back().label(), feed);
   }
   const auto time = [&](const std::string& job, const Inputs& outputs) {
-    Runner runner = compile(inputs, outputs).bind(feeds);
+    const Program program = compile(inputs, outputs, {}, {.training = true});
+    explain(program, feeds);
+    Runner runner = program.bind(feeds);
     figures[fmt::format("{}/{}/{}", op.name, size, job)] = time_runs(runner);
     for (std::size_t i = 0; i < outputs.size(); ++i)
       file.tensors.emplace(fmt::format("{} {}", job, i), runner.outputs()[i]);

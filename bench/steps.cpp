@@ -1,6 +1,7 @@
 #include <weft/models/training/stopwatch.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "bench.hpp"
 
@@ -81,6 +82,12 @@ void leave_for_peers(const std::string& file, const Inputs& inputs,
 
 }  // namespace
 
+void explain(const Program& program, const std::vector<Tensor>& feeds) {
+  if (std::getenv("WEFT_EXPLAIN") == nullptr) return;
+  const Index rows = feeds[0].shape().rank() > 0 ? feeds[0].shape()[0] : 0;
+  fmt::print(stderr, "{}\n{}\n", *program.plan(rows), profile(program, feeds));
+}
+
 double best_time(double seconds, const std::function<void()>& work) {
   double best = std::numeric_limits<double>::infinity();
   for (const Stopwatch all; all.seconds() < seconds;) {
@@ -100,6 +107,7 @@ Figures time_descent(const std::string& file, const Inputs& inputs, const std::v
   Runner step = program.bind(data);
   Figures figures{{"compile_seconds", compiling.seconds()}};
   leave_for_peers(file, inputs, data);
+  explain(program, data);
   int epoch = 0;
   const double seconds = best_time(1, [&] {
     double total = 0;
@@ -127,6 +135,9 @@ Figures time_minibatches(const std::string& file, const Inputs& inputs,
   static_cast<void>(step.plan(rows));
   Figures figures{{"compile_seconds", compiling.seconds()},
                   {"seconds", std::numeric_limits<double>::infinity()}};
+
+  for (std::size_t i = 0; i < data.size(); ++i) minibatches[i] = data[i].rows(0, rows);
+  explain(step, minibatches);
 
   InterruptFlag enough = false;
   const Stopwatch clock;

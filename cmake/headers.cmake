@@ -5,16 +5,18 @@ set(weft_headers_core core.hpp eigen.hpp
   graph/graph.hpp graph/kernel.hpp graph/op.hpp graph/plan.hpp graph/profile.hpp graph/program.hpp
   graph/random.hpp graph/ranks.hpp graph/shape.hpp graph/size.hpp graph/sizes.hpp
   graph/substitute.hpp graph/tensor.hpp graph/threads.hpp graph/type.hpp graph/value.hpp
-  ops/arithmetic.hpp ops/broadcast.hpp ops/cast.hpp ops/custom_op.hpp ops/elementwise_op.hpp
-  ops/exponential.hpp  ops/functions.hpp ops/identity.hpp ops/index.hpp ops/linalg.hpp ops/losses.hpp ops/matmul.hpp
+  ops/arithmetic.hpp ops/arrange.hpp ops/broadcast.hpp ops/cast.hpp ops/convolution.hpp
+  ops/custom_op.hpp ops/distributions.hpp ops/einsum.hpp ops/elementwise_op.hpp ops/exponential.hpp
+  ops/functions.hpp ops/identity.hpp ops/index.hpp ops/linalg.hpp ops/losses.hpp ops/matmul.hpp
   ops/noise.hpp ops/operand.hpp ops/ops.hpp ops/reduce.hpp ops/reshape.hpp ops/scalar.hpp
-  ops/select.hpp ops/slice.hpp ops/softmax.hpp ops/transpose.hpp ops/window.hpp
+  ops/select.hpp ops/slice.hpp ops/softmax.hpp ops/sort.hpp ops/transpose.hpp ops/window.hpp
   autodiff/autodiff.hpp autodiff/custom_gradient.hpp autodiff/grad.hpp autodiff/jacobian.hpp
   autodiff/loops/scan.hpp autodiff/loops/vmap.hpp
   autodiff/check/derivation.hpp autodiff/check/gradient.hpp autodiff/check/op.hpp
   autodiff/check/report.hpp autodiff/check/update.hpp
   io/arrays.hpp io/dot.hpp io/safetensors.hpp io/variables.hpp io/write_file.hpp
-  models/layers/convolution.hpp models/layers/dense.hpp models/layers/initializers.hpp
+  models/layers/attention.hpp models/layers/convolution.hpp models/layers/dense.hpp
+  models/layers/experts.hpp models/layers/initializers.hpp
   models/layers/recurrent.hpp models/layers/regularization.hpp models/layers/weighting.hpp
   models/training/batch_source.hpp models/training/fit.hpp models/training/lbfgs.hpp
   models/training/optimizers.hpp models/training/schedule.hpp models/training/summary.hpp)

@@ -24,7 +24,7 @@ target_compile_features(weft_core PUBLIC cxx_std_20)
 target_include_directories(weft_core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(weft_core PUBLIC fmt::fmt
-  PRIVATE TBB::tbb hwy::hwy ZLIB::ZLIB $<BUILD_INTERFACE:Eigen3::Eigen>)
+  PRIVATE TBB::tbb hwy::hwy hwy::hwy_contrib ZLIB::ZLIB $<BUILD_INTERFACE:Eigen3::Eigen>)
 # A file that Highway reads once for each target must be a unit of its own.
 file(GLOB weft_vector_sources graph/kernels/*.cpp ops/*.cpp)
 foreach(source IN LISTS weft_vector_sources)
@@ -33,7 +33,8 @@ foreach(source IN LISTS weft_vector_sources)
     set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
 endforeach()
-set_source_files_properties(ops/linalg.cpp graph/run/parallel.cpp graph/codegen/x86.cpp
+set(weft_eigen_sources ops/linalg.cpp ops/decompositions.cpp)
+set_source_files_properties(${weft_eigen_sources} graph/run/parallel.cpp graph/codegen/x86.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 option(WEFT_XBYAK "Generate machine code on x86-64 if Xbyak is found" ON)
@@ -54,7 +55,7 @@ set(weft_highway_targets HWY_BROKEN_EMU128=1
 target_compile_definitions(weft_core PRIVATE EIGEN_DONT_PARALLELIZE ${weft_highway_targets})
 # Eigen's order of summation follows the width of its vectors, which -march would change.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(ops/linalg.cpp PROPERTIES COMPILE_OPTIONS -mno-avx)
+  set_source_files_properties(${weft_eigen_sources} PROPERTIES COMPILE_OPTIONS -mno-avx)
 endif()
 
 if(NOT weft_builds_learners)

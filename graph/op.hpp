@@ -192,8 +192,8 @@ class Op {
   /// sum over rows, and refuses any other op that has to do with rows.
   [[nodiscard]] virtual Value over_ranks(const OnRanks& at) const;
 
-  /// The results for all rows of a `vmap` at once, along a new first axis. With an empty Value, and
-  /// for a TupleOp, `vmap` loops over the rows.
+  /// The results for all rows of a `vmap` at once, along a new first axis. A TupleOp gives the
+  /// first output of another. With an empty Value, `vmap` loops over the rows.
   [[nodiscard]] virtual Value vmap(const Mapping& /*at*/) const { return {}; }
 
   /// For a random op: a node like `node` on these inputs, with a stream of its own.

@@ -15,6 +15,7 @@ std::vector<Value> parts_of(const Value& tuple);
 
 inline bool is_tuple(const Value& node) {
   const Op* op = node.op();
+  if (!node.node().further_types.empty()) return true;
   return op != nullptr && op->kind_key() == nullptr && dynamic_cast<const TupleOp*>(op) != nullptr;
 }
 

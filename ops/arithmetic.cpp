@@ -1,4 +1,7 @@
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/functions.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <cmath>
 
@@ -111,6 +114,52 @@ struct Sign : Definition<Sign> {
   static Value slope(const Backward& /*at*/) { return {}; }
 };
 
+struct Floor : Definition<Floor> {
+  static constexpr std::string_view name = "floor", onnx = "Floor";
+  static auto value(Lanes auto x) { return apply<Primitive::floor>(x); }
+  static Value slope(const Backward& /*at*/) { return {}; }
+};
+
+/// From here on, every number is whole.
+template <class V>
+constexpr double all_whole = 1 / std::numeric_limits<ElementOf<V>>::epsilon();
+
+struct Round : Definition<Round> {
+  static constexpr std::string_view name = "round", onnx = "Round";
+  static constexpr double cost = 0.06;
+  template <Lanes V>
+  static V value(V x) {
+    const V size = magnitude(x);
+    return choose(size < all_whole<V>, with_sign_of((size + all_whole<V>)-all_whole<V>, x), x);
+  }
+  static Value slope(const Backward& /*at*/) { return {}; }
+};
+
+struct Mod : Definition<Mod> {
+  static constexpr std::string_view name = "mod";
+  static constexpr double cost = 0.2;
+
+  /// With the right quotient, one fused step is exact. Division may have rounded it up by one.
+  template <Lanes V>
+  static V value(V a, V b) {
+    const V quotient = apply<Primitive::floor>(a / b);
+    const V first = multiply_subtract(quotient, b, a);
+    const V rest = choose((first ^ sign_bit(b)) < 0, multiply_subtract(quotient - 1, b, a), first);
+    const auto exact = []<class T>(T x, T y) {
+      const T left = std::fmod(x, y);
+      return left != 0 && (left < 0) != (y < 0) ? left + y : left;
+    };
+    const V usual = choose(magnitude(quotient) < all_whole<V>, rest, not_a_number);
+    const V any =
+        choose_rarely(either_is_nan(usual, usual), [&] { return each_lane(a, b, exact); }, usual);
+    return with_sign_of(magnitude(any), b);
+  }
+  static Value slope(const Backward& at) {
+    if (at.input == 0) return at.adjoint;
+    return at.adjoint * round((at.output - at.inputs[0]) / at.inputs[1]);
+  }
+};
+
 }  // namespace
 }  // namespace weft::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -134,6 +183,24 @@ Value operator-(const Traced& x) { return call(kinds::negate, {x}); }
 Value square(const Traced& x) { return call(kinds::square, {x}); }
 Value abs(const Traced& x) { return call(WEFT_KIND(Abs), {x}); }
 Value sign(const Traced& x) { return call(WEFT_KIND(Sign), {x}); }
+Value floor(const Traced& x) { return call(WEFT_KIND(Floor), {x}); }
+Value round(const Traced& x) { return call(WEFT_KIND(Round), {x}); }
+
+Value ceil(const Traced& x) {
+  const CallSite site(x.place);
+  return -floor(-x);
+}
+
+Value mod(const Operand& a, const Operand& b) {
+  const CallSite site(a.place);
+  const Inputs inputs = to_inputs("mod", {a, b});
+  if (is_float(inputs[0].dtype()) || is_float(inputs[1].dtype()))
+    return call(WEFT_KIND(Mod), {inputs[0], inputs[1]});
+  if (b.number == 0.0) fail("mod: cannot divide {} by 0", inputs[0]);
+  // Every i32 is exact in f64. A divisor of 0 gives NaN, which the cast refuses.
+  const Value rest = mod(cast(inputs[0], DType::f64), cast(inputs[1], DType::f64));
+  return b.number ? unchecked_cast(rest, DType::i32) : cast(rest.named("mod"), DType::i32);
+}
 
 }  // namespace weft
 #endif

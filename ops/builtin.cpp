@@ -2,6 +2,8 @@
 #include <weft/ops/builtin.hpp>
 #include <weft/ops/reshape.hpp>
 
+#include <algorithm>
+
 namespace weft {
 namespace {
 
@@ -15,10 +17,29 @@ expression::Compiled compile_alone(const Expressible& op, const Signature& signa
 
 }  // namespace
 
-Value with_leading_rows(const Mapping& at) {
+std::shared_ptr<const Op> with_exact_attributes(const BuiltinOp& op, const Sizes& sizes) {
+  Attributes attributes = op.attributes().value();
+  bool has_changed = false;
+  const auto fix = [&](Index& size) {
+    has_changed = has_changed || is_symbolic(size);
+    size = sizes.of(size);
+  };
+  for (Attribute& setting : attributes) {
+    if (auto* size = std::get_if<Index>(&setting.value)) fix(*size);
+    if (auto* list = std::get_if<std::vector<Index>>(&setting.value))
+      std::ranges::for_each(*list, fix);
+  }
+  return has_changed ? op.kind().make(op.kind(), attributes) : nullptr;
+}
+
+Inputs inputs_with_rows(const Mapping& at) {
   Inputs inputs;
   for (std::size_t i = 0; i < at.inputs.size(); ++i) inputs.push_back(at.for_each_row(i));
-  return apply_op(at.node.node().op, inputs);
+  return inputs;
+}
+
+Value with_leading_rows(const Mapping& at) {
+  return apply_op(at.node.node().op, inputs_with_rows(at));
 }
 
 Value with_broadcast_rows(const Mapping& at) {

@@ -38,6 +38,25 @@ class BuiltinOp : public OwnOp {
   const OpKind* kind_;
 };
 
+/// The same for an op with several outputs.
+class BuiltinTupleOp : public TupleOp {
+ public:
+  explicit BuiltinTupleOp(const OpKind& kind) : kind_(&kind) {}
+
+  [[nodiscard]] const void* kind_key() const final { return kind_; }
+  [[nodiscard]] std::string name() const override { return std::string(kind_->name); }
+  [[nodiscard]] std::optional<Attributes> attributes() const override { return Attributes{}; }
+  [[nodiscard]] bool attributes_are_complete() const final { return true; }
+
+ private:
+  const OpKind* kind_;
+};
+
+/// The `with_sizes` of an op whose whole numbers are all sizes or too small to be symbolic.
+std::shared_ptr<const Op> with_exact_attributes(const BuiltinOp& op, const Sizes& sizes);
+
+/// Each input with the axis of rows.
+Inputs inputs_with_rows(const Mapping& at);
 /// The `vmap` rule of an op that takes any leading axes as rows.
 Value with_leading_rows(const Mapping& at);
 /// The same for an elementwise op that broadcasts its inputs itself.

@@ -1,6 +1,7 @@
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/call.hpp>
 #include <weft/ops/patterns.hpp>
+#include <weft/ops/sparse_rows.hpp>
 
 #include <algorithm>
 
@@ -31,6 +32,13 @@ struct FunctionCall final : ExpressedOp {
     return of.function.cost * static_cast<double>(signature.output.shape.size());
   }
   std::optional<Restatement> restate(const Value& node) const override { return of.restate(node); }
+  Value regroup(const Inputs& inputs, const Type& type) const override {
+    const bool can_keep_rows =
+        &of == &kinds::add || &of == &kinds::subtract || &of == &kinds::where;
+    return can_keep_rows && may_update_sparsely(inputs, type)
+               ? update_sparsely(apply_op(*this, inputs))
+               : Value();
+  }
   Value simplify(const Site& site) const override {
     Inputs inputs = site.inputs;
     std::ranges::transform(inputs, inputs.begin(), before_broadcast);

@@ -1,5 +1,6 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/functions.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <numbers>
 
@@ -15,7 +16,7 @@ namespace {
 
 #include <weft/ops/exponential.hpp>
 
-// The polynomials are minimax fits, from scripts/fit_erf.py.
+// The polynomials are minimax fits, from scripts/fit_polynomials.py.
 
 /// erf(x) / x - 1 for |x| <= 1, in powers of x^2.
 template <class V>
@@ -79,6 +80,29 @@ constexpr auto normal_tail() {
   }
 }
 
+/// Phi(-x), given x^2 / 2 as the product of `a` and `b`. The exponential would magnify what that
+/// product rounds away, so that is put back.
+template <Lanes V>
+V share_above(V x, V a, V b) {
+  const V reciprocal = 1 / (x + 4);
+  const V scale = polynomial((x - 4) * reciprocal, normal_tail<V>()) * reciprocal;
+  const V exponent = -a * b;
+  const V lost = multiply_add(a, b, exponent);
+  return exponential(exponent) * multiply_subtract(scale, lost, scale);
+}
+
+struct Erfc : Definition<Erfc> {
+  static constexpr std::string_view name = "erfc";
+  static constexpr double cost = 0.5;
+  template <Lanes V>
+  static V value(V x) {
+    const V size = smaller(is_single<V> ? 9.8 : 28, magnitude(x));
+    const V tail = 2 * share_above(std::numbers::sqrt2 * size, size, size);
+    return choose(equals(x, 0), 1, choose(x < 0, 2 - tail, tail));
+  }
+  static Value slope(const Backward& at) { return -Erf::slope(at); }
+};
+
 /// Phi, the share of a standard normal distribution that lies below x. Taken from erf, it would
 /// cancel to 0 in the lower tail.
 struct NormalCdf : Definition<NormalCdf> {
@@ -87,12 +111,7 @@ struct NormalCdf : Definition<NormalCdf> {
   template <Lanes V>
   static V value(V x) {
     const V size = smaller(is_single<V> ? 14 : 40, magnitude(x));
-    const V reciprocal = 1 / (size + 4);
-    const V scale = polynomial((size - 4) * reciprocal, normal_tail<V>()) * reciprocal;
-    // The exponential would magnify what the square has rounded away, so that is put back.
-    const V exponent = -0.5 * size * size;
-    const V lost = multiply_add(0.5 * size, size, exponent);
-    const V tail = exponential(exponent) * multiply_subtract(scale, lost, scale);
+    const V tail = share_above(size, 0.5 * size, size);
     return choose(x < 0, tail, 1 - tail);
   }
   static Value slope(const Backward& at) {
@@ -111,8 +130,9 @@ namespace weft {
 const FunctionKind& kinds::normal_cdf = WEFT_KIND(NormalCdf);
 
 Value erf(const Traced& x) { return call(WEFT_KIND(Erf), {x}); }
+Value erfc(const Traced& x) { return call(WEFT_KIND(Erfc), {x}); }
 
-Value gelu(const Value& x) { return x * call(kinds::normal_cdf, {x}); }
+Value gelu(const Value& x) { return weigh_finite_slopes(x, call(kinds::normal_cdf, {x})); }
 
 }  // namespace weft
 #endif

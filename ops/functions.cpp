@@ -7,6 +7,7 @@
 #include <weft/ops/identity.hpp>
 #include <weft/ops/logarithms.hpp>
 #include <weft/ops/select.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <cmath>
 #include <numbers>
@@ -22,6 +23,7 @@ namespace weft::HWY_NAMESPACE {
 namespace {
 
 #include <weft/ops/exponential.hpp>
+#include <weft/ops/natural_log.hpp>
 
 struct Exp : Definition<Exp> {
   static constexpr std::string_view name = "exp", onnx = "Exp";
@@ -41,40 +43,7 @@ struct Expm1 : Definition<Expm1> {
 struct Log : Definition<Log> {
   static constexpr std::string_view name = "log", onnx = "Log";
   static constexpr double cost = 0.35;
-
-  /// 2/3, 2/5, 2/7, ...
-  template <std::size_t count>
-  static consteval std::array<double, count> odd_reciprocals() {
-    std::array<double, count> terms{};
-    for (std::size_t i = 0; i < count; ++i) terms[i] = 2.0 / static_cast<double>(2 * i + 3);
-    return terms;
-  }
-
-  /// ln x + `correction`, for a finite x above 0. With x = 2^n (1 + f), where 1 + f is within a
-  /// factor of sqrt 2 of 1, ln(1 + f) is 2 artanh s for s = f / (2 + f). As 2 s is f - f s, the
-  /// exact f can be taken out of that series.
-  template <Lanes V>
-  static V of_positive(V x, V correction) {
-    constexpr auto series = odd_reciprocals<(is_single<V> ? 4 : 10)>();
-    constexpr double bias = std::numeric_limits<ElementOf<V>>::max_exponent - 1;
-    const V fraction = bits_not_in(infinity, x) | 1;
-    const V exponent = (shift_out_of_exponent(x) | shifter<V>)-(shifter<V> + bias);
-    const auto is_high = fraction > std::numbers::sqrt2;
-    const V n = choose(is_high, exponent + 1, exponent);
-    const V f = choose(is_high, 0.5 * fraction, fraction) - 1;
-    const V s = f / (2 + f);
-    const V rest = multiply_subtract(s * s, power_series(s * s, series), f);
-    const V small = multiply_subtract(s, rest, multiply_add(n, ln2_low, correction));
-    return multiply_add(n, ln2_high, f + small);
-  }
-
-  template <Lanes V>
-  static V corrected(V x, V correction) {
-    const V positive = choose(x < infinity, of_positive(x, correction), x);
-    return choose(x > 0, positive, choose(equals(x, 0), -infinity, not_a_number));
-  }
-
-  static auto value(Lanes auto x) { return corrected<decltype(x)>(x, 0); }
+  static auto value(Lanes auto x) { return natural_log(x); }
   static Value slope(const Backward& at) { return at.adjoint / at.inputs[0]; }
   static std::optional<Restatement> restate(const Value& node) { return restate_logarithm(node); }
 };
@@ -85,10 +54,58 @@ struct Log1p : Definition<Log1p> {
   /// What the sum 1 + x has rounded away is added to its logarithm, to first order.
   static auto value(Lanes auto x) {
     const auto sum = 1 + x;
-    return choose(equals(sum, 1), x, Log::corrected(sum, (x - (sum - 1)) / sum));
+    return choose(equals(sum, 1), x, natural_log(sum, (x - (sum - 1)) / sum));
   }
   static Value slope(const Backward& at) { return at.adjoint / (1 + at.inputs[0]); }
   static std::optional<Restatement> restate(const Value& node) { return restate_logarithm(node); }
+};
+
+/// ln(a / b), precise where they are close and where their quotient is out of range.
+struct LogRatio : Definition<LogRatio> {
+  static constexpr std::string_view name = "log_ratio";
+  static constexpr double cost = 0.55;
+  template <Lanes V>
+  static V value(V a, V b) {
+    const V ratio = a / b;
+    const V logarithm = natural_log(ratio, multiply_subtract(ratio, b, a) / a);
+    const auto apart = [&] { return natural_log(a) - natural_log(b); };
+    return choose_rarely(equals(magnitude(logarithm), infinity), apart, logarithm);
+  }
+  static Value slope(const Backward& at) {
+    return (at.input == 0 ? at.adjoint : -at.adjoint) / at.inputs[at.input];
+  }
+};
+
+struct Deviance : Definition<Deviance> {
+  static constexpr std::string_view name = "deviance";
+  static constexpr double cost = 0.6;
+  static auto value(Lanes auto k, Lanes auto m) {
+    const auto logarithm = choose(equals(k, 0), 0, LogRatio::value(larger(1, k), m));
+    return choose(equals(m, infinity), m, multiply_add(k, logarithm, m - k));
+  }
+  static Value slope(const Backward& at) {
+    const Value& k = at.inputs[0];
+    const Value& m = at.inputs[1];
+    if (at.input == 1) return at.adjoint * where(k == 0 && m == 0, 1, (m - k) / m);
+    const Value is_small = call(kinds::less, {k, 1});
+    return at.adjoint * (call(kinds::log_ratio, {where(is_small, 1, k), m}) - is_small);
+  }
+};
+
+struct LogAddExp : Definition<LogAddExp> {
+  static constexpr std::string_view name = "logaddexp";
+  static constexpr double cost = 0.7;
+  static auto value(Lanes auto a, Lanes auto b) {
+    const auto gap = choose(equals(a, b), 0, magnitude(a - b));
+    return larger(a, b) + Log1p::value(exponential(-gap));
+  }
+  /// Two terms of infinity share the adjoint, and two of -infinity get none, as in `logsumexp`.
+  static Value slope(const Backward& at) {
+    const Value& mine = at.inputs[at.input];
+    const Value& other = at.inputs[1 - at.input];
+    return keep(at.adjoint * sigmoid(finite_unless(mine - other, mine != other)),
+                mine != -infinity);
+  }
 };
 
 struct Sqrt : Definition<Sqrt> {
@@ -97,12 +114,6 @@ struct Sqrt : Definition<Sqrt> {
   static constexpr bool is_for_the_divider = true;
   static auto value(Lanes auto x) { return apply<Primitive::square_root>(x); }
   static Value slope(const Backward& at) { return at.adjoint * (0.5 * (1 / at.output)); }
-};
-
-struct Floor : Definition<Floor> {
-  static constexpr std::string_view name = "floor", onnx = "Floor";
-  static auto value(Lanes auto x) { return apply<Primitive::floor>(x); }
-  static Value slope(const Backward& /*at*/) { return {}; }
 };
 
 struct Pow : Definition<Pow> {
@@ -215,6 +226,7 @@ const FunctionKind& kinds::exp = WEFT_KIND(Exp);
 const FunctionKind& kinds::expm1 = WEFT_KIND(Expm1);
 const FunctionKind& kinds::log = WEFT_KIND(Log);
 const FunctionKind& kinds::log1p = WEFT_KIND(Log1p);
+const FunctionKind& kinds::log_ratio = WEFT_KIND(LogRatio);
 const FunctionKind& kinds::sqrt = WEFT_KIND(Sqrt);
 const FunctionKind& kinds::relu = WEFT_KIND(Relu);
 const FunctionKind& kinds::softplus = WEFT_KIND(Softplus);
@@ -227,12 +239,15 @@ Value expm1(const Traced& x) { return call(kinds::expm1, {x}); }
 Value log(const Traced& x) { return call(kinds::log, {x}); }
 Value log1p(const Traced& x) { return call(kinds::log1p, {x}); }
 Value sqrt(const Traced& x) { return call(kinds::sqrt, {x}); }
-Value floor(const Traced& x) { return call(WEFT_KIND(Floor), {x}); }
 Value relu(const Value& x) { return call(kinds::relu, {x}); }
 Value softplus(const Value& x) { return call(kinds::softplus, {x}); }
 Value sigmoid(const Value& x) { return call(kinds::sigmoid, {x}); }
 Value tanh(const Value& x) { return call(WEFT_KIND(Tanh), {x}); }
-Value silu(const Value& x) { return x * sigmoid(x); }
+Value silu(const Value& x) { return weigh_finite_slopes(x, sigmoid(x)); }
+Value elu(const Value& x) { return where(x > 0, x, expm1(x)); }
+Value log_sigmoid(const Value& x) { return -softplus(-x); }
+Value logaddexp(const Operand& a, const Operand& b) { return call(WEFT_KIND(LogAddExp), {a, b}); }
+Value deviance(const Value& k, const Value& m) { return call(WEFT_KIND(Deviance), {k, m}); }
 
 Value pow(const Operand& base, const Operand& exponent) {
   const CallSite site(base.place);

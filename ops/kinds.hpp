@@ -32,18 +32,22 @@ namespace kinds {
 // A function is listed only if some other file must recognise it.
 extern const FunctionKind &add, &subtract, &multiply, &divide, &divide_by_reciprocal, &negate,
     &square;
-extern const FunctionKind &exp, &expm1, &log, &log1p, &sqrt, &sigmoid, &softplus, &relu,
+extern const FunctionKind &exp, &expm1, &log, &log1p, &log_ratio, &sqrt, &sigmoid, &softplus, &relu,
     &sigmoid_slope, &tanh_slope, &normal_cdf;
 extern const FunctionKind &equal, &less, &less_equal, &where, &keep, &weigh, &weigh_finite_slopes,
     &finite_unless, &clip;
 
 extern const OpKind identity, stop_gradient, reshape, size_of, broadcast_to, cast;
-extern const OpKind slice, pad, concatenate, transpose, unfold, fold;
+extern const OpKind slice, pad, concatenate, transpose, flip, unfold, fold;
 extern const OpKind check_indices, gather, scatter_add, sum_by_index, one_hot, positions;
-extern const OpKind sum, prod, max, min, argmax, argmin, sum_over_ranks, recurrence;
+extern const OpKind group_by_index, sum_of_groups, first_places, set_rows;
+extern const OpKind take_along_axis, add_along_axis, argsort;
+extern const OpKind sum, prod, max, min, argmax, argmin, sum_over_ranks, recurrence, cumsum;
 extern const OpKind softmax, log_softmax, log_softmax_of_loss, logsumexp, cross_entropy,
     cross_entropy_slope;
-extern const OpKind matmul, squared_distance, weighted_difference, solve, cholesky, logdet;
+extern const OpKind matmul, squared_distance, weighted_difference, gather_matmul, outer_by_index,
+    convolution;
+extern const OpKind solve, solve_triangular, cholesky, logdet, eigh, svd, qr;
 extern const OpKind random_uniform;
 
 }  // namespace kinds

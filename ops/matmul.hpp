@@ -12,4 +12,8 @@ Value matmul(const Traced& a, const Traced& b);
 /// squares, so points far from the origin keep their precision.
 Value squared_distance(const Traced& x, const Traced& w);
 
+/// Each row of x [..., k] times the one of `matrices` [count, k, n] that its i32 index names. The
+/// indices have the leading axes of x. No matrix is copied, and the others cost nothing.
+Value gather_matmul(const Traced& x, const Traced& matrices, const Traced& indices);
+
 }  // namespace weft

@@ -102,6 +102,8 @@ Value random_uniform(Graph graph, const Shape& shape, std::source_location place
   return draw(std::move(graph), type, {});
 }
 
+Value random_like(Graph graph, const Type& type) { return draw(std::move(graph), type, {}); }
+
 Value training_noise_for(const Value& x) {
   return draw(x.graph(), {x.shape(), x.graph().dtype()}, {x});
 }

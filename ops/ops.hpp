@@ -1,9 +1,13 @@
 #pragma once
 
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/arrange.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/convolution.hpp>
 #include <weft/ops/custom_op.hpp>
+#include <weft/ops/distributions.hpp>
+#include <weft/ops/einsum.hpp>
 #include <weft/ops/elementwise_op.hpp>
 #include <weft/ops/functions.hpp>
 #include <weft/ops/identity.hpp>
@@ -18,5 +22,6 @@
 #include <weft/ops/select.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/softmax.hpp>
+#include <weft/ops/sort.hpp>
 #include <weft/ops/transpose.hpp>
 #include <weft/ops/window.hpp>

@@ -2,6 +2,7 @@
 
 // Ways to recognise the results of built-in ops, for the transforms that treat them specially.
 
+#include <weft/graph/kernels/convolution.hpp>
 #include <weft/graph/value.hpp>
 
 #include <optional>
@@ -24,6 +25,9 @@ Value with_weights_transposed_first(const Value& product, const std::vector<Valu
 /// Whether `x` is a product that sums over all but the last axis of both inputs, as the gradient of
 /// a weight is.
 bool is_sum_of_outer_products(const Value& x);
+
+/// For a convolution in any form, how its windows lie down and across.
+std::array<WindowAxis, 2> windows_of(const Value& convolution);
 
 /// For a softmax or one of its relatives, the axis that it works along, counted from the end.
 int axis_of_normalization(const Value& x);

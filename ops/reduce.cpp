@@ -8,6 +8,8 @@
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/select.hpp>
+#include <weft/ops/sparse_rows.hpp>
+#include <weft/ops/statistics.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
@@ -145,7 +147,11 @@ struct Reduce final : BuiltinOp, Expressible {
     const Index row_size = std::max<Index>(shape.axes(1).size(), 1);
     const Index most_rows =
         signature.output.shape.size() > most_narrow_columns ? longest_chain : 256;
-    return {Split::Kind::sum_of_rows, {0}, std::clamp<Index>(32'768 / row_size, 2, most_rows)};
+    // A few long rows, such as images, still make enough blocks to deal out evenly.
+    const Index share = rows > shape[0] ? shape[0] / 16 : most_rows;
+    return {Split::Kind::sum_of_rows,
+            {0},
+            std::clamp<Index>(std::min(32'768 / row_size, share), 2, most_rows)};
   }
   Value vmap(const Mapping& at) const override {
     return apply_op(Reduce(reduction, first + 1, last + 1), at.inputs);
@@ -160,6 +166,10 @@ struct Reduce final : BuiltinOp, Expressible {
     }
     if (reduction == Reduction::sum) return at.combine(Combine::sum, at.local);
     return at.combine(reduction == Reduction::max ? Combine::max : Combine::min, at.local);
+  }
+  Value regroup(const Inputs& inputs, const Type& type) const override {
+    const bool is_of_all = type.shape.rank() == 0 && !locates() && reduction != Reduction::prod;
+    return is_of_all ? reduce_sparsely(reduction, inputs[0]) : Value();
   }
   Value simplify(const Site& site) const override {
     const Value& x = site.inputs[0];
@@ -201,22 +211,6 @@ Value reduce_axis(Reduction reduction, const Traced& x, Axis axis, bool keep_axi
   const int position = resolve_axis(kind_for(reduction).name, x, axis);
   const Value result = reduce(reduction, x, position, position + 1);
   return keep_axis ? expand_dims(result, position) : result;
-}
-
-/// What `statistic` makes of `x`. An i32 goes through f64, which holds it exactly, and the result
-/// has the graph's type.
-template <class Statistic>
-Value in_floats(const Value& x, const Statistic& statistic) {
-  return is_float(x.dtype()) ? statistic(x)
-                             : cast(statistic(cast(x, DType::f64)), x.graph().dtype());
-}
-
-/// The second pass takes off what rounding left of the mean (Chan, Golub and LeVeque 1983). It
-/// would take off any constant, so the first has no part in the gradient.
-template <class Mean>
-Value less_its_mean(const Value& x, const Mean& mean_of) {
-  const Value rough = x - stop_gradient(mean_of(x));
-  return rough - mean_of(rough);
 }
 
 }  // namespace

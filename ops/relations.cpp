@@ -44,6 +44,13 @@ Value less(const Operand& a, const Operand& b) { return relation(kinds::less, a,
 
 Value less_equal(const Operand& a, const Operand& b) { return relation(kinds::less_equal, a, b); }
 
+Value isnan(const Traced& x) { return not_equal(x, x); }
+
+Value isfinite(const Traced& x) {
+  const CallSite site(x.place);
+  return equal(x - x, 0);
+}
+
 Value logical_not(const Traced& x) { return equal(x, 0); }
 Value logical_and(const Operand& a, const Operand& b) {
   const CallSite site(a.place);

@@ -18,6 +18,11 @@ Value less_equal(const Operand& a, const Operand& b);
 /// 1 where a >= b.
 Value greater_equal(const Operand& a, const Operand& b);
 
+/// 1 where x is NaN.
+Value isnan(const Traced& x);
+/// 1 where x is neither NaN nor infinite.
+Value isfinite(const Traced& x);
+
 /// 1 where x is 0. Any other number is true.
 Value logical_not(const Traced& x);
 /// 1 where both are true.

@@ -1,3 +1,4 @@
+#include <weft/ops/along_axis.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/identity.hpp>
 #include <weft/ops/patterns.hpp>
@@ -7,37 +8,21 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 namespace weft {
 namespace {
 
-/// An op along one axis, whose rows are independent if that is not the first.
-struct AlongAxis : ExpressedOp {
-  AlongAxis(const OpKind& kind, int position) : ExpressedOp(kind), axis(position) {}
+struct Piecing : AlongAxis<ExpressedOp> {
+  using AlongAxis::AlongAxis;
 
-  Split split(const Signature& signature) const override {
-    std::vector<std::size_t> all(signature.inputs.size());
-    std::iota(all.begin(), all.end(), std::size_t{0});
-    return axis > 0 ? Split::rows(all) : Split{};
-  }
-  int independent_axes(const Value& /*node*/, std::size_t /*input*/) const override { return axis; }
-  Value over_ranks(const OnRanks& at) const override {
-    const auto crosses_rows = [&](const Value& x) { return counts_rows(x.shape()[axis]); };
-    if (crosses_rows(at.local) || std::ranges::any_of(at.inputs, crosses_rows))
-      fail("{} runs along the rows, so it cannot be distributed", at.local);
-    return at.local;
-  }
   double cost(const Signature& signature) const override {
     return 0.03 * static_cast<double>(signature.output.shape.size());
   }
-
-  int axis;
 };
 
-struct Slice final : AlongAxis {
+struct Slice final : Piecing {
   Slice(int position, Index from, Index to)
-      : AlongAxis(kinds::slice, position), first(from), last(to) {}
+      : Piecing(kinds::slice, position), first(from), last(to) {}
 
   Type infer(const Inputs& inputs) const override {
     return {inputs[0].shape().with(axis, Size(last) - first), inputs[0].dtype()};
@@ -55,9 +40,6 @@ struct Slice final : AlongAxis {
                  const Signature& /*signature*/) const override {
     return terms.slice(inputs[0], axis, first, last);
   }
-  Value vmap(const Mapping& at) const override {
-    return apply_op(Slice(axis + 1, first, last), at.inputs);
-  }
   Value gradient(const Backward& at) const override {
     return pad(at.adjoint, axis, first, at.inputs[0].shape()[axis] - Size(last));
   }
@@ -72,9 +54,9 @@ struct Slice final : AlongAxis {
   Index last;
 };
 
-struct Pad final : AlongAxis {
+struct Pad final : Piecing {
   Pad(int position, Index front, Index back)
-      : AlongAxis(kinds::pad, position), before(front), after(back) {}
+      : Piecing(kinds::pad, position), before(front), after(back) {}
 
   Type infer(const Inputs& inputs) const override {
     const Shape& shape = inputs[0].shape();
@@ -95,9 +77,6 @@ struct Pad final : AlongAxis {
     };
     return terms.join({zeros(before), inputs[0], zeros(after)}, axis);
   }
-  Value vmap(const Mapping& at) const override {
-    return apply_op(Pad(axis + 1, before, after), at.inputs);
-  }
   Value gradient(const Backward& at) const override {
     return slice(at.adjoint, axis, before, Size(before) + at.inputs[0].shape()[axis]);
   }
@@ -112,9 +91,9 @@ struct Pad final : AlongAxis {
   Index after;
 };
 
-struct Concatenate final : AlongAxis {
+struct Concatenate final : Piecing {
   Concatenate(int position, std::vector<Index> bounds)
-      : AlongAxis(kinds::concatenate, position), starts(std::move(bounds)) {}
+      : Piecing(kinds::concatenate, position), starts(std::move(bounds)) {}
 
   Type infer(const Inputs& inputs) const override {
     for (const Value& part : inputs) require_same_dtype(inputs[0], part);
@@ -122,19 +101,11 @@ struct Concatenate final : AlongAxis {
   }
   std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
                                        const Inputs& /*inputs*/) const override {
-    if (std::ranges::none_of(starts, is_symbolic)) return nullptr;
-    std::vector<Index> exact = starts;
-    for (Index& start : exact) start = sizes.of(start);
-    return std::make_shared<Concatenate>(axis, std::move(exact));
+    return with_exact_attributes(*this, sizes);
   }
   TermId express(Expression& terms, std::span<const TermId> inputs,
                  const Signature& /*signature*/) const override {
     return terms.join({inputs.begin(), inputs.end()}, axis);
-  }
-  Value vmap(const Mapping& at) const override {
-    Inputs parts;
-    for (std::size_t i = 0; i < at.inputs.size(); ++i) parts.push_back(at.for_each_row(i));
-    return concatenate(parts, axis + 1);
   }
   Value gradient(const Backward& at) const override {
     return slice(at.adjoint, axis, starts[at.input], starts[at.input + 1]);

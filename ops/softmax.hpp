@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/graph/value.hpp>
+#include <weft/ops/reduce.hpp>
 
 namespace weft {
 
@@ -13,6 +13,11 @@ Value log_softmax(const Traced& x, Axis axis = -1);
 Value logsumexp(const Traced& x);
 /// The same along one axis.
 Value logsumexp(const Traced& x, Axis axis, bool keep_axis = false);
+/// The same over several axes.
+template <class = void>
+Value logsumexp(const Traced& x, const std::vector<int>& axes, bool keep_axes = false) {
+  return detail::reduce_axes(detail::Statistic::logsumexp, x, axes, keep_axes);
+}
 
 /// -ln softmax(logits)[label] for each row. `target` holds i32 labels, with the shape of `logits`
 /// less its last axis, or else probabilities with the shape of `logits`.

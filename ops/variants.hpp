@@ -18,6 +18,12 @@ Value positions(Graph graph, Index count);
 /// `gather` for a caller that vouches for its indices.
 Value unchecked_gather(const Value& table, const Value& indices);
 
+/// The same for `take_along_axis`, on operands that differ in shape only along the axis.
+Value unchecked_take_along(const Value& x, const Value& indices, int axis);
+
+/// `random_uniform` in any float type.
+Value random_like(Graph graph, const Type& type);
+
 /// Uniform numbers in the shape of `x`, for noise that only training adds to it. Other programs do
 /// not advance their count, and only a copy over another `x` has numbers of its own.
 Value training_noise_for(const Value& x);
@@ -42,6 +48,9 @@ Value weigh_finite_slopes(const Value& x, const Value& weights);
 /// `x`, but 0 where it is not finite and `mask` is 0. On a term that a weight of 0 has already made
 /// 0 or NaN, it does what `keep` does, but leaves the derivative by that weight.
 Value finite_unless(const Value& x, const Value& mask);
+
+/// k ln(max(k, 1) / m) + m - k, which keeps its digits where k is near m.
+Value deviance(const Value& k, const Value& m);
 
 /// The sum of all elements, taken in f64 whatever their type.
 Value precise_sum(const Value& x);

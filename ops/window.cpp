@@ -1,3 +1,6 @@
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/reshape.hpp>
+#include <weft/ops/slice.hpp>
 #include <weft/ops/support.hpp>
 #include <weft/ops/window.hpp>
 
@@ -16,7 +19,7 @@ struct Windows {
   [[nodiscard]] Index count() const {
     if (size < 1 || stride < 1) fail("the size {} and stride {} must be positive", size, stride);
     if (size > length) fail("a window of {} does not fit in a length of {}", size, length);
-    return (length - size) / stride + 1;
+    return (Size(length) - size + stride) / stride;
   }
 
   /// A kernel that calls `visit(operands, start in the whole, start in the windows, elements)`.
@@ -43,6 +46,17 @@ struct WindowOp : BuiltinOp {
                       {"length", windows.length},
                       {"size", windows.size},
                       {"stride", windows.stride}};
+  }
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
+    static_cast<void>(
+        Windows{windows.axis, sizes.of(windows.length), windows.size, windows.stride}.count());
+    return with_exact_attributes(*this, sizes);
+  }
+  Value over_ranks(const OnRanks& at) const override {
+    if (counts_rows(windows.length))
+      fail("{} runs along the rows, so it cannot be distributed", at.local);
+    return at.local;
   }
   Value vmap(const Mapping& at) const override {
     Attributes shifted = attributes().value();
@@ -72,6 +86,12 @@ struct Unfold final : WindowOp {
                               });
     });
   }
+  /// Windows that follow one another are a reshape.
+  Value simplify(const Site& site) const override {
+    if (windows.size != windows.stride) return {};
+    return reshape(slice(site.inputs[0], windows.axis, 0, windows.count() * windows.size),
+                   site.type.shape);
+  }
   Value gradient(const Backward& at) const override {
     return fold(at.adjoint, windows.axis, windows.length, windows.stride);
   }
@@ -84,8 +104,9 @@ struct Fold final : WindowOp {
     const Value& x = inputs[0];
     require_float(x);
     if (x.shape()[windows.axis] != windows.count()) {
-      fail("a length of {} holds {} windows at stride {}, but {} has {}", windows.length,
-           windows.count(), windows.stride, x, detail::size_to_string(x.shape()[windows.axis]));
+      fail("a length of {} holds {} windows at stride {}, but {} has {}", Size(windows.length),
+           Size(windows.count()), windows.stride, x,
+           detail::size_to_string(x.shape()[windows.axis]));
     }
     const Shape front = join(x.shape().axes(0, windows.axis), {windows.length});
     return {join(front, x.shape().axes(windows.axis + 2)), x.dtype()};
@@ -103,6 +124,13 @@ struct Fold final : WindowOp {
       };
     });
   }
+  /// As for Unfold. The sum turns -0 into 0, as the kernel does.
+  Value simplify(const Site& site) const override {
+    if (windows.size != windows.stride) return {};
+    const Index covered = windows.count() * windows.size;
+    return pad(reshape(site.inputs[0] + 0, site.type.shape.with(windows.axis, covered)),
+               windows.axis, 0, windows.length - covered);
+  }
   Value gradient(const Backward& at) const override {
     return unfold(at.adjoint, windows.axis, windows.size, windows.stride);
   }
@@ -116,8 +144,7 @@ constinit const OpKind kinds::fold = kind_of<Fold, int, Index, Index, Index>("fo
 Value unfold(const Traced& x, Axis axis, Index size, Index stride) {
   const CallSite site(x.place);
   const int position = resolve_axis("unfold", x, axis);
-  return apply_op(Unfold(kinds::unfold, position, fixed_size("unfold", x, position), size, stride),
-                  {x});
+  return apply_op(Unfold(kinds::unfold, position, x.shape()[position], size, stride), {x});
 }
 
 Value fold(const Traced& windows, Axis axis, Index length, Index stride) {

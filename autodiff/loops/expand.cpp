@@ -125,8 +125,8 @@ class Expansion {
   /// A node that does not depend on the state, for all steps at once; or else an empty Value. Steps
   /// past an early end may hold anything, so they must not be touched.
   Value for_all_steps(const Value& old, const Value& copy) {
-    if (course_.limit || copy.op()->traits().random || copy.rank() == Shape::max_rank ||
-        typical_bytes(copy) > std::max(room_, narrow_bytes))
+    if (course_.limit || is_tuple(copy) || copy.op()->traits().random ||
+        copy.rank() == Shape::max_rank || typical_bytes(copy) > std::max(room_, narrow_bytes))
       return {};
     Inputs inputs = copy.inputs();
     std::vector<bool> is_mapped;

@@ -99,7 +99,12 @@ Inputs map_node(const Value& node, const std::vector<Mapped>& inputs, const std:
     is_mapped.push_back(has_rows);
   }
   const Value all = detail::map_by_rule(node, values, is_mapped, rows);
-  return all.empty() ? in_a_loop(node, inputs, used, rows, graph) : Inputs{all};
+  if (all.empty()) return in_a_loop(node, inputs, used, rows, graph);
+  if (!is_tuple(node)) return {all};
+  const Value tuple = part_number(all) ? all.input(0) : all;
+  if (tuple.node().further_types.size() != node.node().further_types.size())
+    fail("the vmap rule of {} must give the first output of an op with as many", node.label());
+  return parts_of(tuple);
 }
 
 std::vector<Mapped> map_function(const Computation& function, const std::vector<Mapped>& inputs,
@@ -154,7 +159,6 @@ Index count_rows(const Inputs& inputs) {
 
 Value detail::map_by_rule(const Value& node, const Inputs& inputs,
                           const std::vector<bool>& is_mapped, Index rows) {
-  if (is_tuple(node)) return {};
   const auto for_each_row = [&](std::size_t i) {
     return Mapped{inputs.at(i), is_mapped[i]}.for_each_of(rows);
   };

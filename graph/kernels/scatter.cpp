@@ -1,13 +1,20 @@
 #include <weft/graph/kernels/scatter.hpp>
 
-#include <algorithm>
+#include <numeric>
 #include <utility>
 
-namespace weft {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "weft/graph/kernels/scatter.cpp"
+#include <hwy/foreach_target.h>
+// Read once for each target, so after foreach_target.h.
+#include <weft/graph/kernels/simd.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::HWY_NAMESPACE {
 namespace {
 
-/// In f32, a row of the table takes this many terms, and is then carried into a total in double.
-constexpr Index block = 32;
+// In f32, a row of the table takes `longest_chain` terms, and is then carried into a total in
+// double.
 
 struct Tally {
   std::int32_t terms = 0;
@@ -15,40 +22,78 @@ struct Tally {
   std::int32_t total = -1;
 };
 
-Index most_totals(const ScatterLayout& layout) {
-  return std::min(layout.table_rows, layout.rows / block);
-}
+/// Goes through the vectors of rows of one width.
+template <class T>
+class RowVectors {
+ public:
+  HWY_INLINE explicit RowVectors(Index width)
+      : whole_((width - 1) / lanes<T> * lanes<T>), last_(width - whole_) {}
+
+  HWY_INLINE void copy(const T* from, T* to) const {
+    for (Index j = 0; j < whole_; j += lanes<T>) store(load(from + j), to + j);
+    last_.store(last_.load(from + whole_), to + whole_);
+  }
+  HWY_INLINE void add(const T* from, T* to) const {
+    for (Index j = 0; j < whole_; j += lanes<T>) store(load(to + j) + load(from + j), to + j);
+    last_.store(last_.load(to + whole_) + last_.load(from + whole_), to + whole_);
+  }
+
+ private:
+  Index whole_;
+  Part<T> last_;
+};
 
 template <class T>
-void add_row(const T* row, Index width, T* to) {
-  for (Index j = 0; j < width; ++j) to[j] += row[j];
+void gather_rows(const ScatterLayout& layout, const void* table, const std::int32_t* indices,
+                 void* rows) {
+  const auto [table_rows, width, count] = layout;
+  const T* from = static_cast<const T*>(table);
+  T* to = static_cast<T*>(rows);
+  if (width == 1) {
+    for (Index i = 0; i < count; ++i) to[i] = from[indices[i]];
+    return;
+  }
+  const RowVectors<T> vectors(width);
+  for (Index i = 0; i < count; ++i) vectors.copy(from + indices[i] * width, to + i * width);
+}
+
+/// A vector that overlaps one just stored would wait for it, so narrow rows go by elements.
+template <class T>
+HWY_INLINE void add_row(const RowVectors<T>& vectors, const T* row, Index width, T* to) {
+  if (width > 3) return vectors.add(row, to);
+  to[0] += row[0];
+  if (width > 1) to[1] += row[1];
+  if (width > 2) to[2] += row[2];
 }
 
 template <class T>
 void add_plainly(const ScatterLayout& layout, const void* rows, const std::int32_t* indices,
                  void* table, std::byte* /*scratch*/) {
-  const Index width = layout.width;
-  for (Index i = 0; i < layout.rows; ++i)
-    add_row(static_cast<const T*>(rows) + i * width, width,
+  const auto [table_rows, width, count] = layout;
+  const RowVectors<T> vectors(width);
+  for (Index i = 0; i < count; ++i)
+    add_row(vectors, static_cast<const T*>(rows) + i * width, width,
             static_cast<T*>(table) + indices[i] * width);
 }
 
 /// It touches only the tallies of rows that are named, so a large table costs nothing.
 void add_in_blocks(const ScatterLayout& layout, const void* rows, const std::int32_t* indices,
                    void* table, std::byte* scratch) {
-  if (layout.rows <= block) return add_plainly<float>(layout, rows, indices, table, scratch);
-  const Index width = layout.width;
-  auto* totals = reinterpret_cast<double*>(scratch);
-  auto* tallies = reinterpret_cast<Tally*>(totals + most_totals(layout) * width);
-  auto* owners = reinterpret_cast<std::int32_t*>(tallies + layout.table_rows);
-  for (Index i = 0; i < layout.rows; ++i) tallies[indices[i]] = {};
+  const auto [table_rows, width, row_count] = layout;
+  if (row_count <= longest_chain) return add_plainly<float>(layout, rows, indices, table, scratch);
+  const RowVectors<float> vectors(width);
+  auto* tallies = reinterpret_cast<Tally*>(scratch);
+  auto* totals = reinterpret_cast<double*>(tallies + table_rows);
+  auto* owners = reinterpret_cast<std::int32_t*>(
+      totals + std::min(table_rows, row_count / longest_chain) * width);
+  for (Index i = 0; i < row_count; ++i) tallies[indices[i]] = {};
 
   std::int32_t count = 0;
-  for (Index i = 0; i < layout.rows; ++i) {
+  for (Index i = 0; i < row_count; ++i) {
     float* sum = static_cast<float*>(table) + indices[i] * width;
-    add_row(static_cast<const float*>(rows) + i * width, width, sum);
+    add_row(vectors, static_cast<const float*>(rows) + i * width, width, sum);
     Tally& tally = tallies[indices[i]];
-    if (++tally.terms < block) continue;
+    if (++tally.terms < longest_chain) continue;
     tally.terms = 0;
     if (tally.total < 0) {
       owners[count] = indices[i];
@@ -64,16 +109,81 @@ void add_in_blocks(const ScatterLayout& layout, const void* rows, const std::int
   }
 }
 
-}  // namespace
-
-Index ScatterLayout::scratch_bytes(DType dtype) const {
-  if (dtype == DType::f64 || rows <= block) return 0;
-  return most_totals(*this) * (width * Index{sizeof(double)} + Index{sizeof(std::int32_t)}) +
-         table_rows * Index{sizeof(Tally)};
+/// The sum of the first `columns` of the rows at some places of the order, in registers.
+template <class T, Index vectors = 4>
+HWY_INLINE void sum_rows(const T* rows, Index width, Index columns, const RowGroups& groups,
+                         Index first, Index last, T* to) {
+  if constexpr (vectors > 1) {
+    if (columns <= (vectors - 1) * lanes<T>)
+      return sum_rows<T, vectors - 1>(rows, width, columns, groups, first, last, to);
+  }
+  constexpr Index whole = (vectors - 1) * lanes<T>;
+  const Part<T> rest(columns - whole);
+  Vectors<T, vectors> sums;
+  WEFT_UNROLL for (Index j = 0; j < vectors; ++j) sums[j] = splat(T{0});
+  for (Index k = first; k < last; ++k) {
+    const Index own = groups.order[k];
+    const T* row = rows + (groups.sources != nullptr ? groups.sources[own] : own) * width;
+    WEFT_UNROLL for (Index j = 0; j + 1 < vectors; ++j) sums[j] =
+        sums[j] + load(row + j * lanes<T>);
+    sums[vectors - 1] = sums[vectors - 1] + rest.load(row + whole);
+  }
+  WEFT_UNROLL for (Index j = 0; j + 1 < vectors; ++j) store(sums[j], to + j * lanes<T>);
+  rest.store(sums[vectors - 1], to + whole);
 }
 
-ScatterFunction scatter_function(DType dtype) {
-  return dtype == DType::f64 ? add_plainly<double> : add_in_blocks;
+template <class T>
+void sum_groups(const ScatterLayout& layout, const void* rows, const RowGroups& given, void* table,
+                double* totals) {
+  const auto [table_rows, width, count] = layout;
+  const RowGroups groups = given;
+  T* to = static_cast<T*>(table);
+  for (Index i = 0; i < table_rows; ++i, to += width) {
+    const Index end = groups.starts[i + 1];
+    const bool is_long = std::same_as<T, float> && end - groups.starts[i] > longest_chain;
+    if (is_long) std::fill_n(totals, width, 0.0);
+    Index first = groups.starts[i];
+    do {
+      const Index last = is_long ? std::min(first + longest_chain, end) : end;
+      for (Index j = 0; j < width; j += 4 * lanes<T>)
+        sum_rows(static_cast<const T*>(rows) + j, width, width - j, groups, first, last, to + j);
+      for (Index j = 0; is_long && j < width; ++j) to[j] = static_cast<T>(totals[j] += to[j]);
+      first = last;
+    } while (first < end);
+  }
+}
+
+RowLoops choose_row_loops(DType dtype) {
+  if (dtype == DType::f64) return {gather_rows<double>, add_plainly<double>, sum_groups<double>};
+  return {dtype == DType::f32 ? gather_rows<float> : gather_rows<std::int32_t>, add_in_blocks,
+          sum_groups<float>};
+}
+
+}  // namespace
+}  // namespace weft::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace weft {
+
+HWY_EXPORT(choose_row_loops);
+
+RowLoops row_loops(DType dtype) { return HWY_DYNAMIC_DISPATCH(choose_row_loops)(dtype); }
+
+Index ScatterLayout::scratch_bytes(DType dtype) const {
+  if (dtype == DType::f64 || rows <= longest_chain) return 0;
+  // A tally for each row of the table, and a total and its owner for each that can fill a block.
+  return table_rows * 8 + std::min(table_rows, rows / longest_chain) * (width * 8 + 4);
+}
+
+RowGroups group_rows(const std::int32_t* indices, Index rows, Index table_rows, std::int32_t* to) {
+  std::int32_t* order = to + table_rows + 1;
+  std::fill(to, order, 0);
+  for (Index i = 0; i < rows; ++i) ++to[indices[i]];
+  std::partial_sum(to, order, to);
+  for (Index i = rows - 1; i >= 0; --i) order[--to[indices[i]]] = static_cast<std::int32_t>(i);
+  return {to, order};
 }
 
 }  // namespace weft
+#endif

@@ -1,22 +1,45 @@
 #pragma once
 
+// Loops over rows that indices name. Every index is in range.
+
 #include <weft/graph/type.hpp>
 
 namespace weft {
 
-/// `rows` rows of `width` elements, each to be added to one of a table's `table_rows`.
+/// `rows` rows of `width` elements, each of which belongs to one of a table's `table_rows`.
 struct ScatterLayout {
   Index table_rows = 0;
   Index width = 0;
   Index rows = 0;
 
+  /// For `RowLoops::add`.
   [[nodiscard]] Index scratch_bytes(DType dtype) const;
 };
 
-/// Every index is in range.
-using ScatterFunction = void (*)(const ScatterLayout& layout, const void* rows,
-                                 const std::int32_t* indices, void* table, std::byte* scratch);
+/// The rows that belong to row i of a table are order[starts[i]] up to order[starts[i + 1]].
+struct RowGroups {
+  const std::int32_t* starts = nullptr;
+  const std::int32_t* order = nullptr;
+  /// If not null, those rows are in turn these of another table.
+  const std::int32_t* sources = nullptr;
+};
 
-ScatterFunction scatter_function(DType dtype);
+/// A stable counting sort. It writes `table_rows` + 1 starts, and right after them the order.
+RowGroups group_rows(const std::int32_t* indices, Index rows, Index table_rows, std::int32_t* to);
+
+struct RowLoops {
+  void (*gather)(const ScatterLayout& layout, const void* table, const std::int32_t* indices,
+                 void* rows);
+  /// Adds each row to the table.
+  void (*add)(const ScatterLayout& layout, const void* rows, const std::int32_t* indices,
+              void* table, std::byte* scratch);
+  /// Writes the table that `add` would make of zeros, a row of it at a time. `totals` has room for
+  /// one of those.
+  void (*sum_groups)(const ScatterLayout& layout, const void* rows, const RowGroups& groups,
+                     void* table, double* totals);
+};
+
+/// Only `gather` takes i32.
+RowLoops row_loops(DType dtype);
 
 }  // namespace weft

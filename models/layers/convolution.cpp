@@ -6,13 +6,39 @@
 namespace weft {
 namespace {
 
-/// The windows along an axis, after padding it.
-Value windows(const Value& x, int axis, Index size, const ConvolutionOptions& options) {
-  return unfold(pad(x, axis, options.padding, options.padding), axis, size, options.stride);
-}
+struct ConvolutionKind {
+  std::string_view name;
+  int spatial_axes;
+  bool is_transposed;
+};
 
-DenseOptions filters_over(Index positions, const ConvolutionOptions& options) {
-  return {for_window(options.filters.weight, positions), options.filters.bias};
+Value convolve(const ConvolutionKind& kind, const Value& x, Index channels, Index size,
+               const std::string& name, const ConvolutionOptions& options) {
+  if (x.rank() != kind.spatial_axes + 2)
+    fail("{}: {} is not [batch, {}, channels]", kind.name, x,
+         kind.spatial_axes == 1 ? "length" : "height, width");
+  const Index given = feature_count(kind.name, x);
+  const Index groups = options.groups;
+  if (channels < 1 || size < 1)
+    fail("{}: the channels {} and the size {} must be positive", kind.name, channels, size);
+  if (groups < 1 || given % groups != 0 || channels % groups != 0)
+    fail("{}: {} groups must divide both the channels of {} and the {} new ones", kind.name, groups,
+         x, channels);
+  const Shape taps = kind.spatial_axes == 1 ? Shape{size} : Shape{size, size};
+  const Shape filters = join(
+      taps, kind.is_transposed ? Shape{channels / groups, given} : Shape{given / groups, channels});
+
+  Graph graph = x.graph();
+  const std::string stem = layer_name(graph, name, "conv");
+  const Value weight = graph.parameter(stem + ".weight", {taps.size() * filters[-2], filters[-1]},
+                                       for_window(options.filters.weight, taps.size()));
+  const Value sums = (kind.is_transposed ? conv_transpose : conv)(
+      x, reshape(weight, filters),
+      {options.stride, options.padding, options.padding_after.value_or(options.padding),
+       options.dilation, groups, options.output_padding});
+  return options.filters.bias
+             ? sums + graph.parameter(stem + ".bias", {channels}, options.filters.bias)
+             : sums;
 }
 
 Value pool(const char* name, Value x, Index size, Index stride,
@@ -29,19 +55,25 @@ Value pool(const char* name, Value x, Index size, Index stride,
 Value conv1d(const Traced& x, Index channels, Index size, const std::string& name,
              const ConvolutionOptions& options) {
   const CallSite site(x.place);
-  if (x.rank() != 3) fail("conv1d: {} is not [batch, length, channels]", x);
-  const Value patches = windows(x, 1, size, options);
-  return dense(reshape(patches, join(patches.shape().axes(0, 2), {-1})), channels,
-               layer_name(x.graph(), name, "conv"), filters_over(size, options));
+  return convolve({"conv1d", 1, false}, x, channels, size, name, options);
 }
 
 Value conv2d(const Traced& x, Index channels, Index size, const std::string& name,
              const ConvolutionOptions& options) {
   const CallSite site(x.place);
-  if (x.rank() != 4) fail("conv2d: {} is not [batch, height, width, channels]", x);
-  const Value patches = swap_axes(windows(windows(x, 2, size, options), 1, size, options), 2, 3);
-  return dense(reshape(patches, join(patches.shape().axes(0, 3), {-1})), channels,
-               layer_name(x.graph(), name, "conv"), filters_over(size * size, options));
+  return convolve({"conv2d", 2, false}, x, channels, size, name, options);
+}
+
+Value conv_transpose1d(const Traced& x, Index channels, Index size, const std::string& name,
+                       const ConvolutionOptions& options) {
+  const CallSite site(x.place);
+  return convolve({"conv_transpose1d", 1, true}, x, channels, size, name, options);
+}
+
+Value conv_transpose2d(const Traced& x, Index channels, Index size, const std::string& name,
+                       const ConvolutionOptions& options) {
+  const CallSite site(x.place);
+  return convolve({"conv_transpose2d", 2, true}, x, channels, size, name, options);
 }
 
 Value max_pool(const Traced& x, Index size, Index stride) {

@@ -27,4 +27,52 @@ Value layer_norm(const Traced& x, const std::string& name, double epsilon) {
   return centred / sqrt(mean(square(centred), -1, true) + epsilon) * gain + bias;
 }
 
+Value rms_norm(const Traced& x, const std::string& name, double epsilon) {
+  const CallSite site(x.place);
+  Graph graph = x.graph();
+  const Value gain = graph.parameter(layer_name(graph, name, "rms_norm") + ".gain",
+                                     {feature_count("rms_norm", x)}, init::constant(1));
+  return x * (1 / sqrt(mean(square(x), -1, true) + epsilon)) * gain;
+}
+
+Value batch_norm(const Traced& x, const std::string& name, const BatchNormOptions& options) {
+  const CallSite site(x.place);
+  const Shape shape{feature_count("batch_norm", x)};
+  if (x.rank() < 2)
+    fail("batch_norm: {} has no axis of rows to average over; add one, outside any vmap", x);
+  if (!(options.momentum >= 0 && options.momentum <= 1 && options.epsilon >= 0))
+    fail("batch_norm: the momentum must be from 0 to 1 and epsilon not negative, not {} and {}",
+         options.momentum, options.epsilon);
+  Graph graph = x.graph();
+  const std::string stem = layer_name(graph, name, "batch_norm");
+  const Value gain = graph.parameter(stem + ".gain", shape, init::constant(1));
+  const Value bias = graph.parameter(stem + ".bias", shape, init::zeros());
+  const Value running_mean = graph.state(stem + ".mean", Tensor::zeros(shape, graph.dtype()));
+  const Value running_variance =
+      graph.state(stem + ".variance", Tensor::full(shape, 1, graph.dtype()));
+
+  const int last = x.rank() - 1;
+  const Value count = element_count(graph, x.shape().axes(0, last), x.dtype());
+  const auto average = [&](const Value& y) { return sum_axes(y, 0, last) / maximum(count, 1); };
+  // About a rough mean, one pass finds both what is left of it and the variance.
+  const Value trains = graph.training();
+  const Value rough = where(trains, stop_gradient(average(x)), running_mean);
+  const Value centred = x - rough;
+  const Value rest = where(trains, average(centred), 0);
+  const Value variance =
+      where(trains, relu(average(square(centred)) - square(rest)), running_variance);
+
+  // One row says nothing of the variance, and no rows say nothing at all.
+  const auto follow = [&](const Value& running, const Value& seen, double least) {
+    graph.update_when_read(
+        {running,
+         where(trains,
+               where(count >= least, running + options.momentum * (seen - running), running),
+               running)});
+  };
+  follow(running_mean, rough + rest, 1);
+  follow(running_variance, variance * (count / maximum(count - 1, 1)), 2);
+  return (centred - rest) * (gain / sqrt(variance + options.epsilon)) + bias;
+}
+
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <weft/models/training/optimizer_state.hpp>
 #include <weft/models/training/optimizers.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/sparse_rows.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -69,6 +70,13 @@ Updates descend(const Optimizer& optimizer, const Value& loss, const std::vector
   return updates;
 }
 
+/// If `lazy`, the updates of one weight take effect only in the rows that its gradient lists.
+Updates in_rows_of(const Value& gradient, bool lazy, Updates updates) {
+  const Value rows = lazy ? looked_up_rows(gradient) : Value();
+  for (auto& [variable, next] : updates) next = rows.empty() ? next : where(rows, next, variable);
+  return updates;
+}
+
 /// The square roots of the least and the greatest number of a float type, with a little to spare.
 std::pair<double, double> range_of_roots(DType dtype) {
   return dtype == DType::f32 ? std::pair(0x1p-63, 0x1p63) : std::pair(0x1p-511, 0x1p511);
@@ -95,7 +103,7 @@ Updates Momentum::update(const std::vector<Value>& weights, const std::vector<Va
                          std::source_location place) const {
   const CallSite site(place);
   const OptimizerRecord record =
-      record_of("momentum", *this, {setting("momentum", "beta", beta, 1)});
+      record_of("momentum", *this, {setting("momentum", "beta", beta, 1) + (lazy ? ", lazy" : "")});
   const Trainable trained("momentum", weights, gradients);
   if (trained.weights.empty()) return {};
   OptimizerState state(record, trained.weights, schedule);
@@ -105,7 +113,8 @@ Updates Momentum::update(const std::vector<Value>& weights, const std::vector<Va
     const Value& w = trained.weights[i];
     const Value v = state.beside(w, "velocity");
     const Value next = beta * v + trained.gradients[i];
-    updates += {{v, next}, {w, w - cast_like(eta, w) * next}};
+    updates +=
+        in_rows_of(trained.gradients[i], lazy, {{v, next}, {w, w - cast_like(eta, w) * next}});
   }
   return updates;
 }
@@ -113,10 +122,11 @@ Updates Momentum::update(const std::vector<Value>& weights, const std::vector<Va
 Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>& gradients,
                      std::source_location place) const {
   const CallSite site(place);
-  const OptimizerRecord record = record_of(
-      "adam", *this,
-      {setting("adam", "beta1", beta1, 1), setting("adam", "beta2", beta2, 1),
-       setting("adam", "epsilon", epsilon), setting("adam", "weight_decay", weight_decay)});
+  const OptimizerRecord record =
+      record_of("adam", *this,
+                {setting("adam", "beta1", beta1, 1), setting("adam", "beta2", beta2, 1),
+                 setting("adam", "epsilon", epsilon),
+                 setting("adam", "weight_decay", weight_decay) + (lazy ? ", lazy" : "")});
   const Trainable trained("adam", weights, gradients);
   if (trained.weights.empty()) return {};
   OptimizerState state(record, trained.weights, schedule);
@@ -147,7 +157,7 @@ Updates Adam::update(const std::vector<Value>& weights, const std::vector<Value>
         cast_like(step_size, w) * (next_m / (sqrt(next_v) + cast_like(corrected_epsilon, w)));
     // As a factor, 1 - eta decay would round to 1.
     if (weight_decay > 0) move = cast_like(eta * weight_decay, w) * w + move;
-    updates += {{m, next_m}, {v, next_v}, {w, w - move}};
+    updates += in_rows_of(g, lazy, {{m, next_m}, {v, next_v}, {w, w - move}});
   }
   return updates;
 }

@@ -32,6 +32,9 @@ struct Momentum {
   double beta = 0.9;    ///< The share of the velocity that is kept.
   Schedule schedule{};  ///< A factor on the rate at each step, if any.
   std::string name{};   ///< As Sgd::name.
+  /// Whether a table that is only looked up in, as an embedding is, changes only in the rows that a
+  /// step has looked up. The others keep their weights and their state, and cost no time.
+  bool lazy = false;
 
   /// The updates of one step, for every parameter that the scalar `loss` depends on.
   [[nodiscard]] Updates minimize(const Traced& loss) const;
@@ -57,6 +60,7 @@ struct Adam {
   double weight_decay = 0;  ///< The decay in the equation.
   Schedule schedule{};      ///< A factor on the rate at each step, if any.
   std::string name{};       ///< As Sgd::name.
+  bool lazy = false;        ///< As Momentum::lazy. The step t is the same for all rows.
 
   /// The updates of one step, for every parameter that the scalar `loss` depends on.
   [[nodiscard]] Updates minimize(const Traced& loss) const;

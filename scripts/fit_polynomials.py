@@ -1,5 +1,6 @@
-"""Prints the coefficients in ops/error_function.cpp. It needs mpmath."""
+"""Prints the coefficients in a file of ops/: fit_polynomials.py NAME. It needs mpmath."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -42,12 +43,37 @@ def normal_tail(t: Real) -> Real:
     return mp.ncdf(-x) * mp.exp(x * x / 2) * (x + 4)
 
 
+def error_function(single: bool) -> list[list[float]]:
+    near, far, end, terms, last = (7, 7, 4, 9, 14) if single else (12, 18, 6, 21, 40)
+    return [
+        minimax(near_zero, lambda _: 1, 0, 1, near),
+        minimax(tail, weight_in_tail, 0, end - 1, far),
+        minimax(normal_tail, lambda t: 1 / normal_tail(t), -1, (last - 4) / (last + 4), terms),
+    ]
+
+
+def trigonometry(single: bool) -> list[list[float]]:
+    def excess(square: Real) -> Real:
+        return (mp.atan(mp.sqrt(square)) / mp.sqrt(square) - 1) / square
+
+    return [minimax(excess, lambda square: square + 0.01, 0, 1, 8 if single else 20)]
+
+
+def gamma(single: bool) -> list[list[float]]:
+    root = mp.findroot(mp.digamma, 1.5)
+
+    def without_root(t: Real) -> Real:
+        return mp.digamma(1.5 + t) * (1.5 + t) / (1.5 + t - root)
+
+    return [
+        minimax(lambda t: mp.loggamma(2 + t) / t, lambda _: 1, -0.5, 0.5, 8 if single else 18),
+        minimax(without_root, lambda _: 1, -0.5, 0.5, 7 if single else 16),
+    ]
+
+
 if __name__ == "__main__":
     mp.mp.dps = 120
-    for digits, near, far, end, terms, last in ((9, 7, 7, 4, 9, 14), (17, 12, 18, 6, 21, 40)):
-        for fit in (
-            minimax(near_zero, lambda _: 1, 0, 1, near),
-            minimax(tail, weight_in_tail, 0, end - 1, far),
-            minimax(normal_tail, lambda t: 1 / normal_tail(t), -1, (last - 4) / (last + 4), terms),
-        ):
+    fits = {file.__name__: file for file in (error_function, trigonometry, gamma)}[sys.argv[1]]
+    for digits in (9, 17):
+        for fit in fits(digits == 9):
             print(", ".join(f"{coefficient:.{digits}g}" for coefficient in fit))

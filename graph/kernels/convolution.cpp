@@ -1,0 +1,288 @@
+// Each form is an indirect product over two tables: where each window starts in a padded image, and
+// where each tap lies within a window. Only that padded image is ever copied, a few at a time.
+
+#include <weft/graph/kernels/convolution.hpp>
+#include <weft/graph/kernels/indirect.hpp>
+#include <weft/graph/kernels/order.hpp>
+#include <weft/graph/memory.hpp>
+
+#include <cstring>
+#include <memory>
+
+namespace weft {
+namespace {
+
+using OffsetTable = std::vector<Offsets>;
+
+/// Small images go through together, until they have this many windows.
+constexpr Index windows_in_a_pass = 400;
+
+/// The images of one pass, as the windows see them.
+struct Frame : ConvolutionLayout {
+  explicit Frame(const ConvolutionLayout& layout)
+      : ConvolutionLayout(layout),
+        height(extent_of(axes[0])),
+        width(extent_of(axes[1])),
+        at_once(std::clamp<Index>(divide_up(windows_in_a_pass, std::max<Index>(pixels(), 1)), 1,
+                                  std::max<Index>(images, 1))) {}
+
+  static Index extent_of(const WindowAxis& axis) {
+    return std::max(axis.padding + axis.input,
+                    (axis.output - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1);
+  }
+
+  [[nodiscard]] bool is_padded() const { return height != axes[0].input || width != axes[1].input; }
+  [[nodiscard]] Index padded_size() const {
+    return is_padded() ? at_once * height * width * channels : 0;
+  }
+  [[nodiscard]] Index image_size() const { return axes[0].input * axes[1].input * channels; }
+  /// Whether each channel has one filter of its own, so that vectors can run across the groups.
+  [[nodiscard]] bool is_depthwise() const {
+    return groups > 1 && groups == channels && groups == filters;
+  }
+  /// Whether a row of a window, with all its channels, is one run of memory.
+  [[nodiscard]] bool has_dense_rows() const { return groups == 1 && axes[1].dilation == 1; }
+
+  /// For the windows in every `period`-th column from `first` on: their places in X and in Y.
+  [[nodiscard]] OffsetTable windows(Index first = 0, Index period = 1) const {
+    OffsetTable table;
+    for (Index row = 0; row < at_once * axes[0].output; ++row) {
+      const Index top = row / axes[0].output * height + row % axes[0].output * axes[0].stride;
+      for (Index column = first; column < axes[1].output; column += period) {
+        table.push_back({(top * width + column * axes[1].stride) * channels,
+                         (row * axes[1].output + column) * filters});
+      }
+    }
+    return table;
+  }
+  /// For each step of the depth: its place within a window, and in W.
+  [[nodiscard]] OffsetTable taps() const {
+    OffsetTable table;
+    for (Index tap = 0; tap < axes[0].taps * axes[1].taps; ++tap) {
+      const Index pixel =
+          tap / axes[1].taps * axes[0].dilation * width + tap % axes[1].taps * axes[1].dilation;
+      for (Index channel = 0; channel < channels / groups; ++channel)
+        table.push_back({pixel * channels + channel, std::ssize(table) * filters});
+    }
+    return table;
+  }
+  /// For each filter of a group: its place in a pixel of Y, and in the transpose of W.
+  [[nodiscard]] OffsetTable own_filters() const {
+    OffsetTable table;
+    for (Index filter = 0; filter < filters / groups; ++filter)
+      table.push_back({filter, filter * depth()});
+    return table;
+  }
+
+  /// Calls `copy(place in the images, place in their padded copy, elements)` for each row.
+  template <class Copy>
+  void for_each_row(Index count, const Copy& copy) const {
+    const Index size = axes[1].input * channels;
+    for (Index image = 0; image < count; ++image) {
+      for (Index row = 0; row < axes[0].input; ++row) {
+        copy(image * image_size() + row * size,
+             ((image * height + axes[0].padding + row) * width + axes[1].padding) * channels, size);
+      }
+    }
+  }
+
+  Index height;
+  Index width;
+  Index at_once;
+};
+
+OffsetTable swapped(OffsetTable table) {
+  for (Offsets& entry : table) std::swap(entry.a, entry.other);
+  return table;
+}
+
+template <class T>
+void transpose_into(const T* from, Index rows, Index columns, T* to) {
+  for (Index j = 0; j < columns; ++j) {
+    for (Index i = 0; i < rows; ++i) *to++ = from[i * columns + j];
+  }
+}
+
+/// What the forms share. The scratch starts with the padded images.
+template <class T>
+class Convolver : protected Frame {
+ public:
+  using Frame::Frame;
+
+ protected:
+  /// The entries of a table of windows that belong to the first `count` images.
+  [[nodiscard]] std::span<const Offsets> of_images(const OffsetTable& table, Index count) const {
+    return std::span(table).first(table.size() / at_once * count);
+  }
+
+  /// Calls `pass(first image, count, their padded elements)`.
+  template <class Pass>
+  void read_images(Operands at, const Pass& pass) const {
+    T* padded = reinterpret_cast<T*>(at.scratch);
+    std::fill_n(padded, padded_size(), T{0});
+    for (Index first = 0; first < images; first += at_once) {
+      const Index count = std::min(at_once, images - first);
+      const T* x = at.input<T>(0) + first * image_size();
+      if (is_padded())
+        for_each_row(count, [&](Index own, Index place, Index size) {
+          std::copy_n(x + own, size, padded + place);
+        });
+      pass(first, count, is_padded() ? padded : x);
+    }
+  }
+
+  /// The product for each group, whose B and C both have a column for each filter.
+  void multiply_groups(std::span<const Offsets> rows, std::span<const Offsets> steps, const T* x,
+                       const T* b, T* c, bool adds) const {
+    if (is_depthwise()) return multiply({rows, steps, filters, x, b, c, adds, true});
+    const Index own = filters / groups;
+    for (Index group = 0; group < groups; ++group)
+      multiply({rows, steps, own, x + group * (channels / groups), b + group * own, c + group * own,
+                adds});
+  }
+
+  IndirectFunction multiply = indirect_function(dtype_of<T>);
+};
+
+template <class T>
+struct Forward : Convolver<T> {
+  using Convolver<T>::Convolver;
+
+  void operator()(Operands at) const {
+    this->read_images(at, [&](Index first, Index count, const T* x) {
+      this->multiply_groups(this->of_images(all_windows, count), all_taps, x, at.input<T>(1),
+                            at.output<T>() + first * this->pixels() * this->filters, false);
+    });
+  }
+
+  OffsetTable all_windows = this->windows();
+  OffsetTable all_taps = this->taps();
+};
+
+/// Each pixel of Y is spread over its window, a run of memory at a time. Neighbouring windows
+/// overlap, so they take turns.
+template <class T>
+struct Transposed : Convolver<T> {
+  explicit Transposed(const ConvolutionLayout& layout) : Convolver<T>(layout) {
+    const WindowAxis& across = layout.axes[1];
+    const Index period = this->has_dense_rows() ? divide_up(across.taps, across.stride) : 1;
+    for (Index first = 0; first < std::min(period, across.output); ++first)
+      turns.push_back(swapped(this->windows(first, period)));
+  }
+
+  void spread(std::span<const Offsets> rows, Index step, const T* y, const T* w, T* x) const {
+    x += all_taps[step].a;
+    if (this->is_depthwise()) {
+      const Offsets only{0, all_taps[step].other};
+      return this->multiply({rows, {&only, 1}, this->channels, y, w, x, true, true});
+    }
+    const Index own = this->filters / this->groups;
+    for (Index group = 0; group < this->groups; ++group) {
+      this->multiply({rows, filters_of_a_group, run, y + group * own,
+                      w + group * own * this->depth() + step, x + group * run, true});
+    }
+  }
+
+  void operator()(Operands at) const {
+    T* padded = reinterpret_cast<T*>(at.scratch);
+    const T* w = at.input<T>(1);
+    if (this->is_depthwise()) {
+      transpose_into(w, this->filters, this->depth(), padded + this->padded_size());
+      w = padded + this->padded_size();
+    }
+    for (Index first = 0; first < this->images; first += this->at_once) {
+      const Index count = std::min(this->at_once, this->images - first);
+      T* x = at.output<T>() + first * this->image_size();
+      T* sums = this->is_padded() ? padded : x;
+      std::fill_n(sums, count * this->height * this->width * this->channels, T{0});
+      for (Index step = 0; step < this->depth(); step += run) {
+        for (const OffsetTable& turn : turns)
+          spread(this->of_images(turn, count), step,
+                 at.input<T>(0) + first * this->pixels() * this->filters, w, sums);
+      }
+      if (this->is_padded())
+        this->for_each_row(count, [&](Index own, Index place, Index size) {
+          std::copy_n(padded + place, size, x + own);
+        });
+    }
+  }
+
+  Index run =
+      this->has_dense_rows() ? this->axes[1].taps * this->channels : this->channels / this->groups;
+  std::vector<OffsetTable> turns;
+  OffsetTable all_taps = this->taps();
+  OffsetTable filters_of_a_group = this->own_filters();
+};
+
+/// Vectors run across the filters or, if those would leave more lanes idle, along the rows of the
+/// windows. That gives the transpose, with the same bits.
+template <class T>
+struct OfFilters : Convolver<T> {
+  OfFilters(const ConvolutionLayout& layout, Index wanted) : Convolver<T>(layout), rows(wanted) {
+    constexpr Index ways = ways_of(dtype_of<T>);
+    is_along_rows = this->has_dense_rows() && rows == this->depth() &&
+                    5 * round_up(run, ways) * round_up(this->filters, 4) <
+                        4 * run * round_up(this->filters, ways);
+    if (is_along_rows) all_windows = swapped(all_windows);
+  }
+
+  void operator()(Operands at) const {
+    const Index size = rows * this->filters;
+    auto* totals = reinterpret_cast<double*>(
+        at.scratch + round_up(this->padded_size() * Index{sizeof(T)}, alignment));
+    T* sums = is_along_rows ? reinterpret_cast<T*>(totals + size) : at.output<T>();
+    // A tile's rows of W are counted from its first.
+    const Index first_row = rows < this->depth() ? at.first_row : 0;
+    const std::span own_taps = std::span(all_taps).subspan(first_row, rows);
+    LongProduct product(dtype_of<T>, sums, size, totals);
+    this->read_images(at, [&](Index first, Index count, const T* x) {
+      const T* y = at.input<T>(1) + first * this->pixels() * this->filters;
+      product.add(
+          this->of_images(all_windows, count), [&](std::span<const Offsets> some, bool adds) {
+            if (!is_along_rows)
+              return this->multiply_groups(own_taps, some, x, y, sums - first_row * this->filters,
+                                           adds);
+            for (Index step = 0; step < rows; step += run)
+              this->multiply({all_filters, some, run, y, x + all_taps[step].a, sums + step, adds});
+          });
+    });
+    product.finish();
+    if (is_along_rows) transpose_into(sums, this->filters, rows, at.output<T>());
+  }
+
+  Index rows;
+  Index run = this->axes[1].taps * this->channels;
+  bool is_along_rows = false;
+  OffsetTable all_windows = this->windows();
+  OffsetTable all_taps = this->taps();
+  OffsetTable all_filters = this->own_filters();
+};
+
+/// Copies of the kernel share its tables.
+template <class Form, class... Arguments>
+Kernel shared_kernel(const Arguments&... arguments) {
+  return [form = std::make_shared<const Form>(arguments...)](Operands at) { (*form)(at); };
+}
+
+}  // namespace
+
+Kernel convolution_kernel(ConvolutionForm form, const ConvolutionLayout& layout,
+                          const Type& result) {
+  return dispatch_float(result.dtype, [&]<class T>(T) {
+    if (form == ConvolutionForm::forward) return shared_kernel<Forward<T>>(layout);
+    return form == ConvolutionForm::transposed
+               ? shared_kernel<Transposed<T>>(layout)
+               : shared_kernel<OfFilters<T>>(layout, result.shape[0]);
+  });
+}
+
+Index convolution_scratch_bytes(ConvolutionForm form, const ConvolutionLayout& layout,
+                                const Type& result) {
+  const Frame frame(layout);
+  const Index bytes = element_bytes(result.dtype);
+  const Index padded = round_up(frame.padded_size() * bytes, alignment);
+  if (form == ConvolutionForm::of_filters) return padded + result.shape.size() * (bytes + 8);
+  return padded + (frame.is_depthwise() ? frame.depth() * frame.filters * bytes : 0);
+}
+
+}  // namespace weft

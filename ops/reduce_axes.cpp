@@ -1,0 +1,119 @@
+// Reductions over several axes, and norms. Both are made of the reductions in reduce.cpp.
+
+#include <weft/ops/ops.hpp>
+#include <weft/ops/statistics.hpp>
+#include <weft/ops/support.hpp>
+#include <weft/ops/variants.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace weft {
+namespace {
+
+using AlongOne = Value (*)(const Traced&, Axis, bool);
+
+/// Some axes of a Value, counted from the front and in order.
+class SomeAxes {
+ public:
+  SomeAxes(std::string_view op, const Value& x, const std::vector<int>& axes) : shape_(x.shape()) {
+    for (const int axis : axes) axes_.push_back(resolve_axis(op, x, axis));
+    std::ranges::sort(axes_);
+    if (const auto twice = std::ranges::adjacent_find(axes_); twice != axes_.end())
+      fail("{}: axis {} of {} is listed twice", op, *twice, x);
+  }
+
+  /// Applies `reduce(x, first, last)` to each run of neighbouring axes.
+  [[nodiscard]] Value by_runs(Value x,
+                              const std::function<Value(const Value&, int, int)>& reduce) const {
+    for (auto axis = axes_.rbegin(); axis != axes_.rend();) {
+      const int last = *axis + 1;
+      int first = last;
+      for (; axis != axes_.rend() && *axis == first - 1; ++axis) --first;
+      x = reduce(x, first, last);
+    }
+    return x;
+  }
+  /// The same for a reduction of one axis.
+  [[nodiscard]] Value in_turn(const Value& x, AlongOne reduce) const {
+    return by_runs(x, [&](const Value& y, int first, int last) {
+      const Shape& shape = y.shape();
+      const Shape front = join(shape.axes(0, first), {shape.axes(first, last).elements()});
+      return reduce(reshape(y, join(front, shape.axes(last))), first, false);
+    });
+  }
+  /// With the axes brought together first, so that all ties meet.
+  [[nodiscard]] Value at_once(Value x, AlongOne reduce) const {
+    SomeAxes together = *this;
+    for (int i = static_cast<int>(axes_.size()) - 2; i >= 0; --i)
+      x = move_axis(x, axes_[i], together.axes_[i] = together.axes_[i + 1] - 1);
+    return together.in_turn(x, reduce);
+  }
+
+  [[nodiscard]] Value mean_of(const Value& x) const {
+    Shape sizes;
+    for (const int axis : axes_) sizes.push_back(shape_[axis]);
+    return by_runs(x, sum_axes) / element_count(x.graph(), sizes, x.dtype());
+  }
+
+  [[nodiscard]] Value shaped(const Value& reduced, bool keep_axes) const {
+    Shape kept = shape_;
+    for (const int axis : axes_) kept = kept.with(axis, 1);
+    return keep_axes ? reshape(reduced, kept) : identity(reduced);
+  }
+
+ private:
+  Shape shape_;
+  std::vector<int> axes_;
+};
+
+/// The squares of an f32 fit in double. Those of a double are taken in units of the largest.
+Value norm_over(const SomeAxes& axes, const Value& x) {
+  const auto root_of_squares = [&](const Value& y) {
+    const Value squares = axes.by_runs(square(y), sum_axes);
+    return keep(sqrt(squares), squares);
+  };
+  if (x.dtype() != DType::f64) return cast_like(root_of_squares(cast(x, DType::f64)), x);
+  const Value largest = stop_gradient(axes.in_turn(abs(x), max));
+  const Value unit = where(largest > 0 && isfinite(largest), largest, 1);
+  return unit * root_of_squares(x / axes.shaped(unit, true));
+}
+
+}  // namespace
+
+Value detail::reduce_axes(Statistic statistic, const Traced& x, const std::vector<int>& list,
+                          bool keep_axes) {
+  const CallSite site(x.place);
+  constexpr std::array names{"sum", "mean", "variance", "prod", "max", "min", "logsumexp", "norm"};
+  const SomeAxes axes(names.at(static_cast<std::size_t>(statistic)), x, list);
+  const auto mean_of = [&](const Value& y) { return axes.mean_of(y); };
+  const auto variance_of = [&](const Value& y) {
+    return mean_of(
+        square(less_its_mean(y, [&](const Value& z) { return axes.shaped(mean_of(z), true); })));
+  };
+  const Value reduced = [&] {
+    switch (statistic) {
+      case Statistic::sum: return axes.by_runs(x, sum_axes);
+      case Statistic::mean: return in_floats(x, mean_of);
+      case Statistic::variance: return in_floats(x, variance_of);
+      case Statistic::prod: return axes.in_turn(x, prod);
+      case Statistic::max: return axes.at_once(x, max);
+      case Statistic::min: return axes.at_once(x, min);
+      case Statistic::logsumexp: return axes.in_turn(x, logsumexp);
+      default: return in_floats(x, std::bind_front(norm_over, axes));
+    }
+  }();
+  return axes.shaped(reduced, keep_axes);
+}
+
+Value norm(const Traced& x) {
+  std::vector<int> all(x.rank());
+  std::iota(all.begin(), all.end(), 0);
+  return norm(x, all);
+}
+
+Value norm(const Traced& x, Axis axis, bool keep_axis) {
+  return norm(x, std::vector{axis.number}, keep_axis);
+}
+
+}  // namespace weft
