@@ -13,7 +13,7 @@ double time_runs(Runner& runner) {
   runner.run();
   // Enough runs that the clock's own time does not count.
   const int runs = std::max(1, static_cast<int>(1e-4 / std::max(one.seconds(), 1e-7)));
-  return best_time(0.1,
+  return best_time(0.05,
                    [&] {
                      for (int i = 0; i < runs; ++i) runner.run();
                    }) /
@@ -23,7 +23,7 @@ double time_runs(Runner& runner) {
 void time_trial(const TimedOp& op, const std::string& size, const std::string& folder,
                 Figures& figures) {
   Draw draw(size == "large");
-  const std::vector<Tensor> feeds = op.inputs(draw);
+  std::vector<Tensor> feeds = op.inputs(draw);
   Graph g(feeds[0].dtype() == DType::f64 ? DType::f64 : DType::f32);
   TensorFile file;
   Inputs inputs;
@@ -41,9 +41,12 @@ void time_trial(const TimedOp& op, const std::string& size, const std::string& f
   };
   const Value result = op.apply(inputs);
   time("value", {result});
-  if (op.differentiated > 0)
-    time("gradient",
-         grad(sum(square(result)), Inputs(inputs.begin(), inputs.begin() + op.differentiated)));
+  if (op.differentiated > 0) {
+    const Inputs wanted(inputs.begin(), inputs.begin() + op.differentiated);
+    inputs.push_back(g.input("adjoint", result.shape()));
+    feeds.push_back(file.tensors["adjoint"] = draw.uniform(result.shape()));
+    time("gradient", vjp(result, wanted, inputs.back()));
+  }
   write_safetensors(fmt::format("{}/{}.{}.op", folder, op.name, size), file);
 }
 

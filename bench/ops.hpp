@@ -31,7 +31,7 @@ struct TimedOp {
   std::string name;
   std::function<std::vector<Tensor>(Draw&)> inputs;
   OpFunction apply;
-  /// How many of the first inputs the gradient of the result's sum of squares is taken by.
+  /// How many of the first inputs a random adjoint is pulled back to.
   std::size_t differentiated = 1;
 };
 using TimedOps = std::vector<TimedOp>;

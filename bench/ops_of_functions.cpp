@@ -11,7 +11,7 @@ struct Range {
   bool is_whole = false;
 };
 constexpr Range positive{0.1, 20};
-constexpr Range share{0.01, 0.99};
+constexpr Range shares{0.01, 0.99};
 constexpr Range counts{0, 30, true};
 
 /// A matrix from each range.
@@ -57,7 +57,7 @@ TimedOps timed_functions() {
            [](In x) { return student_t_logpdf(x[0], x[1]); }, 2},
           {"gamma_logpdf", matrices({positive, positive, positive}),
            [](In x) { return gamma_logpdf(x[0], x[1], x[2]); }, 3},
-          {"beta_logpdf", matrices({share, positive, positive}),
+          {"beta_logpdf", matrices({shares, positive, positive}),
            [](In x) { return beta_logpdf(x[0], x[1], x[2]); }, 3},
           {"dirichlet_logpdf", matrices({positive, {}}),
            [](In x) { return dirichlet_logpdf(softmax(x[1]), x[0]); }},
@@ -65,7 +65,7 @@ TimedOps timed_functions() {
            [](In x) { return poisson_logpmf(x[1], x[0]); }},
           {"negative_binomial_logpmf", matrices({positive, positive, counts}),
            [](In x) { return negative_binomial_logpmf(x[2], x[0], x[1]); }, 2},
-          {"binomial_logpmf", matrices({share, counts, {30, 50, true}}),
+          {"binomial_logpmf", matrices({shares, counts, {30, 50, true}}),
            [](In x) { return binomial_logpmf(x[1], x[2], x[0]); }},
           {"categorical_logpmf",
            [](Draw& draw) {

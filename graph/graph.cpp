@@ -207,8 +207,7 @@ Value Graph::apply(std::shared_ptr<const Op> op, const std::vector<Value>& input
   Node node{.op = std::move(op)};
   on_behalf_of(name, [&] {
     node.type = node.op->infer(inputs);
-    const bool is_own = node.op->kind_key() != nullptr;
-    if (const auto* tuple = is_own ? nullptr : dynamic_cast<const TupleOp*>(node.op.get())) {
+    if (const auto* tuple = node.op->as_tuple()) {
       node.further_types = tuple->infer_outputs(inputs);
       node.further_types.erase(node.further_types.begin());
     }

@@ -19,7 +19,7 @@ std::vector<Index> sizes_of(const Value& node) {
   if (const auto* loop = node.op_as<Loop>()) {
     add(loop->symbols);
     sizes.push_back(loop->course.steps);
-  } else if (node.op() != nullptr && node.op_as<OwnOp>() == nullptr) {
+  } else if (node.op() != nullptr && node.op()->kind_key() == nullptr) {
     sizes.push_back(batch);  // A user's kernel is told the rows.
   } else if (node.op() != nullptr && !node.op()->traits().random) {
     for (const Attribute& setting : node.op()->attributes().value_or(Attributes())) {

@@ -150,6 +150,8 @@ struct Mapping {
   std::function<Value(std::size_t input)> for_each_row;
 };
 
+class TupleOp;
+
 /// An operation with one output. The compiler knows no op by name; it reads only these functions,
 /// of which the first three are required. An op is immutable once applied.
 class Op {
@@ -207,6 +209,8 @@ class Op {
 
   /// \private For one of Weft's own ops, an address that tells its kind; for any other, null.
   [[nodiscard]] virtual const void* kind_key() const { return nullptr; }
+  /// \private Itself, if it is a TupleOp.
+  [[nodiscard]] virtual const TupleOp* as_tuple() const { return nullptr; }
   /// \private The op with numbers in place of its symbolic attributes, or null if its signature
   /// tells a kernel all that it needs. Throws if the sizes do not suit it.
   [[nodiscard]] virtual std::shared_ptr<const Op> with_sizes(const Sizes& /*sizes*/,
@@ -242,6 +246,8 @@ class TupleOp : public Op {
   [[nodiscard]] Value gradient(const Backward& at) const final;
   /// It can be distributed only if it goes row by row.
   [[nodiscard]] Value over_ranks(const OnRanks& at) const final;
+  /// \private
+  [[nodiscard]] const TupleOp* as_tuple() const final { return this; }
 };
 
 /// Adds `op` to the graph of its inputs.

@@ -165,6 +165,11 @@ std::string bracketed(Index size) {
 Index quotient(Index a, Index b) {
   if (b == 0 || (!is_symbolic(a) && !is_symbolic(b))) return floor_quotient(a, b);
   if (const auto exact = polynomial_of(a).divided_by(polynomial_of(b))) return index_of(*exact);
+  // If a number divides all but the constant term, only that is rounded.
+  const Index constant = polynomial_of(a).constant_term();
+  if (const auto rest = (polynomial_of(a) - Polynomial(constant)).divided_by(polynomial_of(b));
+      rest && !is_symbolic(b))
+    return index_of(*rest + Polynomial(floor_quotient(constant, b)));
   return Formulas::all().index_of({.kind = Formula::Kind::quotient,
                                    .text = fmt::format("({} / {})", bracketed(a), bracketed(b)),
                                    .operands = {a, b}});

@@ -14,9 +14,7 @@ std::optional<std::size_t> part_number(const Value& node);
 std::vector<Value> parts_of(const Value& tuple);
 
 inline bool is_tuple(const Value& node) {
-  const Op* op = node.op();
-  if (!node.node().further_types.empty()) return true;
-  return op != nullptr && op->kind_key() == nullptr && dynamic_cast<const TupleOp*>(op) != nullptr;
+  return node.op() != nullptr && node.op()->as_tuple() != nullptr;
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #include <weft/graph/loop.hpp>
 #include <weft/graph/preconditions.hpp>
 #include <weft/graph/tuple.hpp>
+#include <weft/onnx/convolution.hpp>
 #include <weft/onnx/export.hpp>
 #include <weft/onnx/translate.hpp>
 #include <weft/ops/builtin.hpp>
@@ -37,6 +38,8 @@ Computation for_prediction(const Computation& computation, const Inputs& flags =
       return for_prediction(body, inner);
     };
     if (is_op(old, kinds::identity)) return inputs[0];
+    if (is_op(old, kinds::convolution) && !onnx_writer::is_plain_convolution(old))
+      return onnx_writer::convolution_in_steps(copy_node(old, inputs, target));
     const bool is_view = old.node().op && old.node().op->traits().view;
     return target.append(with_body_changed(old.node(), enter),
                          is_view ? Inputs{inputs[0]} : inputs);

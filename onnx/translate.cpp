@@ -146,26 +146,40 @@ class Translation {
   }
 
   /// The positions that `unfold` reads, [windows, size].
-  [[nodiscard]] Tensor window_positions(Index windows) const {
-    std::vector<std::int32_t> positions;
-    for (Index i = 0; i < windows * attribute("size"); ++i) {
-      positions.push_back(static_cast<std::int32_t>(i / attribute("size") * attribute("stride") +
-                                                    i % attribute("size")));
-    }
-    return Tensor::from(positions, {windows, attribute("size")});
+  Name window_positions(Index windows) {
+    const Name starts =
+        op("Mul",
+           {counting(windows), to_.number(static_cast<double>(attribute("stride")), DType::i32)});
+    return op("Add", {op("Unsqueeze", {starts, to_.integers({1})}), counting(attribute("size"))});
   }
 
   Name fold() {
     const int axis = static_cast<int>(attribute("axis"));
     const Shape shape = shape_of(0);
-    const Tensor positions =
-        window_positions(shape[axis]).reshaped({shape.axes(axis, axis + 2).size()});
-    const Name spread = op("Transpose", {one_hot(to_.constant(positions), node_.shape()[axis])});
+    const Index taps = shape.axes(axis, axis + 2).elements();
+    const Name positions = to_.reshape(window_positions(shape[axis]), {taps});
+    const Name spread = op("Transpose", {one_hot(positions, node_.shape()[axis])});
     return to_.reshape(
         op("MatMul", {spread, to_.reshape(in_[0], join(shape.axes(0, axis),
-                                                       {positions.size(),
-                                                        shape.axes(axis + 2).elements()}))}),
+                                                       {taps, shape.axes(axis + 2).elements()}))}),
         node_.shape());
+  }
+
+  /// ONNX has the channels first.
+  Name convolution() {
+    const auto [down, across] = windows_of(node_);
+    const auto permuted = [&](const Name& x, const Integers& order) {
+      return op("Transpose", {x}, {{"perm", order}});
+    };
+    const Name filters = to_.reshape(
+        in_[1], {down.taps, across.taps, shape_of(1)[0] / down.taps / across.taps, shape_of(1)[1]});
+    return permuted(op("Conv", {permuted(in_[0], {0, 3, 1, 2}), permuted(filters, {3, 2, 0, 1})},
+                       {{"group", attribute("groups")},
+                        {"strides", Integers{down.stride, across.stride}},
+                        {"dilations", Integers{down.dilation, across.dilation}},
+                        {"pads", Integers{down.padding, across.padding, down.padding_after,
+                                          across.padding_after}}}),
+                    {0, 2, 3, 1});
   }
 
   Name rearrangement() {
@@ -184,8 +198,7 @@ class Translation {
     }
     if (is(kinds::concatenate)) return op("Concat", in_, {{"axis", attribute("axis")}});
     if (is(kinds::unfold))
-      return op("Gather",
-                {in_[0], to_.constant(window_positions(node_.shape()[attribute("axis")]))},
+      return op("Gather", {in_[0], window_positions(node_.shape()[attribute("axis")])},
                 {{"axis", attribute("axis")}});
     if (is(kinds::fold)) return fold();
     if (is(kinds::gather)) return op("Gather", in_);
@@ -226,6 +239,7 @@ class Translation {
       if (form == 2) return contract(in_[0], node_.shape()[0], in_[1], node_.shape()[1]);
       return einsum(form == 0 ? "...k,kn->...n" : "...k,nk->...n", in_[0], in_[1]);
     }
+    if (is(kinds::convolution)) return convolution();
     if (is(kinds::weighted_difference)) return weighted_difference();
     if (!is(kinds::squared_distance)) return "";
     // |x|^2 - 2 x.w + |w|^2 needs no array of all differences. In double and about the mean of w,

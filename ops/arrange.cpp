@@ -20,11 +20,14 @@ struct Flip final : AlongAxis<> {
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   Kernel kernel(const Signature& signature) const override {
     return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      return [slabs = Slabs(signature.output.shape, axis)](Operands at) {
+      // A tile of the first axis comes from the other end of the whole.
+      const Index rows_after = signature.inputs[0].shape[axis] - signature.output.shape[axis];
+      return [slabs = Slabs(signature.output.shape, axis), rows_after](Operands at) {
         const Index size = slabs.count * slabs.inner;
+        const T* from =
+            at.input<T>(0) + (rows_after > 0 ? rows_after - at.first_row : 0) * slabs.inner;
         T* to = at.output<T>();
-        for (Index slab = 0; slab < slabs.outer; ++slab) {
-          const T* from = at.input<T>(0) + slab * size;
+        for (Index slab = 0; slab < slabs.outer; ++slab, from += size) {
           if (slabs.inner == 1) {
             to = std::reverse_copy(from, from + size, to);
             continue;
@@ -34,6 +37,9 @@ struct Flip final : AlongAxis<> {
         }
       };
     });
+  }
+  Split split(const Signature& /*signature*/) const override {
+    return axis > 0 ? Split::rows({0}) : Split::rows({});
   }
   Value gradient(const Backward& at) const override { return flip(at.adjoint, axis); }
 };
@@ -96,17 +102,26 @@ Value roll(const Traced& x, Index shift, Axis axis) {
 
 Value tile(const Traced& x, const Shape& repeats) {
   const CallSite site(x.place);
-  Value result = identity(x);
-  while (result.rank() < repeats.rank()) result = expand_dims(result, 0);
-  for (int axis = -1; axis >= -repeats.rank(); --axis) {
-    if (repeats[axis] < 0) fail("tile: cannot repeat {} {} times", x, repeats[axis]);
-    if (repeats[axis] == 1) continue;
-    const Shape shape = result.shape();
-    const Value one = expand_dims(result, axis - 1);
-    result = reshape(broadcast_to(one, one.shape().with(axis - 1, repeats[axis])),
-                     shape.with(axis, Size(repeats[axis]) * shape[axis]));
+  Shape shape = x.shape();
+  while (shape.rank() < repeats.rank()) shape = join({1}, shape);
+  // Each repeat is a new axis before the one that it repeats.
+  Shape once;
+  Shape repeated;
+  Shape result;
+  for (int axis = -shape.rank(); axis < 0; ++axis) {
+    const Index times = -axis <= repeats.rank() ? repeats[axis] : 1;
+    if (times < 0) fail("tile: cannot repeat {} {} times", x, times);
+    if (times != 1) {
+      once.push_back(1);
+      repeated.push_back(times);
+    }
+    if (shape[axis] != 1) {
+      once.push_back(shape[axis]);
+      repeated.push_back(shape[axis]);
+    }
+    result.push_back(Size(times) * shape[axis]);
   }
-  return result;
+  return reshape(broadcast_to(reshape(x, once), repeated), result);
 }
 
 Value tril(const Traced& x, Index diagonal) {

@@ -1,5 +1,7 @@
 #include <weft/graph/kernels/convolution.hpp>
+#include <weft/graph/kernels/order.hpp>
 #include <weft/graph/memory.hpp>
+#include <weft/ops/arrange.hpp>
 #include <weft/ops/convolution.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reshape.hpp>
@@ -23,10 +25,10 @@ struct Convolution final : BuiltinOp {
       : Convolution(which, parts, {axis_from(down), axis_from(across)}) {}
 
   static WindowAxis axis_from(const List& n) {
-    return {n.at(0), n.at(1), n.at(2), n.at(3), n.at(4), n.at(5)};
+    return {n.at(0), n.at(1), n.at(2), n.at(3), n.at(4), n.at(5), n.at(6)};
   }
   static List list_of(const WindowAxis& a) {
-    return {a.input, a.output, a.taps, a.stride, a.dilation, a.padding};
+    return {a.input, a.output, a.taps, a.stride, a.dilation, a.padding, a.padding_after};
   }
   std::optional<Attributes> attributes() const override {
     return Attributes{{"form", form},
@@ -110,6 +112,36 @@ struct Convolution final : BuiltinOp {
                      0);
   }
 
+  /// Few filters leave most lanes idle. At a stride of 1, the transposed form with the taps
+  /// reversed is the same sum, and its vectors run across a whole row of taps.
+  Value regroup(const Inputs& inputs, const Type& type) const override {
+    const Index channels = inputs[0].shape()[-1];
+    const Index filters = type.shape[-1];
+    const Index ways = ways_of(type.dtype);
+    // Adding to memory costs it about as much as 8 more channels would.
+    if (form != forward || groups > 1 ||
+        divide_up(axes[1].taps * filters, ways) * (channels + 8) >=
+            axes[1].taps * divide_up(filters, ways) * channels * 3 / 4)
+      return {};
+    WindowAxes mirrored = axes;
+    for (WindowAxis& axis : mirrored) {
+      if (axis.stride > 1 || axis.dilation > 1 ||
+          std::max(axis.padding, axis.padding_after) >= axis.taps)
+        return {};
+      axis = {axis.output,
+              axis.input,
+              axis.taps,
+              1,
+              1,
+              axis.taps - 1 - axis.padding,
+              axis.taps - 1 - axis.padding_after};
+    }
+    const Value reversed =
+        swap_axes(flip(reshape(inputs[1], {taps(), channels, filters}), 0), 0, 1);
+    return apply_op(Convolution(transposed, 1, mirrored),
+                    {inputs[0], reshape(reversed, {channels, taps() * filters})});
+  }
+
   int independent_axes(const Value& /*node*/, std::size_t input) const override {
     return form != of_filters && input == 0 ? 1 : 0;
   }
@@ -182,10 +214,9 @@ struct ConvolutionCall {
                       filters.shape()[axis - 1],
                       setting("stride", options.stride, 1),
                       setting("dilation", options.dilation, 1),
-                      setting("padding", options.padding, 0)};
-    const Index zeros =
-        result.padding +
-        setting("padding_after", options.padding_after.value_or(options.padding), 0);
+                      setting("padding", options.padding, 0),
+                      setting("padding_after", options.padding_after.value_or(options.padding), 0)};
+    const Index zeros = result.padding + result.padding_after;
     const Index more = setting("output_padding", options.output_padding, 0);
     if (more >= (is_transposed ? result.stride : 1))
       fail("{}: output_padding is for conv_transpose, and must be less than the stride", op());

@@ -236,15 +236,21 @@ struct HouseholderQr final : Decomposition {
 
   std::vector<Shape> shapes(Index m, Index n) const override { return {{m, n}, {n, n}}; }
   Kernel kernel(const Signature& signature) const override {
-    return kernel_of(signature,
-                     [factors = std::optional<Householder>()](Matrix& a, Matrices& out) mutable {
-                       if (!factors) factors.emplace(a.rows(), a.cols());
-                       const double scale = take_out_scale(a);
-                       out[1] = factors->compute(a).matrixQR().topRows(a.cols()) * scale;
-                       out[1].triangularView<Eigen::StrictlyLower>().setZero();
-                       out[0].setIdentity(a.rows(), a.cols());
-                       out[0].applyOnTheLeft(factors->householderQ());
-                     });
+    return kernel_of(
+        signature, [factors = std::optional<Householder>()](Matrix& a, Matrices& out) mutable {
+          if (!factors) factors.emplace(a.rows(), a.cols());
+          const double scale = take_out_scale(a);
+          out[1] = factors->compute(a).matrixQR().topRows(a.cols()) * scale;
+          out[1].triangularView<Eigen::StrictlyLower>().setZero();
+          out[0].setIdentity(a.rows(), a.cols());
+          // Taken from the last, each reflection meets only a corner of the identity.
+          for (Index k = a.cols() - 1; k >= 0; --k) {
+            out[0]
+                .bottomRightCorner(a.rows() - k, a.cols() - k)
+                .applyHouseholderOnTheLeft(factors->matrixQR().col(k).tail(a.rows() - k - 1),
+                                           factors->hCoeffs()[k], a.data());
+          }
+        });
   }
   /// (dQ + Q M) R^-T, where M mirrors the lower triangle of R dR^T - dQ^T Q (Seeger and others
   /// 2017).

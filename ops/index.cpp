@@ -24,13 +24,20 @@ struct CheckIndices final : BuiltinOp {
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   Kernel kernel(const Signature& signature) const override {
     return [this, size = signature.output.shape.size()](Operands at) {
+      const std::span indices(at.input<std::int32_t>(0), size);
+      const auto last = static_cast<std::int32_t>(
+          std::min<Index>(count - 1, std::numeric_limits<std::int32_t>::max()));
+      // Without a branch, this loop runs on vectors.
+      std::uint32_t signs = 0;
+      auto* to = at.output<std::int32_t>();
       for (Index i = 0; i < size; ++i) {
-        const std::int32_t index = at.input<std::int32_t>(0)[i];
-        if (index < 0 || index >= count) {
-          fail("{}: index {} in {} is outside the range 0 to {}", user, index, label, count - 1);
-        }
-        at.output<std::int32_t>()[i] = index;
+        const auto index = static_cast<std::uint32_t>(to[i] = indices[i]);
+        signs |= index | (last - index);
       }
+      if (signs >> 31U == 0) return;
+      const auto outside =
+          std::ranges::find_if(indices, [&](Index index) { return index < 0 || index > last; });
+      fail("{}: index {} in {} is outside the range 0 to {}", user, *outside, label, count - 1);
     };
   }
   std::optional<Attributes> attributes() const override {

@@ -42,7 +42,8 @@ extern const OpKind slice, pad, concatenate, transpose, flip, unfold, fold;
 extern const OpKind check_indices, gather, scatter_add, sum_by_index, one_hot, positions;
 extern const OpKind group_by_index, sum_of_groups, first_places, set_rows;
 extern const OpKind take_along_axis, add_along_axis, argsort;
-extern const OpKind sum, prod, max, min, argmax, argmin, sum_over_ranks, recurrence, cumsum;
+extern const OpKind sum, prod, max, min, argmax, argmin, extreme_of, sum_over_ranks, recurrence,
+    cumsum;
 extern const OpKind softmax, log_softmax, log_softmax_of_loss, logsumexp, cross_entropy,
     cross_entropy_slope;
 extern const OpKind matmul, squared_distance, weighted_difference, gather_matmul, outer_by_index,

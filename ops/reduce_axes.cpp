@@ -13,6 +13,18 @@ namespace {
 
 using AlongOne = Value (*)(const Traced&, Axis, bool);
 
+/// Its first input, which is an extreme of the second and broadcasts with it.
+struct ExtremeOf final : AliasOp {
+  ExtremeOf() : AliasOp(kinds::extreme_of) {}
+
+  Value gradient(const Backward& at) const override {
+    if (at.input == 0) return {};
+    const Value wins = cast_like(equal(at.inputs[1], at.output), at.output);
+    return keep(at.adjoint / sum_to(wins, at.output.shape()), wins);
+  }
+  Value vmap(const Mapping& at) const override { return with_leading_rows(at); }
+};
+
 /// Some axes of a Value, counted from the front and in order.
 class SomeAxes {
  public:
@@ -42,12 +54,10 @@ class SomeAxes {
       return reduce(reshape(y, join(front, shape.axes(last))), first, false);
     });
   }
-  /// With the axes brought together first, so that all ties meet.
-  [[nodiscard]] Value at_once(Value x, AlongOne reduce) const {
-    SomeAxes together = *this;
-    for (int i = static_cast<int>(axes_.size()) - 2; i >= 0; --i)
-      x = move_axis(x, axes_[i], together.axes_[i] = together.axes_[i + 1] - 1);
-    return together.in_turn(x, reduce);
+  /// The same for an extreme, whose gradient all ties share equally.
+  [[nodiscard]] Value extreme(const Value& x, AlongOne reduce) const {
+    const Value best = shaped(in_turn(x, reduce), true);
+    return is_float(x.dtype()) ? apply_op(ExtremeOf(), {best, x}) : best;
   }
 
   [[nodiscard]] Value mean_of(const Value& x) const {
@@ -57,9 +67,12 @@ class SomeAxes {
   }
 
   [[nodiscard]] Value shaped(const Value& reduced, bool keep_axes) const {
-    Shape kept = shape_;
-    for (const int axis : axes_) kept = kept.with(axis, 1);
-    return keep_axes ? reshape(reduced, kept) : identity(reduced);
+    Shape shape;
+    for (int axis = 0; axis < shape_.rank(); ++axis) {
+      const bool is_reduced = std::ranges::binary_search(axes_, axis);
+      if (keep_axes || !is_reduced) shape.push_back(is_reduced ? 1 : shape_[axis]);
+    }
+    return reshape(reduced, shape);
   }
 
  private:
@@ -81,6 +94,8 @@ Value norm_over(const SomeAxes& axes, const Value& x) {
 
 }  // namespace
 
+constinit const OpKind kinds::extreme_of = kind_of<ExtremeOf>("extreme_of");
+
 Value detail::reduce_axes(Statistic statistic, const Traced& x, const std::vector<int>& list,
                           bool keep_axes) {
   const CallSite site(x.place);
@@ -88,8 +103,8 @@ Value detail::reduce_axes(Statistic statistic, const Traced& x, const std::vecto
   const SomeAxes axes(names.at(static_cast<std::size_t>(statistic)), x, list);
   const auto mean_of = [&](const Value& y) { return axes.mean_of(y); };
   const auto variance_of = [&](const Value& y) {
-    return mean_of(
-        square(less_its_mean(y, [&](const Value& z) { return axes.shaped(mean_of(z), true); })));
+    const Value rough = stop_gradient(axes.shaped(mean_of(y), true));
+    return variance_about(y - rough, mean_of);
   };
   const Value reduced = [&] {
     switch (statistic) {
@@ -97,8 +112,8 @@ Value detail::reduce_axes(Statistic statistic, const Traced& x, const std::vecto
       case Statistic::mean: return in_floats(x, mean_of);
       case Statistic::variance: return in_floats(x, variance_of);
       case Statistic::prod: return axes.in_turn(x, prod);
-      case Statistic::max: return axes.at_once(x, max);
-      case Statistic::min: return axes.at_once(x, min);
+      case Statistic::max: return axes.extreme(x, max);
+      case Statistic::min: return axes.extreme(x, min);
       case Statistic::logsumexp: return axes.in_turn(x, logsumexp);
       default: return in_floats(x, std::bind_front(norm_over, axes));
     }

@@ -6,6 +6,7 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/identity.hpp>
+#include <weft/ops/select.hpp>
 
 namespace weft {
 
@@ -23,6 +24,13 @@ template <class Mean>
 Value less_its_mean(const Value& x, const Mean& mean_of) {
   const Value rough = x - stop_gradient(mean_of(x));
   return rough - mean_of(rough);
+}
+
+/// The variance, from deviations about a rough mean, in one more pass over them.
+template <class Mean>
+Value variance_about(const Value& deviations, const Mean& mean_of) {
+  const Value difference = mean_of(square(deviations)) - square(mean_of(deviations));
+  return where(difference < 0, 0, difference);
 }
 
 }  // namespace weft

@@ -16,7 +16,7 @@ def in_torch() -> dict[str, Any]:
         "triu": lambda x: x.triu(1),
         "cumsum": lambda x: x.cumsum(1),
         "cumsum down": lambda x: x.cumsum(0),
-        "sort": lambda x: x.sort(1).values,
+        "sort": lambda x: x.sort(dim=1, stable=True).values,
         "argsort down": lambda x: x.argsort(dim=0, stable=True),
         "top_k": lambda x: x.topk(5).values,
         "take_along_axis": lambda x, i: x.gather(1, i),

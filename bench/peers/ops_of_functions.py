@@ -36,7 +36,8 @@ def in_jax() -> dict[str, Any]:
     import jax.numpy as jnp
     from jax.scipy import special, stats
 
-    plain = "tan asin acos atan round isnan isfinite logaddexp atan2 mod"
+    # jaxlib 0.10.2 gets atan wrong on AVX-512.
+    plain = "tan asin acos round isnan isfinite logaddexp atan2 mod"
     return {name: getattr(jnp, name) for name in plain.split()} | {
         "erf": special.erf,
         "erfc": special.erfc,

@@ -1,7 +1,4 @@
-"""The peers' forms of the ops in bench/ops_of_layers.cpp.
-
-The squares of a normalised result have almost no gradient, so a sine follows it.
-"""
+"""The peers' forms of the ops in bench/ops_of_layers.cpp."""
 
 from typing import Any
 
@@ -46,8 +43,8 @@ def in_torch() -> dict[str, Any]:
         "conv 1-D, dilated": lambda x, w: dilated(x[:, None], w[None]),
         "conv_transpose": on_images(F.conv_transpose2d, stride=2, padding=1),
         "max_pool": on_images(F.max_pool2d, kernel_size=3, stride=2),
-        "batch_norm": on_images(lambda x: F.batch_norm(x, None, None, training=True).sin()),
-        "rms_norm": lambda x: F.rms_norm(x, x.shape[-1:], eps=1e-5).sin(),
+        "batch_norm": on_images(lambda x: F.batch_norm(x, None, None, training=True)),
+        "rms_norm": lambda x: F.rms_norm(x, x.shape[-1:], eps=1e-5),
         "attention": attention(False),
         "attention, causal": attention(True),
         "gather_matmul": routed,
@@ -81,8 +78,8 @@ def in_jax() -> dict[str, Any]:
         "max_pool": lambda x: lax.reduce_window(
             x, -jnp.inf, lax.max, (1, 3, 3, 1), (1, 2, 2, 1), "VALID"
         ),
-        "batch_norm": lambda x: jnp.sin(jax.nn.standardize(x, (0, 1, 2))),
-        "rms_norm": lambda x: jnp.sin(x * lax.rsqrt((x * x).mean(-1, keepdims=True) + 1e-5)),
+        "batch_norm": lambda x: jax.nn.standardize(x, (0, 1, 2)),
+        "rms_norm": lambda x: x * lax.rsqrt((x * x).mean(-1, keepdims=True) + 1e-5),
         "attention": jax.nn.dot_product_attention,
         "attention, causal": lambda *x: jax.nn.dot_product_attention(*x, is_causal=True),
         "gather_matmul": routed,

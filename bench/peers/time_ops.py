@@ -23,37 +23,44 @@ FAMILIES = ops_of_functions, ops_of_arrays, ops_of_matrices, ops_of_layers
 Job = Callable[[], Any]
 
 
-def torch_jobs(op: Any, arrays: list[Any], differentiated: int) -> dict[str, Job]:
+def torch_jobs(op: Any, arrays: list[Any], adjoint: Any, differentiated: int) -> dict[str, Job]:
     import torch
 
     torch.set_num_threads(len(os.sched_getaffinity(0)))
     torch.set_flush_denormal(True)
     plain = [torch.tensor(a, dtype=torch.long if a.dtype == np.int32 else None) for a in arrays]
     tracked = [x.clone().requires_grad_(i < differentiated) for i, x in enumerate(plain)]
+    given = torch.tensor(adjoint)
 
     def gradient() -> Any:
         result = op(*tracked)
-        return torch.autograd.grad(result, tracked[:differentiated], 2 * result.detach())
+        return torch.autograd.grad(result, tracked[:differentiated], given.view(result.shape))
 
     return {"value": lambda: [op(*plain)], "gradient": gradient}
 
 
-def jax_jobs(op: Any, arrays: list[Any], differentiated: int) -> dict[str, Job]:
+def jax_jobs(op: Any, arrays: list[Any], adjoint: Any, differentiated: int) -> dict[str, Job]:
     import jax
 
     jax.config.update("jax_enable_x64", any(a.dtype == np.float64 for a in arrays))
     inputs = [jax.numpy.asarray(a) for a in arrays]
     value = jax.jit(op)
-    gradient = jax.jit(jax.grad(lambda *x: (op(*x) ** 2).sum(), tuple(range(differentiated))))
+    given = jax.numpy.asarray(adjoint)
+
+    def slopes(seed: Any, *x: Any) -> Any:
+        result, pull_back = jax.vjp(lambda *some: op(*some, *x[len(some):]), *x[:differentiated])
+        return pull_back(seed.reshape(result.shape))
+
+    gradient = jax.jit(slopes)
     return {
         "value": lambda: [value(*inputs).block_until_ready()],
-        "gradient": lambda: [x.block_until_ready() for x in gradient(*inputs)],
+        "gradient": lambda: [x.block_until_ready() for x in gradient(given, *inputs)],
     }
 
 
 def best_time(job: Job) -> float:
     times: list[float] = []
-    while len(times) < 2 or sum(times) < 0.1:
+    while sum(times) < 0.05:
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -80,7 +87,8 @@ def main(peer: str, folder: str) -> None:
             [tensors[key] for key in sorted(tensors) if key.startswith(kind)]
             for kind in ("input", "value", "gradient")
         )
-        jobs = (jax_jobs if peer == "JAX" else torch_jobs)(ops[name], inputs, len(gradients))
+        make_jobs = jax_jobs if peer == "JAX" else torch_jobs
+        jobs = make_jobs(ops[name], inputs, tensors.get("adjoint", 0), len(gradients))
         for kind, ours in (("value", values), ("gradient", gradients)):
             if ours:
                 figures[f"{name}/{size}/{kind}/gap"] = max(map(gap, jobs[kind](), ours))

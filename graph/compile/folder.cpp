@@ -57,7 +57,7 @@ std::optional<Tensor> Folder::fold_output(const Value& node, const Inputs& input
   std::string recipe = identity_of(node.node());
   append_bits(recipe, output);
   // Kernels are told the number of rows, but none of Weft's own asks.
-  if (node.op_as<OwnOp>() == nullptr) append_bits(recipe, sizes_.rows());
+  if (op->kind_key() == nullptr) append_bits(recipe, sizes_.rows());
   for (const Tensor& argument : arguments) {
     const std::string part = recipe_of(argument);
     recipe += fmt::format("{} {} ", argument.type(), part.size()) + part;

@@ -13,8 +13,9 @@ struct WindowAxis {
   Index taps = 1;
   Index stride = 1;
   Index dilation = 1;
-  /// The zeros before the input. After it, there are as many as the last window needs.
+  /// The zeros before the input, and after it.
   Index padding = 0;
+  Index padding_after = 0;
 };
 
 /// Images X [images, height, width, channels] and filters W [depth, filters] give Y, which has

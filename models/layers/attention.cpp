@@ -6,6 +6,7 @@
 #include <weft/ops/support.hpp>
 #include <weft/ops/variants.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace weft {
@@ -57,13 +58,33 @@ Value allowed_pairs(const AttentionMask& mask, const Value& real, const Graph& g
   return real.empty() ? allowed : both(allowed, reshape(real, {scores[0], 1, 1, scores[3]}));
 }
 
+/// Some positions of a mask's axis, unless it broadcasts there.
+Value part_of(const Value& mask, int axis, Index first, Index last) {
+  return mask.shape()[axis] == 1 ? mask : slice(mask, axis, first, last);
+}
+
 Value attend(const Value& queries, const Value& keys, const Value& values, const Value& allowed,
-             double rate) {
-  const auto by_head = [](const Value& x) { return swap_axes(x, 1, 2); };
-  const double scale = 1 / std::sqrt(static_cast<double>(feature_count("attention", queries)));
-  Value scores = matmul(by_head(scale * queries), swap_axes(by_head(keys), 2, 3));
-  if (!allowed.empty()) scores = where(allowed, scores, -INFINITY);
-  return by_head(matmul(dropout(softmax(scores), rate), by_head(values)));
+             bool causal, double rate) {
+  const Value q = swap_axes(
+      queries * (1 / std::sqrt(static_cast<double>(feature_count("attention", queries)))), 1, 2);
+  const Value k = swap_axes(keys, 1, 2);
+  const Value v = swap_axes(values, 1, 2);
+  const Index steps = q.shape()[2];
+  const Index seen = k.shape()[2];
+  // A long causal sequence goes in blocks of queries, which skip the keys after their last.
+  const bool skips = causal && !is_symbolic(seen) && steps <= seen;
+  const Index blocks = skips ? std::clamp<Index>(steps / 64, 1, 8) : 1;
+  Inputs results;
+  for (Index block = 0, first = 0; block < blocks; ++block) {
+    const Index last = block + 1 < blocks ? (block + 1) * steps / blocks / 16 * 16 : steps;
+    const Index reach = block + 1 < blocks ? seen - steps + last : seen;
+    Value scores = matmul(slice(q, 2, first, last), swap_axes(slice(k, 2, 0, reach), 2, 3));
+    if (!allowed.empty())
+      scores = where(part_of(part_of(allowed, 2, first, last), 3, 0, reach), scores, -INFINITY);
+    results.push_back(matmul(dropout(softmax(scores), rate), slice(v, 2, 0, reach)));
+    first = last;
+  }
+  return swap_axes(concatenate(results, 2), 1, 2);
 }
 
 }  // namespace
@@ -84,7 +105,7 @@ Value dot_product_attention(const Traced& queries, const Traced& keys, const Tra
   return attend(
       queries, finite_at_padding(keys, real), finite_at_padding(values, real),
       allowed_pairs(mask, real, queries.graph(), {shape[0], shape[2], shape[1], keys.shape()[1]}),
-      dropout);
+      mask.causal, dropout);
 }
 
 Value multi_head_attention(const Traced& x, const AttentionOptions& options) {
@@ -113,8 +134,9 @@ Value multi_head_attention(const Traced& x, const Traced& memory, const Attentio
   const Value keys = project(source, ".key");
   const Value values = project(source, ".value");
   const Value mixed =
-      dense(reshape(attend(queries, keys, values, allowed, options.dropout), x.shape()), width,
-            stem + ".output");
+      dense(reshape(attend(queries, keys, values, allowed, options.mask.causal, options.dropout),
+                    x.shape()),
+            width, stem + ".output");
   const bool all_see_a_key = allowed.empty() || (real.empty() && options.mask.pairs.empty() &&
                                                  x.shape()[1] == memory.shape()[1]);
   return all_see_a_key ? mixed : keep(mixed, max(max(allowed != 0, 3, true), 1) > 0);

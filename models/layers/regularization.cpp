@@ -3,6 +3,7 @@
 #include <weft/models/layers/regularization.hpp>
 #include <weft/models/layers/support.hpp>
 #include <weft/ops/ops.hpp>
+#include <weft/ops/statistics.hpp>
 #include <weft/ops/variants.hpp>
 
 namespace weft {
@@ -54,13 +55,11 @@ Value batch_norm(const Traced& x, const std::string& name, const BatchNormOption
   const int last = x.rank() - 1;
   const Value count = element_count(graph, x.shape().axes(0, last), x.dtype());
   const auto average = [&](const Value& y) { return sum_axes(y, 0, last) / maximum(count, 1); };
-  // About a rough mean, one pass finds both what is left of it and the variance.
   const Value trains = graph.training();
   const Value rough = where(trains, stop_gradient(average(x)), running_mean);
   const Value centred = x - rough;
   const Value rest = where(trains, average(centred), 0);
-  const Value variance =
-      where(trains, relu(average(square(centred)) - square(rest)), running_variance);
+  const Value variance = where(trains, variance_about(centred, average), running_variance);
 
   // One row says nothing of the variance, and no rows say nothing at all.
   const auto follow = [&](const Value& running, const Value& seen, double least) {

@@ -77,9 +77,10 @@ struct RandomFunction {
         return pool.push_back(with_own_gradient(sample(Sample::matrix), sample(Sample::row)));
       const OpCase* op = nullptr;
       // At a jump, rounding could put the two graphs on different sides.
-      const std::array jumping{"sign", "floor", "cast", "where", "less",     "greater",
-                               "arg",  "max",   "min",  "equal", "not_equal"};
-      while (op == nullptr || !op->is_tame || std::ranges::any_of(jumping, [&](const char* start) {
+      const std::array jumping{"sign", "floor", "cast",  "where",     "less", "greater", "arg",
+                               "max",  "min",   "equal", "not_equal", "is",   "round",   "ceil",
+                               "mod",  "sort",  "top_k", "eigh",      "svd",  "qr"};
+      while (op == nullptr || std::ranges::any_of(jumping, [&](const char* start) {
                return op->name.starts_with(start);
              }))
         op = &op_cases()[random.below(std::ssize(op_cases()))];

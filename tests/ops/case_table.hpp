@@ -18,6 +18,9 @@ using Cases = std::vector<OpCase>;
 OpCase& add(Cases& cases, std::string name, std::vector<Sample> samples, OpFunction apply,
             const std::function<M(Ms)>& reference);
 
+/// Marks the rows from `first` on.
+void refused_by_onnx(Cases& cases, std::size_t first);
+
 M generate(Index rows, Index columns, const std::function<double(Index, Index)>& element);
 
 void add_elementwise(Cases& cases);

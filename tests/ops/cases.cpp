@@ -18,6 +18,10 @@ OpCase& add(Cases& cases, std::string name, std::vector<Sample> samples, OpFunct
   return cases.back();
 }
 
+void refused_by_onnx(Cases& cases, std::size_t first) {
+  for (OpCase& op : std::span(cases).subspan(first)) op.is_exported = false;
+}
+
 M generate(Index rows, Index columns, const std::function<double(Index, Index)>& element) {
   M result(rows, columns);
   for (Index i = 0; i < result.size(); ++i)

@@ -25,9 +25,6 @@ struct OpCase {
   std::function<Numbers(const std::vector<Tensor>&)> reference;
   /// Whether ONNX can take it. If not, it must be refused by name.
   bool is_exported = true;
-  /// Whether random graphs may use it: it is smooth and moderate wherever its samples' ranges
-  /// reach.
-  bool is_tame = true;
 };
 
 const std::vector<OpCase>& op_cases();

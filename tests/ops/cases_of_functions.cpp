@@ -5,9 +5,9 @@
 namespace weft::test::cases {
 namespace {
 
-void unary(Cases& cases, const char* name, Sample sample,
-           const std::function<Value(const Value&)>& op, double (*reference)(double)) {
-  add(
+OpCase& unary(Cases& cases, const char* name, Sample sample,
+              const std::function<Value(const Value&)>& op, double (*reference)(double)) {
+  return add(
       cases, name, {sample}, [=](In x) { return op(x[0]); },
       [=](Ms x) { return M(x[0].unaryExpr(reference)); });
 }
@@ -32,9 +32,57 @@ void binary(Cases& cases, const std::string& name, Sample first,
       [=](Ms x) { return M(x[0].unaryExpr([=](double b) { return reference(1.25, b); })); });
 }
 
+/// By its series, after 60 steps up. The derivatives are tested against differences.
+double exact_digamma(double x) {
+  const long double y = x + 60.0L;
+  long double sum = std::log(y) - 1 / (2 * y) - 1 / (12 * y * y) + 1 / (120 * y * y * y * y) -
+                    1 / (252 * std::pow(y, 6));
+  for (int i = 0; i < 60; ++i) sum -= 1 / (x + static_cast<long double>(i));
+  return static_cast<double>(sum);
+}
+
+void add_special_functions(Cases& cases) {
+  unary(cases, "elu", matrix, elu, [](double x) { return x > 0 ? x : std::expm1(x); });
+  unary(cases, "log_sigmoid", matrix, log_sigmoid,
+        [](double x) { return -std::log1p(std::exp(-x)); });
+  unary(cases, "atan", matrix, weft::atan, std::atan);
+  unary(
+      cases, "tan", matrix, [](const Value& x) { return tan(x / 2); },
+      [](double x) { return std::tan(x / 2); });
+  unary(
+      cases, "asin", matrix, [](const Value& x) { return asin(x / 3); },
+      [](double x) { return std::asin(x / 3); });
+  unary(
+      cases, "acos", matrix, [](const Value& x) { return acos(x / 3); },
+      [](double x) { return std::acos(x / 3); });
+  unary(
+      cases, "isnan", matrix, [](const Value& x) { return isnan(sqrt(x)); },
+      [](double x) -> double { return x < 0; });
+  unary(
+      cases, "isfinite", matrix, [](const Value& x) { return isfinite(1 / relu(x)); },
+      [](double x) -> double { return x > 0; });
+  unary(cases, "round", matrix, weft::round, std::nearbyint);
+  unary(cases, "ceil", matrix, weft::ceil, std::ceil);
+
+  const std::size_t first = cases.size();
+  unary(cases, "erfc", matrix, weft::erfc, std::erfc);
+  unary(
+      cases, "lgamma", positive, [](const Value& x) { return lgamma(6 * x - 2.5) / 8; },
+      [](double x) { return std::lgamma(6 * x - 2.5) / 8; });
+  unary(
+      cases, "digamma", positive, [](const Value& x) { return digamma(6 * x - 2.5); },
+      [](double x) { return exact_digamma(6 * x - 2.5); });
+  binary(cases, "atan2", matrix, atan2, std::atan2);
+  binary(cases, "logaddexp", matrix, logaddexp,
+         [](double a, double b) { return std::log(std::exp(a) + std::exp(b)); });
+  binary(cases, "mod", matrix, mod, [](double a, double b) { return a - b * std::floor(a / b); });
+  refused_by_onnx(cases, first);
+}
+
 }  // namespace
 
 void add_elementwise(Cases& cases) {
+  add_special_functions(cases);
   unary(cases, "negate", matrix, [](const Value& x) { return -x; }, [](double x) { return -x; });
   unary(cases, "square", matrix, square, [](double x) { return x * x; });
   unary(cases, "abs", matrix, weft::abs, std::abs);

@@ -22,6 +22,16 @@ void reduction(Cases& cases, const std::string& name, Sample sample, Value (*all
       });
 }
 
+/// Over the first and the last axis of two matrices that are stacked between those.
+void of_two_axes(Cases& cases, const std::string& name, Sample sample,
+                 Value (*op)(const Traced&, const std::vector<int>&, bool),
+                 double (*reference)(const M&)) {
+  add(
+      cases, name + " of two axes", {sample, sample},
+      [=](In x) { return op(stack(x, 1), {-1, 0}, true); },
+      [=](Ms x) { return generate(1, 2, [&](Index, Index j) { return reference(x[j]); }); });
+}
+
 M softmax_of(const M& x) {
   return generate(x.rows(), x.cols(), [&](Index i, Index j) {
     return std::exp(x(i, j)) / x.row(i).array().exp().sum();
@@ -31,6 +41,17 @@ M softmax_of(const M& x) {
 }  // namespace
 
 void add_reductions(Cases& cases) {
+  reduction(cases, "norm", matrix, norm, norm, [](const M& x) { return x.norm(); });
+  of_two_axes(cases, "sum", positive, sum<>, [](const M& x) { return x.sum(); });
+  of_two_axes(cases, "mean", matrix, mean<>, [](const M& x) { return x.mean(); });
+  of_two_axes(cases, "variance", matrix, variance<>,
+              [](const M& x) { return (x.array() - x.mean()).square().mean(); });
+  of_two_axes(cases, "prod", near_one, prod<>, [](const M& x) { return x.prod(); });
+  of_two_axes(cases, "max", matrix, max<>, [](const M& x) { return x.maxCoeff(); });
+  of_two_axes(cases, "min", matrix, min<>, [](const M& x) { return x.minCoeff(); });
+  of_two_axes(cases, "norm", matrix, norm<>, [](const M& x) { return x.norm(); });
+  of_two_axes(cases, "logsumexp", matrix, logsumexp<>,
+              [](const M& x) { return std::log(x.array().exp().sum()); });
   reduction(cases, "sum", positive, sum, sum, [](const M& x) { return x.sum(); });
   reduction(cases, "mean", matrix, mean, mean, [](const M& x) { return x.mean(); });
   reduction(cases, "variance", matrix, variance, variance,

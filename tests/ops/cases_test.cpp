@@ -2,6 +2,7 @@
 
 #include <weft/graph/kernels/instruction_set.hpp>
 #include <weft/graph/transform.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/ops/builtin.hpp>
 
 #include <algorithm>
@@ -62,8 +63,8 @@ TEST_CASE("every op keeps its promises, and its first and second derivatives mat
 TEST_CASE("every op can be made again from its kind and its attributes") {
   std::map<std::string_view, const OpKind*> by_name;
   const auto remake = [&](const Value& old, const Inputs& inputs, Graph& target) {
-    if (old.op() == nullptr) return copy_node(old, inputs, target);
-    const OpKind& kind = old.op_as<BuiltinOp>()->kind();
+    if (old.op() == nullptr || part_number(old)) return copy_node(old, inputs, target);
+    const OpKind& kind = *static_cast<const OpKind*>(old.op()->kind_key());
     CHECK(by_name.emplace(kind.name, &kind).first->second == &kind);
     const Value twin = target.apply(kind.make(kind, old.op()->attributes().value()), inputs);
     CHECK((is_op(twin, kind) && twin.type() == old.type()));
@@ -80,7 +81,7 @@ TEST_CASE("every op can be made again from its kind and its attributes") {
     check_remade(program_for(op, tensors, DType::f32), tensors);
   }
   check_remade(compile({}, {random_normal(Graph(DType::f64, 7), {3, 2})}), {});
-  CHECK(by_name.size() > 65);
+  CHECK(by_name.size() > 85);
   check_error([] { kinds::slice.make(kinds::slice, {{"axis", 0.5}}); },
               {"not the attributes of slice"});
 }
