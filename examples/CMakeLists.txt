@@ -2,6 +2,7 @@
 file(GLOB weft_examples CONFIGURE_DEPENDS *.cpp)
 set(arguments_of_cnn --short)
 set(arguments_of_fashion_mnist --short)
+set(arguments_of_transformer --short)
 foreach(source IN LISTS weft_examples)
   get_filename_component(name ${source} NAME_WE)
   weft_program(${name} ${source})

@@ -1,4 +1,4 @@
-// A small convolutional network on Fashion-MNIST.
+// A convolutional network with batch normalisation, on Fashion-MNIST.
 
 #include "fashion.hpp"
 
@@ -7,15 +7,18 @@ int main(int count, char** words) {
   const Fashion fashion(count, words);
   if (!fashion.is_installed()) return 77;
   const std::vector<Tensor> train = fashion.read("train");
-  const Index epochs = fashion.is_short ? 3 : 6;
+  const Index epochs = fashion.is_short ? 2 : 8;
 
   Graph g;
   const Value x = g.input("image", {batch, 28, 28});
   const Value y = g.input("label", {batch}, DType::i32);
   Value h = expand_dims(x, -1);
-  for (const Index channels : {16, 32})
-    h = relu(max_pool(conv2d(h, channels, 3, "", {.padding = 1}), 2));
-  const Value logits = dense(dropout(relu(dense(reshape(h, {batch, -1}), 128)), 0.2), 10);
+  // Batch normalisation brings a bias of its own.
+  for (const Index channels : {32, 64})
+    h = relu(max_pool(
+        batch_norm(conv2d(h, channels, 3, "", {.padding = 1, .filters = {.bias = {}}})), 2));
+  const Value logits =
+      dense(relu(batch_norm(dense(dropout(reshape(h, {batch, -1}), 0.3), 128))), 10);
   const Value loss = mean(cross_entropy(logits, y));
 
   const Adam adam{.rate = 0.003, .schedule = cosine_decay(epochs * train[1].size() / 64)};
@@ -26,5 +29,5 @@ int main(int count, char** words) {
       compile({x, y}, {mean(equal(argmax(logits, 1), y))})(fashion.read("t10k"))[0].item();
   fmt::print("{:.2f}% of the test images are right, after {:.1f} s of training.\n", 100 * accuracy,
              summary.seconds);
-  return accuracy >= (fashion.is_short ? 0.8 : 0.9) ? 0 : 1;
+  return accuracy >= (fashion.is_short ? 0.8 : 0.915) ? 0 : 1;
 }

@@ -124,6 +124,15 @@ Computation with_standing_updates(Computation computation, Updates waiting) {
         std::stable_partition(waiting.begin(), waiting.end(),
                               [&](const Update& update) { return !read[update.variable.id()]; });
     if (due == waiting.end()) break;
+    for (const Update& update : std::span(due, waiting.end())) {
+      if (update.next.node().is_out_of_scope) {
+        fail_at(update.next,
+                "compile: {} is updated inside the function of a scan or vmap, which cannot change "
+                "variables; apply its layer outside, or use one without running statistics, such "
+                "as layer_norm",
+                update.variable.label());
+      }
+    }
     computation.updates.insert(computation.updates.end(), due, waiting.end());
     waiting.erase(due, waiting.end());
   }

@@ -253,6 +253,12 @@ bool pairs_rows(const Shape& shape) {
   });
 }
 
+std::optional<std::pair<Index, Index>> as_quotient(Index unknown) {
+  const Formula& formula = decode(unknown).formula;
+  if (formula.kind != Formula::Kind::quotient) return std::nullopt;
+  return std::pair(formula.operands[0], formula.operands[1]);
+}
+
 std::optional<LinearSize> as_linear(Index size) {
   if (size == batch) return LinearSize{size};
   if (!is_symbolic(size)) return std::nullopt;

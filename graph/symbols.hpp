@@ -20,6 +20,9 @@ Size floor_root(Index size);
 /// Its unknowns are symbols, and any quotients and roots of sizes.
 Polynomial polynomial_of(Index size);
 
+/// For an unknown that is a quotient: the dividend and the divisor.
+std::optional<std::pair<Index, Index>> as_quotient(Index unknown);
+
 /// Those that a size is a formula of, each once. Throws if the Index stands for no size.
 std::vector<Index> symbols_in(Index size);
 

@@ -114,16 +114,20 @@ Name Builder::integers(const Integers& values) {
 Name Builder::size(Index size) {
   if (const auto symbol = state_->symbols.find(size); symbol != state_->symbols.end())
     return symbol->second;
+  if (is_symbolic(size) && polynomial_of(size) == Polynomial(1, {size})) {
+    const auto quotient = as_quotient(size);
+    if (!quotient) fail("to_onnx: the size {} cannot be exported", Size(size));
+    // Div rounds towards 0, but Mod takes the sign of the divisor.
+    const Name dividend = this->size(quotient->first);
+    const Name divisor = this->size(quotient->second);
+    return node("Div", {node("Sub", {dividend, node("Mod", {dividend, divisor})}), divisor});
+  }
   const Polynomial formula = polynomial_of(size);
   Name total = integers({formula.constant_term()});
   for (const auto& [unknowns, coefficient] : formula.terms()) {
     if (unknowns.empty()) continue;
     Name term = integers({coefficient});
-    for (const Index unknown : unknowns) {
-      if (!state_->symbols.contains(unknown))
-        fail("to_onnx: the size {} cannot be exported", Size(unknown));
-      term = node("Mul", {term, state_->symbols.at(unknown)});
-    }
+    for (const Index unknown : unknowns) term = node("Mul", {term, size(unknown)});
     total = node("Add", {total, term});
   }
   return total;

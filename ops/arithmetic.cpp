@@ -199,7 +199,7 @@ Value mod(const Operand& a, const Operand& b) {
   if (b.number == 0.0) fail("mod: cannot divide {} by 0", inputs[0]);
   // Every i32 is exact in f64. A divisor of 0 gives NaN, which the cast refuses.
   const Value rest = mod(cast(inputs[0], DType::f64), cast(inputs[1], DType::f64));
-  return b.number ? unchecked_cast(rest, DType::i32) : cast(rest.named("mod"), DType::i32);
+  return b.number ? unchecked_cast(rest, DType::i32) : cast(rest, DType::i32).named("mod of i32");
 }
 
 }  // namespace weft

@@ -201,9 +201,9 @@ Value binomial_logit_logpmf(const Operand& count, const Operand& trials, const O
   const CallSite site(count.place);
   const auto [k, n, z] = as_floats("binomial_logit_logpmf", {count, trials, logit});
   // Further out a sigmoid underflows, and each of the rarer outcomes costs the logit itself.
-  const Value near = clip(z, -60, 60);
+  const Value near = where(abs(z) > 60, 60 * sign(z), z);
   return binomial(k, n, sigmoid(near), sigmoid(-near)) -
-         weigh(abs(z - near), where(z < 0, k, n - k));
+         weigh(keep(abs(z) - 60, abs(z) > 60), where(z < 0, k, n - k));
 }
 
 Value categorical_logpmf(const Traced& labels, const Traced& logits) {

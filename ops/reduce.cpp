@@ -256,6 +256,10 @@ Value sum_axes(const Value& x, int first, int last) {
   return first == last ? identity(x) : reduce(Reduction::sum, x, first, last);
 }
 
+Value reduce_run(Reduction reduction, const Value& x, int first, int last) {
+  return reduce(reduction, x, first, last);
+}
+
 Value mean(const Traced& x) {
   const CallSite site(x.place);
   return in_floats(

@@ -11,8 +11,6 @@
 namespace weft {
 namespace {
 
-using AlongOne = Value (*)(const Traced&, Axis, bool);
-
 /// Its first input, which is an extreme of the second and broadcasts with it.
 struct ExtremeOf final : AliasOp {
   ExtremeOf() : AliasOp(kinds::extreme_of) {}
@@ -46,17 +44,12 @@ class SomeAxes {
     }
     return x;
   }
-  /// The same for a reduction of one axis.
-  [[nodiscard]] Value in_turn(const Value& x, AlongOne reduce) const {
-    return by_runs(x, [&](const Value& y, int first, int last) {
-      const Shape& shape = y.shape();
-      const Shape front = join(shape.axes(0, first), {shape.axes(first, last).elements()});
-      return reduce(reshape(y, join(front, shape.axes(last))), first, false);
-    });
+  [[nodiscard]] Value by_runs(const Value& x, Reduction reduction) const {
+    return by_runs(x, std::bind_front(reduce_run, reduction));
   }
-  /// The same for an extreme, whose gradient all ties share equally.
-  [[nodiscard]] Value extreme(const Value& x, AlongOne reduce) const {
-    const Value best = shaped(in_turn(x, reduce), true);
+  /// All ties share its gradient equally.
+  [[nodiscard]] Value extreme(const Value& x, Reduction reduction) const {
+    const Value best = shaped(by_runs(x, reduction), true);
     return is_float(x.dtype()) ? apply_op(ExtremeOf(), {best, x}) : best;
   }
 
@@ -80,6 +73,11 @@ class SomeAxes {
   std::vector<int> axes_;
 };
 
+Value logsumexp_of_run(Value x, int first, int last) {
+  while (last > first) x = logsumexp(x, --last);
+  return x;
+}
+
 /// The squares of an f32 fit in double. Those of a double are taken in units of the largest.
 Value norm_over(const SomeAxes& axes, const Value& x) {
   const auto root_of_squares = [&](const Value& y) {
@@ -87,7 +85,7 @@ Value norm_over(const SomeAxes& axes, const Value& x) {
     return keep(sqrt(squares), squares);
   };
   if (x.dtype() != DType::f64) return cast_like(root_of_squares(cast(x, DType::f64)), x);
-  const Value largest = stop_gradient(axes.in_turn(abs(x), max));
+  const Value largest = stop_gradient(axes.by_runs(abs(x), Reduction::max));
   const Value unit = where(largest > 0 && isfinite(largest), largest, 1);
   return unit * root_of_squares(x / axes.shaped(unit, true));
 }
@@ -111,10 +109,10 @@ Value detail::reduce_axes(Statistic statistic, const Traced& x, const std::vecto
       case Statistic::sum: return axes.by_runs(x, sum_axes);
       case Statistic::mean: return in_floats(x, mean_of);
       case Statistic::variance: return in_floats(x, variance_of);
-      case Statistic::prod: return axes.in_turn(x, prod);
-      case Statistic::max: return axes.extreme(x, max);
-      case Statistic::min: return axes.extreme(x, min);
-      case Statistic::logsumexp: return axes.in_turn(x, logsumexp);
+      case Statistic::prod: return axes.by_runs(x, Reduction::prod);
+      case Statistic::max: return axes.extreme(x, Reduction::max);
+      case Statistic::min: return axes.extreme(x, Reduction::min);
+      case Statistic::logsumexp: return axes.by_runs(x, logsumexp_of_run);
       default: return in_floats(x, std::bind_front(norm_over, axes));
     }
   }();

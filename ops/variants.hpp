@@ -3,6 +3,7 @@
 // Forms of the public ops that gradient rules and layers are built from.
 
 #include <weft/graph/graph.hpp>
+#include <weft/graph/kernels/reduce.hpp>
 
 namespace weft {
 
@@ -37,6 +38,8 @@ Value move_axis(const Value& x, int from, int to);
 
 /// Sums over the axes from `first` up to but not including `last`.
 Value sum_axes(const Value& x, int first, int last);
+/// The same for any reduction.
+Value reduce_run(Reduction reduction, const Value& x, int first, int last);
 
 /// The product of the sizes in `shape`, symbolic ones included, as a scalar.
 Value element_count(Graph graph, const Shape& shape, DType dtype);

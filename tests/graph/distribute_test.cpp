@@ -41,12 +41,26 @@ TEST_CASE("a graph that would give each rank its own answer is refused") {
   const auto mine = [](const Split& split, const Inputs& inputs, std::optional<Shape> shape = {}) {
     return apply_op(Declared(split, shape), inputs);
   };
-  for (const Value& mixes_rows :
-       {reshape(x, {2, batch}), reshape(transpose(x), {batch, 2}), mine({}, {x}),
-        mine(Split::rows({0}), {x, x}), mine(Split::rows({0}), {transpose(x)}),
-        mine(Split::sum_of_rows({0}), {x, x}, Shape{2}),
-        mine(Split::rows({}), {g.constant(1)}, Shape{batch}), unchecked_gather(x, i), gather(x, i),
-        softmax(x, 0), argmax(x, 0), prod(x)}) {
+  for (const Value& mixes_rows : {reshape(x, {2, batch}),
+                                  reshape(transpose(x), {batch, 2}),
+                                  mine({}, {x}),
+                                  mine(Split::rows({0}), {x, x}),
+                                  mine(Split::rows({0}), {transpose(x)}),
+                                  mine(Split::sum_of_rows({0}), {x, x}, Shape{2}),
+                                  mine(Split::rows({}), {g.constant(1)}, Shape{batch}),
+                                  unchecked_gather(x, i),
+                                  gather(x, i),
+                                  softmax(x, 0),
+                                  argmax(x, 0),
+                                  prod(x),
+                                  cumsum(x, 0),
+                                  sort(x, 0),
+                                  flip(x, 0),
+                                  tril(x),
+                                  svd(x).s,
+                                  qr(x).q,
+                                  unfold(x, 0, 2),
+                                  conv1d(expand_dims(x, 0), 2, 2)}) {
     INFO(mixes_rows.label());
     check_error([&] { compile({x, i}, {mixes_rows}); }, {"cannot be distributed"});
   }

@@ -44,6 +44,78 @@ TEST_CASE("1-D convolution and pooling") {
   CHECK(numbers_of(max_pool(reshape(x, {1, 2, 2, 1}), 2)) == Numbers{5});
 }
 
+TEST_CASE("batch norm follows each minibatch while it trains, and is frozen otherwise") {
+  Graph g;
+  const Value x = g.input("x", {batch, 1});
+  const Value y = batch_norm(x, "n");
+  const Program step = compile({x}, {y}, Sgd{.rate = 0}.minimize(sum(y)));
+  const auto statistics = [&] {
+    return numbers_of(concatenate({g.variable("n.mean"), g.variable("n.variance")}));
+  };
+  const Tensor rows = Tensor::from<float>({0, 2}, {2, 1});
+  CHECK(gap(step({rows})[0].to_vector<double>(), {-1, 1}) < 1e-5);
+  CHECK(gap(statistics(), {0.1, 1.1}) < 1e-7);
+  CHECK(step({rows.rows(1, 2)})[0].item() == 0);
+  step({rows.rows(0, 0)});
+  const Numbers kept = statistics();
+  CHECK(gap(kept, {0.29, 1.1}) < 1e-7);
+
+  const Value count = g.state("count", Tensor::zeros({}));
+  for (const Program& frozen : {compile({x}, {y}), compile({x}, {y}, {{count, count + 1}})})
+    CHECK(gap(frozen({rows})[0].to_vector<double>(),
+              {-0.29 / std::sqrt(1.1), 1.71 / std::sqrt(1.1)}) < 1e-5);
+  CHECK(statistics() == kept);
+
+  const Folder folder;
+  save_variables(g, folder.path("net"));
+  Graph other;
+  batch_norm(other.input("x", {batch, 1}), "n");
+  load_parameters(other, folder.path("net"));
+  CHECK(other.read(other.variable("n.mean")).item() == kept[0]);
+  CHECK(gap(step({Tensor::from<float>({1e6, 1e6 + 2}, {2, 1})})[0].to_vector<double>(), {-1, 1}) <
+        1e-5);
+}
+
+TEST_CASE(
+    "a network of images has the same statistics at any thread count, and the right gradient") {
+  const auto train = [](int threads) {
+    Graph g;
+    const Value x = g.input("x", {batch, 12, 12, 3});
+    const Value loss = mean(sin(rms_norm(batch_norm(conv2d(x, 20, 3), "n")) + 1));
+    with_threads(threads, [&] {
+      fit(compile({x}, {loss}, Adam{}.minimize(loss)), {random_tensor({81, 12, 12, 3}, 1)},
+          {.epochs = 2, .batch_size = 40});
+    });
+    return g.read(g.variable("n.variance"));
+  };
+  CHECK(identical(train(1), train(3)));
+
+  Graph g(DType::f64);
+  const Value x = g.parameter("x", {4, 2, 3}, init::normal(2));
+  const auto with_slope = [&](const Value& y) {
+    return compile({}, {y, grad(sum(sin(y)), x)}, {}, {.training = true})();
+  };
+  const std::vector<std::pair<Value, Value>> pairs{
+      {batch_norm(x),
+       (x - mean(x, {0, 1})) / sqrt(mean(square(x - mean(x, {0, 1})), {0, 1}) + 1e-5)},
+      {rms_norm(x), x / sqrt(square(norm(x, -1, true)) / 3 + 1e-5)}};
+  for (const auto& [layer, formula] : pairs) {
+    for (const std::size_t i : {0, 1})
+      CHECK(gap(with_slope(layer)[i], with_slope(formula)[i]) < 1e-13);
+  }
+}
+
+TEST_CASE("batch norm in a loop is refused, as its statistics could not follow") {
+  Graph g;
+  const Value x = g.input("x", {batch, 3});
+  const auto cell = [](const Inputs& h, const Inputs&) -> Inputs {
+    return {batch_norm(h[0], "n")};
+  };
+  const Value loss = sum(scan({x}, {}, cell, {.steps = 2}).last[0]);
+  check_error([&] { compile({x}, {}, Sgd{}.minimize(loss)); },
+              {"n.mean", "inside the function of a scan", "layer_norm"});
+}
+
 TEST_CASE("recurrent cells follow their equations") {
   Graph g(DType::f64);
   const Numbers xs{0.5, -1, 2};

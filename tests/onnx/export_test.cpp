@@ -5,6 +5,7 @@
 
 #include <onnx/checker.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "cli/command.hpp"
@@ -84,6 +85,30 @@ TEST_CASE("every op is exported, or is refused by name") {
     const std::string bytes = to_onnx(inputs, {result});
     checked(bytes);
     leave_for_onnxruntime(op.name, bytes, inputs, result, samples);
+  }
+}
+
+TEST_CASE("convolutions, their gradients and attention can be exported, in both float types") {
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    Graph g(dtype);
+    const Value x = g.input("x", {batch, g.symbol("height"), 7, 4});
+    const Value y = conv2d(
+        x, 6, 3, "c", {.stride = 2, .padding = 2, .padding_after = 1, .dilation = 2, .groups = 2});
+    const Inputs slopes = grad(sum(square(y)), {x, g.variable("c.weight")});
+    const std::map<std::string, Value> results{
+        {"convolution", rms_norm(batch_norm(max_pool(y, 2, 1)))},
+        {"convolution by its input", slopes[0]},
+        {"convolution by its filters", slopes[1]},
+        {"attention", dot_product_attention(x, x, x, {.causal = true})}};
+    for (const auto& [name, result] : results) {
+      INFO(name);
+      const std::string bytes = to_onnx({x}, {identity(result).named("result")});
+      const onnx::ModelProto model = checked(bytes);
+      CHECK(std::ranges::count(model.graph().node(), "Conv", &onnx::NodeProto::op_type) ==
+            int{dtype == DType::f32 && name != "attention"});
+      leave_for_onnxruntime(fmt::format("{} in {}", name, dtype), bytes, {x}, result,
+                            {random_tensor({2, 8, 7, 4}, 1, dtype)});
+    }
   }
 }
 

@@ -69,6 +69,14 @@ TEST_CASE("math functions hold on the whole line, and keep NaN") {
       {"cos", weft::cos, std::cos},
       {"erf", weft::erf, std::erf},
       {"floor", weft::floor, std::floor},
+      {"round", weft::round, std::nearbyint},
+      {"ceil", weft::ceil, std::ceil},
+      {"atan", weft::atan, std::atan},
+      {"asin", weft::asin, std::asin},
+      {"acos", weft::acos, std::acos},
+      {"atan2", [](const Value& x) { return atan2(-3, x); },
+       [](long double x) { return std::atan2(-3.0L, x); }},
+      {"elu", elu, [](long double x) { return x > 0 ? x : std::expm1(x); }},
       {"sigmoid", sigmoid, exact_sigmoid},
       {"softplus", softplus, [](long double x) { return x > 50 ? x : std::log1p(std::exp(x)); }},
       {"relu", relu, [](long double x) { return x < 0 ? 0 : x; }},
@@ -85,10 +93,15 @@ TEST_CASE("math functions hold on the whole line, and keep NaN") {
   }
 }
 
-TEST_CASE("activations that are products hold on the whole line, but for -infinity") {
+TEST_CASE("functions that are products or quotients hold on the whole line") {
   const std::vector<Function> functions{
-      {"silu", silu, [](long double x) { return x * exact_sigmoid(x); }},
-      {"gelu", gelu, [](long double x) { return x * std::erfc(-x / std::sqrt(2.0L)) / 2; }}};
+      {"silu", silu, [](long double x) { return x < -1e4 ? 0 : x * exact_sigmoid(x); }},
+      {"gelu", gelu,
+       [](long double x) { return x < -1e4 ? 0 : x * std::erfc(-x / std::sqrt(2.0L)) / 2; }},
+      {"erfc", weft::erfc, std::erfc},
+      {"tan", weft::tan, std::tan},
+      {"lgamma", [](const Value& x) { return lgamma(abs(x)); },
+       [](long double x) { return std::lgamma(std::abs(x)); }}};
   for (const Function& function : functions) {
     for (const DType dtype : {DType::f32, DType::f64})
       check_on_whole_line(function, dtype, 10, 1000);

@@ -1,4 +1,4 @@
-// Distributed loops, with a thread for each of two ranks.
+// Distributed loops and layers, with a thread for each of two ranks.
 
 #include <barrier>
 #include <cstring>
@@ -74,7 +74,9 @@ Value with_rows_that_meet(const Value& x, const ScanOptions& options) {
   return mean(square(scan({mean(x, 1)}, {x}, step, options).last[0]));
 }
 
-TEST_CASE("loops and vmaps on two ranks give what one process does, however the rows are shared") {
+TEST_CASE(
+    "loops, vmaps and layers on two ranks give what one process does, however the rows are "
+    "shared") {
   const std::vector<Loss> losses{
       [](const Value& x) { return mean(square(lstm(x, {.units = 3, .both_ways = true}).each)); },
       [](const Value& x) { return with_rows_that_meet(x, {.axis = 1}); },
@@ -82,6 +84,20 @@ TEST_CASE("loops and vmaps on two ranks give what one process does, however the 
       [](const Value& x) {
         return with_rows_that_meet(
             x, {.axis = 1, .until = [](const Inputs& h) { return max(h[0]) > 0.8; }});
+      },
+      [](const Value& x) { return mean(sin(max_pool(conv1d(x, 3, 3, "", {.padding = 1}), 2))); },
+      [](const Value& x) { return mean(sin(conv_transpose1d(x, 3, 3, "", {.stride = 2}))); },
+      [](const Value& x) {
+        return mean(sin(multi_head_attention(x, {.heads = 2, .mask = {.causal = true}})));
+      },
+      [](const Value& x) {
+        const SparseExperts layer = sparse_experts(dense(x, 3), {.experts = 4});
+        return mean(sin(layer.output)) + layer.balance;
+      },
+      [](const Value& x) {
+        const Value y = dense(x, 2);
+        return mean(variance(y, {0, 1})) + sum(max(y, {0, 2})) + norm(y) + mean(svd(y).s) +
+               mean(cumsum(sort(y, 1), 1));
       },
       [](const Value& x) {
         const Value w = x.graph().parameter("w", {3, 2}, init::normal(1));
@@ -98,6 +114,27 @@ TEST_CASE("loops and vmaps on two ranks give what one process does, however the 
       };
       for (auto& result : on_two_ranks(job)) CHECK(gap(result.get(), expected) < 1e-12);
     }
+  }
+}
+
+TEST_CASE("batch norm takes its statistics over all ranks, and lazy steps move the rows of all") {
+  const auto train = [](Graph g, const Tensor& rows) {
+    const Value i = g.input("i", {batch}, DType::i32);
+    const Value loss = mean(sin(batch_norm(embedding(i, 3000, 2, "table"), "norm") + 1));
+    const Program step = compile({i}, {loss}, Adam{.rate = 0.1, .lazy = true}.minimize(loss));
+    for (int turn = 0; turn < 3; ++turn) step({rows});
+    Numbers all;
+    for (const char* name : {"norm.mean", "norm.variance", "table.weight"})
+      std::ranges::copy(g.read(g.variable(name)).to_vector<double>(), std::back_inserter(all));
+    return all;
+  };
+  const Tensor rows = random_labels(7, 9, 1);
+  const Numbers expected = train(Graph(DType::f64), rows);
+  for (const Index first : {0, 1, 4}) {
+    const auto job = [&](const Graph& g, int rank) {
+      return train(g, rank == 0 ? rows.rows(0, first) : rows.rows(first, 7));
+    };
+    for (auto& result : on_two_ranks(job)) CHECK(gap(result.get(), expected) < 1e-9);
   }
 }
 

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <cmath>
+
+#include "support.hpp"
+
+namespace weft::test {
+namespace {
+
+double largest_in(const Value& x) { return numbers_of(max(abs(x)))[0]; }
+
+double from_orthonormal(const Value& columns) {
+  return largest_in(einsum("...ki,...kj->...ij", columns, columns) -
+                    identity_matrix(columns.graph(), columns.shape()[-1], columns.dtype()));
+}
+
+TEST_CASE("svd and qr hold at any rank, scale and spread of singular values") {
+  Graph g(DType::f64);
+  const Value left = qr(g.constant(random_tensor({2, 9, 6}, 1, DType::f64))).q;
+  const Value right = qr(g.constant(random_tensor({6, 6}, 2, DType::f64))).q;
+  const std::vector<Numbers> spectra{{6, 5, 4, 3, 2, 1},
+                                     {1, 1, 1, 1, 1, 1},
+                                     {1, 1e-3, 1e-6, 1e-9, 1e-12, 1e-14},
+                                     {2, 2, 1, 0, 0, 0},
+                                     {0, 0, 0, 0, 0, 0}};
+  for (const Numbers& spectrum : spectra) {
+    const Value wanted = vector_in(g, spectrum);
+    const Value a = matmul(left * wanted, right);
+    for (const double scale : {1.0, 1e200, 1e-200}) {
+      INFO(spectrum[3], " times ", scale);
+      const auto [u, s, vh] = svd(scale * a);
+      const auto [q, r] = qr(scale * a);
+      for (const Value& miss : {s / scale - wanted, matmul(u * expand_dims(s / scale, 1), vh) - a,
+                                matmul(q, r / scale) - a, tril(r, -1)})
+        CHECK(largest_in(miss) < 2e-14);
+      for (const Value& columns : {u, vh, q}) CHECK(from_orthonormal(columns) < 2e-14);
+    }
+  }
+}
+
+TEST_CASE("decompositions have fixed signs and orders") {
+  Graph g(DType::f64);
+  const Value a = reshape(vector_in(g, {3, 1, 4, 2}), {2, 2});
+  CHECK(gap(numbers_of(qr(a).r), {-5, -2.2, 0, 0.4}) < 1e-15);
+  const auto [values, vectors] = eigh(reshape(vector_in(g, {2, 0, 2, 2}), {2, 2}));
+  CHECK(gap(numbers_of(values), {1, 3}) < 1e-15);
+  CHECK(gap(numbers_of(vectors * std::sqrt(2)), {1, 1, -1, 1}) < 1e-15);
+}
+
+TEST_CASE(
+    "where values repeat, their gradient is right, and one through the vectors is not finite") {
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    Graph g(dtype);
+    const Value turn = qr(g.constant(random_tensor({3, 3}, 1, dtype))).q;
+    // The second is the identity but for rounding.
+    for (const Value& a : {identity_matrix(g, 3, dtype), matmul(turn, transpose(turn))}) {
+      const auto [values, vectors] = eigh(a);
+      const auto [u, s, vh] = svd(a);
+      for (const Value& spectrum : {values, s})
+        CHECK(largest_in(grad(sum(square(spectrum)), a) - 2 * a) < 1e-5);
+      for (const Value& through :
+           {matmul(vectors * log(values), transpose(vectors)), matmul(u, vh)})
+        CHECK(std::isnan(largest_in(grad(sum(through), a))));
+    }
+  }
+}
+
+TEST_CASE(
+    "decompositions take symbolic rows, empty stacks and NaN, and refuse what they cannot do") {
+  Graph g;
+  const Value x = g.input("x", {batch, 2});
+  const Program program = compile({x}, {svd(x).s});
+  CHECK(program({Tensor::from<float>({0, 3, 4, 0, 0, 0}, {3, 2})})[0].to_vector<double>() ==
+        Numbers{4, 3});
+  CHECK(std::isnan(program({Tensor::full({3, 2}, INFINITY)})[0].at(1)));
+  check_error([&] { program({Tensor::zeros({1, 2})}); }, {"must not be the smaller"});
+  for (const Shape& shape : {Shape{0, 2, 2}, Shape{2, 0, 0}}) {
+    const Value none = g.constant(Tensor::zeros(shape));
+    for (const Value& result :
+         {eigh(none).values, svd(none).u, qr(none).r, solve_triangular(none, none)})
+      CHECK(numbers_of(result).empty());
+  }
+  check_error([&] { eigh(x); }, {"not square", "svd"});
+  const Value lower = reshape(vector_in(g, {2, NAN, 1, 0}), {2, 2});
+  check_error([&] { numbers_of(solve_triangular(lower, vector_in(g, {1, 1}))); },
+              {"0 on its diagonal"});
+  CHECK(numbers_of(solve_triangular(lower + identity_matrix(g, 2, DType::f32),
+                                    vector_in(g, {3, 5}))) == Numbers{1, 4});
+}
+
+}  // namespace
+}  // namespace weft::test
