@@ -127,7 +127,7 @@ Name Builder::size(Index size) {
   for (const auto& [unknowns, coefficient] : formula.terms()) {
     if (unknowns.empty()) continue;
     Name term = integers({coefficient});
-    for (const Index unknown : unknowns) term = node("Mul", {term, size(unknown)});
+    for (const Index unknown : unknowns) term = node("Mul", {term, this->size(unknown)});
     total = node("Add", {total, term});
   }
   return total;
