@@ -54,3 +54,15 @@ function(weft_program target)
   target_link_libraries(${target} PRIVATE weft::weft)
   weft_settings(${target})
 endfunction()
+
+# Programs of one family have the same flags. Most of the time to compile one goes into
+# <weft/weft.hpp>, so the first of them compiles that for all.
+function(weft_share_header family target)
+  get_property(first GLOBAL PROPERTY weft_first_of_${family})
+  if(first)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+  else()
+    set_property(GLOBAL PROPERTY weft_first_of_${family} ${target})
+    target_precompile_headers(${target} PRIVATE <weft/weft.hpp>)
+  endif()
+endfunction()

@@ -9,6 +9,7 @@ foreach(source IN LISTS weft_examples)
   target_link_libraries(${name} PRIVATE Eigen3::Eigen)
   # They build graphs and call the library, so optimising them would only take time.
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Og>)
+  weft_share_header(examples ${name})
   add_test(NAME example.${name} COMMAND ${name} ${arguments_of_${name}} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

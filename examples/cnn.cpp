@@ -7,7 +7,7 @@ int main(int count, char** words) {
   const Fashion fashion(count, words);
   if (!fashion.is_installed()) return 77;
   const std::vector<Tensor> train = fashion.read("train");
-  const Index epochs = fashion.is_short ? 2 : 8;
+  const Index epochs = fashion.is_short ? 1 : 4;
 
   Graph g;
   const Value x = g.input("image", {batch, 28, 28});

@@ -83,7 +83,7 @@ Value arange(Graph graph, Index start, Index stop, Index step, std::source_locat
   const Size span = step > 0 ? Size(stop) - start : Size(start) - stop;
   const Index count = (span + (std::abs(step) - 1)) / std::abs(step);
   const Value places = positions(graph, std::max<Index>(count, 0));
-  return start == 0 && step == 1 ? places : whole_number(graph, start) + step * places;
+  return start == 0 && step == 1 ? places : whole_number(std::move(graph), start) + step * places;
 }
 
 Value flip(const Traced& x, Axis axis) {

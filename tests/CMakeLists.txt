@@ -42,6 +42,7 @@ foreach(page IN LISTS weft_pages)
   add_executable(page_${name} page_${name}.cpp)
   target_link_libraries(page_${name} PRIVATE weft::weft Eigen3::Eigen)
   target_compile_options(page_${name} PRIVATE -O0 -UNDEBUG)
+  weft_share_header(pages page_${name})
   add_test(NAME page.${name} COMMAND page_${name})
 endforeach()
 
