@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fits import fits, mixtures, quality
 from measure import BIN, CORES, Race, duration, print_header, print_row, python_peer, weft
-from networks import NETWORKS, network_race, networks
+from networks import networks
 from single_ops import ops
 
 # The sizes of the layers, and the rows in a step.
@@ -62,8 +62,6 @@ def loop_race(workload: str, folder: str, rounds: int, *sizes: int | str) -> Rac
 def step_race(workload: str, folder: str, rounds: int, *precision: str) -> Race:
     if workload == "peaks":
         return peaks_race(folder, rounds, 50_000, 4)
-    if workload in NETWORKS:
-        return network_race(workload, folder, rounds, NETWORKS[workload].sizes[0])
     if workload in LOOPS:
         return loop_race(workload, folder, rounds, *LOOPS[workload][0])
     sides = weft("step", workload, folder, *precision)
@@ -82,9 +80,9 @@ def steps(options: argparse.Namespace, folder: str) -> None:
     print(f"\nPeak: {peak / 1e9:.0f} GFLOP/s in f32 on {len(CORES)} cores.")
     print_header("Step", "Weft", "JAX", "PyTorch", "Lead", "Scaling", "Of peak", "Compile")
     leads = []
-    for workload in options.only or [*PERCEPTRONS, "towers", "gru", "peaks", *LOOPS, *NETWORKS]:
+    for workload in options.only or [*PERCEPTRONS, "towers", "gru", "peaks", *LOOPS]:
         race = step_race(workload, folder, options.rounds)
-        if workload not in (*LOOPS, *NETWORKS, "gru"):
+        if workload not in (*LOOPS, "gru"):
             leads += [workload, f"{race.lead():.2f}"]
         ours = race.best("Weft")
         plain = workload in PERCEPTRONS

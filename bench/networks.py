@@ -8,7 +8,6 @@ from measure import Race, duration, print_header, print_row, python_peer, weft
 
 class Network(NamedTuple):
     words: str
-    # The first are the usual ones.
     sizes: list[tuple[int, ...]]
     jax_forms: tuple[str, ...] = ("",)
 
@@ -47,7 +46,14 @@ def network_race(name: str, folder: str, rounds: int, sizes: tuple[int, ...]) ->
 def networks(options: argparse.Namespace, folder: str) -> None:
     print_header("Step", "Sizes", "Weft", "JAX", "PyTorch", "Lead")
     for name in options.only or NETWORKS:
-        for sizes in NETWORKS[name].sizes[1:]:
+        for sizes in NETWORKS[name].sizes:
             race = network_race(name, folder, options.rounds, sizes)
             times = [duration(race.best(side)["seconds"]) for side in ("Weft", "JAX", "PyTorch")]
             print_row(name, NETWORKS[name].words.format(*sizes), *times, f"{race.lead():.2f}x")
+    if "ratings" in (options.only or NETWORKS):
+        sides = weft("network", "ratings", folder, *map(str, NETWORKS["ratings"].sizes[0]))
+        sides += python_peer("JAX", "jax_steps.py", "ratings", folder, "by hand")
+        race = Race(sides, options.rounds)
+        race.require_same_work("loss", 0.01)
+        theirs = duration(race.best("JAX")["seconds"])
+        print(f"\nWith its sparse update written by hand, JAX takes {theirs}: {race.lead():.2f}x.")

@@ -14,7 +14,7 @@ class NodeList {
   [[nodiscard]] std::size_t size() const { return size_; }
   Node& operator[](std::size_t i) { return chunks_[i / chunk_size][i % chunk_size]; }
 
-  void push_back(Node node) {
+  void push_back(Node&& node) {
     if (size_ % chunk_size == 0) chunks_.emplace_back().reserve(chunk_size);
     chunks_.back().push_back(std::move(node));
     ++size_;

@@ -36,13 +36,21 @@ struct Convolution final : BuiltinOp {
                       {"down", list_of(axes[0])},
                       {"across", list_of(axes[1])}};
   }
-  std::shared_ptr<const Op> with_sizes(const Sizes& sizes, const Inputs& inputs) const override {
+  std::shared_ptr<const Op> with_sizes(const Sizes& sizes,
+                                       const Inputs& /*inputs*/) const override {
     for (const WindowAxis& axis : axes) {
-      if (sizes.of(axis.output) < 1 && form == forward)
-        fail("no window of {} taps fits in {}, for {}; feed more, or add padding", axis.taps,
-             inputs[0], sizes);
+      if (sizes.of(axis.output) < 1)
+        fail("no window of {} taps fits in a length of {}, for {}; feed more, or add padding",
+             axis.taps, sizes.of(axis.input), sizes);
     }
-    return with_exact_attributes(*this, sizes);
+    WindowAxes exact = axes;
+    for (WindowAxis& axis : exact) {
+      axis.input = sizes.of(axis.input);
+      axis.output = sizes.of(axis.output);
+    }
+    // A `vmap` over no rows has no groups, and an empty result.
+    const Convolution op(form, std::max<Index>(sizes.of(groups), 1), exact);
+    return op.attributes() == attributes() ? nullptr : std::make_shared<Convolution>(op);
   }
   std::string name() const override {
     if (form == of_filters) return "conv_filter_gradient";
@@ -100,6 +108,7 @@ struct Convolution final : BuiltinOp {
     };
     if (form != of_filters && !at.is_mapped[1])
       return reshape(apply_op(*this, {merged(at.inputs[0], 0), at.inputs[1]}), result);
+    if (at.rows == 0) return {};
     const auto in_columns = [&](const Value& x) {
       return merged(move_axis(x, 0, x.rank() - 2), x.rank() - 2);
     };
@@ -119,7 +128,7 @@ struct Convolution final : BuiltinOp {
     const Index filters = type.shape[-1];
     const Index ways = ways_of(type.dtype);
     // Adding to memory costs it about as much as 8 more channels would.
-    if (form != forward || groups > 1 ||
+    if (form != forward || groups > 1 || filters == 0 ||
         divide_up(axes[1].taps * filters, ways) * (channels + 8) >=
             axes[1].taps * divide_up(filters, ways) * channels * 3 / 4)
       return {};

@@ -261,7 +261,8 @@ struct HouseholderQr final : Decomposition {
         plus(at.adjoints[1].empty() ? Value() : matmul(r, matrix_transpose(at.adjoints[1])),
              at.adjoints[0].empty() ? Value() : -transposed_product(at.adjoints[0], q));
     const Value b = plus(at.adjoints[0], matmul(q, tril(m) + matrix_transpose(tril(m, -1))));
-    return {matrix_transpose(solve_triangular(r, matrix_transpose(b), {.upper = true}))};
+    return {matrix_transpose(
+        solve_triangular(r, matrix_transpose(b), {.upper = true}).named("the gradient of qr"))};
   }
 };
 

@@ -59,7 +59,7 @@ constexpr auto digamma_near_root() {
 /// asymptotic series holds.
 double polygamma_of_positive(double n, double x) {
   double sum = 0;  // In units of (-1)^(n + 1) n!.
-  for (; x < 12 + 2 * n; ++x) sum += std::pow(x, -n - 1);
+  while (x < 12 + 2 * n) sum += std::pow(x++, -n - 1);
   double term = std::pow(x, -n);
   sum += (n == 0 ? -std::log(x) : term / n) + term / (2 * x);
   double k = 2;

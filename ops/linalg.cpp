@@ -108,7 +108,7 @@ struct SolveTriangular final : System {
     });
   }
   Value gradient(const Backward& at) const override {
-    const Value by_b = apply_op(SolveTriangular(!transposed), {at.inputs[0], at.adjoint});
+    Value by_b = apply_op(SolveTriangular(!transposed), {at.inputs[0], at.adjoint});
     if (at.input == 1) return by_b;
     return tril(
         -matmul(transposed ? at.output : by_b, matrix_transpose(transposed ? by_b : at.output)));

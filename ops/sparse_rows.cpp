@@ -4,8 +4,10 @@
 //     w - rate * sum_by_index(i, rows)   ->   g = sum_by_index(first_places(i), rows)
 //                                             set_rows(w, i, gather(w, i) - rate * g)
 //
-// A factor of 0 counts as giving 0 here, whatever it multiplies.
+// A factor of 0 counts as giving 0 here, whatever it multiplies or is divided by.
 
+#include <weft/graph/loop.hpp>
+#include <weft/graph/tuple.hpp>
 #include <weft/ops/call.hpp>
 #include <weft/ops/lookup.hpp>
 #include <weft/ops/ops.hpp>
@@ -17,6 +19,7 @@
 #include <bit>
 #include <cstring>
 #include <map>
+#include <set>
 
 namespace weft {
 namespace {
@@ -105,7 +108,10 @@ Elsewhere call_elsewhere(const Value& call, const std::vector<Elsewhere>& in) {
   if (is_op(call, kinds::multiply, kinds::keep, kinds::weigh) &&
       (in[0].is_zero() || in[1].is_zero()))
     return {0.0};
-  if (is_op(call, kinds::divide) && in[0].is_zero()) return {0.0};
+  if (is_op(call, kinds::divide, kinds::divide_by_reciprocal, kinds::finite_unless,
+            kinds::sigmoid_slope, kinds::tanh_slope) &&
+      in[0].is_zero())
+    return {0.0};
   if (is_op(call, kinds::add, kinds::subtract) && in[1].is_zero()) return in[0];
   if (is_op(call, kinds::add) && in[0].is_zero()) return in[1];
   if (!is_op(call, kinds::where)) return {};
@@ -140,7 +146,7 @@ class TableFormula {
     return indices_;
   }
 
-  /// A row of `x` for each of those indices. After a row's first mention, it is as if not named.
+  /// A row of `x` for each of those indices. Only that of a row's first mention is right.
   Value rows_of(const Value& x) {
     if (!has_rows(x)) return x;
     if (!rows_.contains(x)) {
@@ -148,6 +154,14 @@ class TableFormula {
       rows_[x] = std::move(rows);
     }
     return rows_[x];
+  }
+
+  /// Those rows, with zeros after each first mention.
+  Value distinct_rows_of(const Value& x) {
+    const Value rows = rows_of(x);
+    const Value is_first =
+        call(kinds::equal, {first_places_, positions(x.graph(), indices_.shape()[0])});
+    return keep(rows, along_rows(is_first, rows));
   }
 
  private:
@@ -224,6 +238,26 @@ class TableFormula {
   Elsewhere elsewhere;
 };
 
+/// Whether a table has the gradient of a lookup among its terms, behind views or in loops too.
+bool has_a_lookup(const Value& table) {
+  const auto is_alike = [&](const Value& x) {
+    return x.shape().elements() == table.shape().elements();
+  };
+  std::set<Value, NodeOrder> seen;
+  for (Inputs open{table}; !open.empty();) {
+    const Value node = open.back();
+    open.pop_back();
+    if (node.op() == nullptr || !is_alike(node) || !seen.insert(node).second) continue;
+    if (is_op(node, kinds::sum_by_index)) return true;
+    const std::optional<std::size_t> part = part_number(node);
+    if (const auto* loop = part ? node.input(0).op_as<LoopOp>() : nullptr)
+      open.push_back(loop->body.outputs[*part]);
+    if (node.op()->traits().elementwise || node.op()->traits().view)
+      std::ranges::copy(node.inputs(), std::back_inserter(open));
+  }
+  return false;
+}
+
 bool is_large_table(const Type& type) {
   return type.shape.rank() > 0 && type.shape[0] >= least_sparsity &&
          type.shape.size() >= least_sparse_table;
@@ -253,7 +287,7 @@ Value reduce_sparsely(Reduction reduction, const Value& table) {
   if (!is_large_table(table.type())) return {};
   TableFormula formula(table);
   if (!formula.elsewhere.is_zero() || !formula.is_sparse()) return {};
-  const Value rows = formula.rows_of(table);
+  const Value rows = formula.distinct_rows_of(table);
   if (reduction == Reduction::sum) return sum(rows);
   return reduction == Reduction::max ? maximum(max(rows), 0) : minimum(min(rows), 0);
 }
@@ -269,7 +303,9 @@ Value looked_up_rows(const Value& gradient) {
     const Value own = sum_by_index(list, ones, gradient.shape()[0]);
     mentions = mentions.empty() ? own : mentions + own;
   }
-  return mentions;
+  if (!mentions.empty() || !has_a_lookup(gradient)) return mentions;
+  // The indices are out of reach, but a row that none names has a gradient of 0.
+  return along_rows(sum_axes(cast_like(gradient != 0, gradient), 1, gradient.rank()), gradient);
 }
 
 }  // namespace weft

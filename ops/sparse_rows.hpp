@@ -19,8 +19,8 @@ Value update_sparsely(const Value& next);
 /// The same for the sum or an extreme of all elements of a table that is 0 in all but a few rows.
 Value reduce_sparsely(Reduction reduction, const Value& table);
 
-/// If `gradient` is 0 outside the rows that some lookups name: a mask of those rows, which
-/// broadcasts with it. Or else an empty Value.
+/// If `gradient` comes from lookups: a mask of the rows that it reaches, which broadcasts with it.
+/// Or else an empty Value.
 Value looked_up_rows(const Value& gradient);
 
 }  // namespace weft

@@ -183,6 +183,18 @@ def ratings(w: Weights, user: Array, item: Array, y: Array) -> Array:
     return (((w["users.weight"][user] * w["items.weight"][item]).sum(1) - y) ** 2).mean()
 
 
+def ratings_by_hand(state: Any, minibatch: Any) -> Any:
+    """A whole step, which differentiates by the rows and scatters them itself."""
+    user, item, y = minibatch
+    w = state[0]
+    value, (by_user, by_item) = jax.value_and_grad(
+        lambda a, b: (((a * b).sum(1) - y) ** 2).mean(), (0, 1)
+    )(w["users.weight"][user], w["items.weight"][item])
+    users = w["users.weight"].at[user].add(-0.01 * by_user)
+    items = w["items.weight"].at[item].add(-0.01 * by_item)
+    return ({"users.weight": users, "items.weight": items},), value
+
+
 def sgd(state: Any, g: Weights) -> Any:
     return (jax.tree.map(lambda w, g: w - 0.01 * g, state[0], g),)
 
@@ -223,6 +235,8 @@ def main(workload: str, folder: str, form: str = "") -> None:
         state = weights, mean, square, jnp.ones((), data[0].dtype)
 
     def step(state: Any, minibatch: Any) -> Any:
+        if form == "by hand":
+            return ratings_by_hand(state, minibatch)
         value, gradient = jax.value_and_grad(loss)(state[0], *minibatch)
         return update(state, gradient), value
 

@@ -45,7 +45,7 @@ std::vector<Value> graft(const Graph& part, const Value& stand_in, const Value& 
     if (node.is_variable()) node.name = prefix + node.name;
     Inputs inputs;
     for (const NodeId input : node.inputs) inputs.push_back(images[input]);
-    images.push_back(id == stand_in.id() ? x : whole.append(std::move(node), inputs));
+    images.push_back(id == stand_in.id() ? x : whole.append(node, inputs));
   }
   for (const auto& [variable, next] : part.standing_updates())
     whole.update_when_read({images[variable.id()], images[next.id()]});

@@ -32,9 +32,9 @@ Value real_keys(const AttentionMask& mask, const Value& keys) {
               less(expand_dims(arange(keys.graph(), shape[1]), 0), expand_dims(lengths, 1)));
 }
 
-/// `x`, with nothing at its padding that a weight of 0 would turn into NaN.
-Value finite_at_padding(const Value& x, const Value& real) {
-  return real.empty() ? x : finite_unless(x, along_rows(real, x));
+/// A weight of 0 alone would not hide what is not finite, or overflows on the way.
+Value without_padding(const Value& x, const Value& real) {
+  return real.empty() ? x : keep(x, along_rows(real, x));
 }
 
 /// It has four axes that broadcast to `scores`, or is empty if all pairs are allowed.
@@ -103,7 +103,7 @@ Value dot_product_attention(const Traced& queries, const Traced& keys, const Tra
   }
   const Value real = real_keys(mask, keys);
   return attend(
-      queries, finite_at_padding(keys, real), finite_at_padding(values, real),
+      queries, without_padding(keys, real), without_padding(values, real),
       allowed_pairs(mask, real, queries.graph(), {shape[0], shape[2], shape[1], keys.shape()[1]}),
       mask.causal, dropout);
 }
@@ -124,22 +124,26 @@ Value multi_head_attention(const Traced& x, const Traced& memory, const Attentio
   const Value real = real_keys(options.mask, memory);
   const Value allowed = allowed_pairs(options.mask, real, x.graph(),
                                       {x.shape()[0], heads, x.shape()[1], memory.shape()[1]});
-  const Value source = finite_at_padding(memory, real);
+  const Value source = without_padding(memory, real);
   const std::string stem = layer_name(x.graph(), options.name, "attention");
   const auto project = [&](const Value& from, const char* part) {
     return reshape(dense(from, width, stem + part),
                    join(from.shape().axes(0, 2), {heads, width / heads}));
   };
-  const Value queries = project(x.is(memory) ? source : Value(x), ".query");
+  // A step that is no key may still be a query.
+  const bool has_padding = x.is(memory) && !real.empty();
+  const Value queries =
+      project(has_padding ? finite_unless(x, along_rows(real, x)) : Value(x), ".query");
   const Value keys = project(source, ".key");
   const Value values = project(source, ".value");
-  const Value mixed =
+  Value mixed =
       dense(reshape(attend(queries, keys, values, allowed, options.mask.causal, options.dropout),
                     x.shape()),
             width, stem + ".output");
-  const bool all_see_a_key = allowed.empty() || (real.empty() && options.mask.pairs.empty() &&
-                                                 x.shape()[1] == memory.shape()[1]);
-  return all_see_a_key ? mixed : keep(mixed, max(max(allowed != 0, 3, true), 1) > 0);
+  if (real.empty() && options.mask.pairs.empty() && x.shape()[1] == memory.shape()[1]) return mixed;
+  const Value has_keys = size_value(x.graph(), memory.shape()[1]) > 0;
+  return keep(mixed,
+              allowed.empty() ? has_keys : has_keys && max(max(allowed != 0, 3, true), 1) > 0);
 }
 
 }  // namespace weft

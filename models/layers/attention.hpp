@@ -4,14 +4,13 @@
 
 namespace weft {
 
-/// Which keys a query may attend to. Those that it may not have no effect, and a query that has
-/// none gives zeros.
+/// Which keys a query may attend to. The others get a weight of 0, and a query that has none gives
+/// zeros. Only at the padding of `lengths` and `keys` may a value be NaN or infinite.
 struct AttentionMask {
   /// Whether query i sees only the keys up to i. If there are more keys than queries, the last
   /// query goes with the last key.
   bool causal = false;
-  /// The steps of each row that are keys, as i32 [batch]. What lies past them may be anything, even
-  /// NaN.
+  /// The steps of each row that are keys, as i32 [batch]. What lies past them is padding.
   Value lengths{};
   /// The same for any steps: [batch, keys], with 0 at the padding.
   Value keys{};

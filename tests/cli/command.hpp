@@ -15,7 +15,7 @@ inline Outcome shell(const Folder& folder, const std::string& line) {
   const std::string script =
       fmt::format("cd '{}' && PATH=\"$(dirname '{}'):$PATH\" && ({}) >.out 2>.err", folder.path(""),
                   WEFT_COMMAND, line);
-  const int status = std::system(script.c_str());  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
+  const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
   return {WEXITSTATUS(status), contents_of(folder.path(".out")), contents_of(folder.path(".err"))};
 }
 

@@ -59,8 +59,8 @@ std::array<std::future<Numbers>, 2> on_two_ranks(const Job& job) {
 using Loss = std::function<Value(const Value& x)>;
 
 /// The loss and its gradient by the first parameter.
-Numbers loss_and_slope(Graph g, const Loss& loss_of, const Tensor& rows) {
-  const Value x = g.input("x", {batch, g.symbol("steps"), 2});
+Numbers loss_and_slope(const Graph& g, const Loss& loss_of, const Tensor& rows) {
+  const Value x = Graph(g).input("x", {batch, g.symbol("steps"), 2});
   const Value loss = loss_of(x);
   const Value slope = reshape(grad(loss, g.parameters()[0]), {-1});
   return compile({x}, {concatenate({reshape(loss, {1}), slope})})({rows})[0].to_vector<double>();
@@ -118,8 +118,8 @@ TEST_CASE(
 }
 
 TEST_CASE("batch norm takes its statistics over all ranks, and lazy steps move the rows of all") {
-  const auto train = [](Graph g, const Tensor& rows) {
-    const Value i = g.input("i", {batch}, DType::i32);
+  const auto train = [](const Graph& g, const Tensor& rows) {
+    const Value i = Graph(g).input("i", {batch}, DType::i32);
     const Value loss = mean(sin(batch_norm(embedding(i, 3000, 2, "table"), "norm") + 1));
     const Program step = compile({i}, {loss}, Adam{.rate = 0.1, .lazy = true}.minimize(loss));
     for (int turn = 0; turn < 3; ++turn) step({rows});
@@ -163,7 +163,8 @@ TEST_CASE("ranks may differ in their steps, unless their loops must meet") {
 }
 
 TEST_CASE("ranks fit from sources of their own rows") {
-  const auto history = [](Graph g, Index first, Index last) {
+  const auto history = [](Graph g, Index first,
+                          Index last) {  // NOLINT(performance-*): it adds nodes.
     const Value x = g.input("x", {batch, 2});
     const Value loss = mean(square(dense(x, 1) - 1));
     const BatchSource source(3, [&](BatchRequest request) {

@@ -13,7 +13,8 @@ inline std::string bytes_of(const Model& model) {
 }
 
 /// A model of any kind that suits `blobs`.
-inline std::unique_ptr<Model> make(const std::string& kind, Settings settings = {}) {
+inline std::unique_ptr<Model> make(const std::string& kind, const Settings& given = {}) {
+  Settings settings = given;  // NOLINT(performance-unnecessary-copy-initialization): it is changed.
   if (kind == "rules")
     settings["rules"] = "IF a > 0.5 THEN class = c0\nIF a < 0.5 AND b > 0 THEN class = c1";
   if (kind == "rosenblatt") settings["units"] = "1000";

@@ -44,7 +44,7 @@ TEST_CASE("an SVM has no epochs, and resuming solves it anew") {
 
 TEST_CASE("solvers resume from the state in files of format 1") {
   const std::string folder = WEFT_SOURCE "/tests/data/version-1/";
-  for (const std::string kind : {"linear", "moe", "gmm"}) {
+  for (const std::string& kind : std::vector<std::string>{"linear", "moe", "gmm"}) {
     INFO(kind);
     const std::unique_ptr<Model> model = Model::load(folder + kind + ".weft");
     const Index epochs = model->trained().summary.epochs();

@@ -107,6 +107,41 @@ TEST_CASE(
         1e-12);
 }
 
+TEST_CASE("a lazy step leaves other rows alone however its table is looked up") {
+  using V = const Value&;
+  const auto in_a_loop = [](const ScanOptions& options) {
+    return [=](V w, V i) {
+      const auto cell = [&](const Inputs& h, const Inputs& item) -> Inputs {
+        return {tanh(h[0] + gather(w, item[0]))};
+      };
+      return scan({w.graph().constant(Tensor::zeros({8}))}, {i}, cell, options).last[0];
+    };
+  };
+  const std::vector<std::function<Value(V, V)>> lookups{
+      [](V w, V i) { return gather(tanh(w), i); },
+      [](V w, V i) { return gather(reshape(w, {-1, 2, 4}), i); }, in_a_loop({.checkpoint = true}),
+      in_a_loop({.until = [](const Inputs& h) { return max(h[0]) > 2; }})};
+  for (const auto& lookup : lookups) {
+    INFO((&lookup - lookups.data()));
+    Graph g;
+    const Value w = g.parameter("w", {600, 8}, init::normal(0.3));
+    const Value before = g.constant(g.read(w));
+    const Value i = g.input("i", {batch}, DType::i32);
+    compile({i}, {}, Adam{.weight_decay = 0.1, .lazy = true}.minimize(sum(lookup(w, i))))(
+        {Tensor::from({7, 9, 7, 7, 9}, {5})});
+    CHECK(numbers_of(sum(max(w != before, 1))) == Numbers{2});
+  }
+}
+
+TEST_CASE("a sum over a sparse table counts a row that is named twice once") {
+  Graph g;
+  const Value w = g.parameter("w", Tensor::full({2000, 8}, 1));
+  const Value i = g.constant(Tensor::from({3, 3}, {2}));
+  const Value slopes = grad(sum(gather(w, i)), w);
+  const Value others = expand_dims(arange(g, 2000) != 3, 1);
+  CHECK(numbers_of(sum(slopes / (w * others + slopes))) == Numbers{8});
+}
+
 TEST_CASE("lookups in a loop, and several scatters into one variable, copy no table") {
   Graph g;
   const Value table = g.parameter("table", {5000, 4}, init::normal(1));

@@ -18,40 +18,8 @@ M spread(const M& a) {
                   [&](Index i, Index j) { return a(i, j) + double(i == j ? i : 0); });
 }
 
-}  // namespace
-
-void add_matrices(Cases& cases) {
-  const std::size_t first = cases.size();
-  add(
-      cases, "solve", {definite, weights}, [](In x) { return solve(x[0], x[1]); },
-      [](Ms x) { return M(x[0].inverse() * x[1]); });
-  add(
-      cases, "solve for a vector", {definite, row}, [](In x) { return solve(x[0], x[1]); },
-      [](Ms x) { return M(x[0].inverse() * x[1]); });
-  add(
-      cases, "cholesky", {definite}, [](In x) { return cholesky(x[0]); },
-      [](Ms x) { return M(M((x[0] + x[0].transpose()) / 2).llt().matrixL()); });
-  add(
-      cases, "logdet of a stack", {definite, definite},
-      [](In x) { return logdet(stack({x[0], x[1]})); },
-      [](Ms x) {
-        return generate(2, 1, [&](Index i, Index) { return std::log(x[i].determinant()); });
-      });
-  for (const bool upper : {false, true}) {
-    for (const bool transposed : {false, true}) {
-      add(
-          cases, fmt::format("solve_triangular, upper {}, transposed {}", upper, transposed),
-          {definite, weights},
-          [=](In x) { return solve_triangular(x[0], x[1], {upper, transposed}); },
-          [=](Ms x) {
-            const M a = generate(x[0].rows(), x[0].cols(), [&](Index i, Index j) {
-              return (upper ? i <= j : j <= i) ? x[0](i, j) : 0;
-            });
-            return M((transposed ? M(a.transpose()) : a).inverse() * x[1]);
-          });
-    }
-  }
-  // The factors are put together again, in a way that each one's gradient is needed.
+/// The factors are put together again, in a way that each one's gradient is needed.
+void add_decompositions(Cases& cases) {
   add(
       cases, "eigh", {definite},
       [](In x) {
@@ -95,6 +63,42 @@ void add_matrices(Cases& cases) {
           return M(q * M(r.array() * r.array().abs()) / double(2 * x[0].size()));
         });
   }
+}
+
+}  // namespace
+
+void add_matrices(Cases& cases) {
+  const std::size_t first = cases.size();
+  add(
+      cases, "solve", {definite, weights}, [](In x) { return solve(x[0], x[1]); },
+      [](Ms x) { return M(x[0].inverse() * x[1]); });
+  add(
+      cases, "solve for a vector", {definite, row}, [](In x) { return solve(x[0], x[1]); },
+      [](Ms x) { return M(x[0].inverse() * x[1]); });
+  add(
+      cases, "cholesky", {definite}, [](In x) { return cholesky(x[0]); },
+      [](Ms x) { return M(M((x[0] + x[0].transpose()) / 2).llt().matrixL()); });
+  add(
+      cases, "logdet of a stack", {definite, definite},
+      [](In x) { return logdet(stack({x[0], x[1]})); },
+      [](Ms x) {
+        return generate(2, 1, [&](Index i, Index) { return std::log(x[i].determinant()); });
+      });
+  for (const bool upper : {false, true}) {
+    for (const bool transposed : {false, true}) {
+      add(
+          cases, fmt::format("solve_triangular, upper {}, transposed {}", upper, transposed),
+          {definite, weights},
+          [=](In x) { return solve_triangular(x[0], x[1], {upper, transposed}); },
+          [=](Ms x) {
+            const M a = generate(x[0].rows(), x[0].cols(), [&](Index i, Index j) {
+              return (upper ? i <= j : j <= i) ? x[0](i, j) : 0;
+            });
+            return M((transposed ? M(a.transpose()) : a).inverse() * x[1]);
+          });
+    }
+  }
+  add_decompositions(cases);
   refused_by_onnx(cases, first);
 }
 

@@ -49,11 +49,11 @@ std::array<Numbers, 3> by_definition(const ConvolutionTrial& trial, const Number
       if (row < 0 || row >= images[1] || column < 0 || column >= images[2]) continue;
       Index i = ((pixel / shape[2] / shape[1] * images[1] + row) * images[2] + column) * images[3] +
                 filter / (shape[3] / options.groups) * filters[2];
-      for (Index k = tap * filters[2] * shape[3] + filter, left = filters[2]; left > 0;
-           --left, ++i, k += shape[3]) {
+      for (Index k = tap * filters[2] * shape[3] + filter; k < (tap + 1) * filters[2] * shape[3];
+           k += shape[3]) {
         sums[0][y] += x[i] * w[k];
         sums[1][i] += g[y] * w[k];
-        sums[2][k] += g[y] * x[i];
+        sums[2][k] += g[y] * x[i++];
       }
     }
   }
@@ -135,6 +135,19 @@ TEST_CASE("a convolution keeps NaN to its windows, long sums precise, and takes 
   const Program slope = compile({x}, {grad(sum(conv(x, w)), w)});
   CHECK(std::abs(slope({Tensor::full({1, 1'000'000, 1}, 0.1)})[0].item() / 1e5 - 1) < 2e-6);
   CHECK(slope({Tensor::zeros({0, 1'000'000, 1})})[0].item() == 0);
+}
+
+TEST_CASE("each row's own gradient by the filters holds for any number of rows") {
+  Graph g(DType::f64);
+  const Value x = g.input("x", {batch, 5, 2});
+  const Value w = g.parameter("w", {3, 2, 2}, init::normal(1));
+  const Value own = vmap(
+      [&](const Inputs& row) { return grad(sum(sin(conv(expand_dims(row[0], 0), w))), w); }, {x});
+  const Program program = compile({x}, {sum(own, 0), grad(sum(sin(conv(x, w))), w)});
+  for (const Index rows : {0, 1, 6}) {
+    const std::vector<Tensor> both = program({random_tensor({rows, 5, 2}, 1, DType::f64)});
+    CHECK(gap(both[0], both[1]) < 1e-14);
+  }
 }
 
 TEST_CASE("a convolution's errors name the remedy") {
