@@ -1,3 +1,4 @@
+#include <weft/graph/kernels/scatter.hpp>
 #include <weft/ops/along_axis.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/arrange.hpp>
@@ -19,24 +20,17 @@ struct Flip final : AlongAxis<> {
 
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   Kernel kernel(const Signature& signature) const override {
-    return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      // A tile of the first axis comes from the other end of the whole.
-      const Index rows_after = signature.inputs[0].shape[axis] - signature.output.shape[axis];
-      return [slabs = Slabs(signature.output.shape, axis), rows_after](Operands at) {
-        const Index size = slabs.count * slabs.inner;
-        const T* from =
-            at.input<T>(0) + (rows_after > 0 ? rows_after - at.first_row : 0) * slabs.inner;
-        T* to = at.output<T>();
-        for (Index slab = 0; slab < slabs.outer; ++slab, from += size) {
-          if (slabs.inner == 1) {
-            to = std::reverse_copy(from, from + size, to);
-            continue;
-          }
-          for (Index i = slabs.count - 1; i >= 0; --i)
-            to = std::copy_n(from + i * slabs.inner, slabs.inner, to);
-        }
-      };
-    });
+    const Slabs slabs(signature.output.shape, axis);
+    // A tile of the first axis comes from the other end of the whole.
+    const Index rows_after = signature.inputs[0].shape[axis] - slabs.count;
+    return [=, bytes = slabs.inner * element_bytes(signature.output.dtype),
+            reverse = row_loops(signature.output.dtype).reverse](Operands at) {
+      const std::byte* from =
+          at.input<std::byte>(0) + (rows_after > 0 ? rows_after - at.first_row : 0) * bytes;
+      for (Index row = 0; row < slabs.outer * slabs.count; row += slabs.count)
+        reverse({slabs.count, slabs.inner, slabs.count}, from + row * bytes,
+                at.output<std::byte>() + row * bytes);
+    };
   }
   Split split(const Signature& /*signature*/) const override {
     return axis > 0 ? Split::rows({0}) : Split::rows({});

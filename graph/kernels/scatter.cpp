@@ -57,6 +57,19 @@ void gather_rows(const ScatterLayout& layout, const void* table, const std::int3
   for (Index i = 0; i < count; ++i) vectors.copy(from + indices[i] * width, to + i * width);
 }
 
+template <class T>
+void reverse_rows(const ScatterLayout& layout, const void* table, void* rows) {
+  const auto [table_rows, width, count] = layout;
+  const T* end = static_cast<const T*>(table) + count * width;
+  T* to = static_cast<T*>(rows);
+  Index i = 0;
+  for (; width == 1 && i + lanes<T> <= count; i += lanes<T>)
+    store(hn::Reverse(Tag<T>(), load(end - i - lanes<T>)), to + i);
+  for (; width == 1 && i < count; ++i) to[i] = end[-1 - i];
+  const RowVectors<T> vectors(width);
+  for (; i < count; ++i) vectors.copy(end - (i + 1) * width, to + i * width);
+}
+
 /// A vector that overlaps one just stored would wait for it, so narrow rows go by elements.
 template <class T>
 HWY_INLINE void add_row(const RowVectors<T>& vectors, const T* row, Index width, T* to) {
@@ -154,9 +167,11 @@ void sum_groups(const ScatterLayout& layout, const void* rows, const RowGroups& 
 }
 
 RowLoops choose_row_loops(DType dtype) {
-  if (dtype == DType::f64) return {gather_rows<double>, add_plainly<double>, sum_groups<double>};
-  return {dtype == DType::f32 ? gather_rows<float> : gather_rows<std::int32_t>, add_in_blocks,
-          sum_groups<float>};
+  if (dtype == DType::i32)
+    return {gather_rows<std::int32_t>, reverse_rows<std::int32_t>, nullptr, nullptr};
+  if (dtype == DType::f32)
+    return {gather_rows<float>, reverse_rows<float>, add_in_blocks, sum_groups<float>};
+  return {gather_rows<double>, reverse_rows<double>, add_plainly<double>, sum_groups<double>};
 }
 
 }  // namespace

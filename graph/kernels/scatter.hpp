@@ -30,6 +30,8 @@ RowGroups group_rows(const std::int32_t* indices, Index rows, Index table_rows, 
 struct RowLoops {
   void (*gather)(const ScatterLayout& layout, const void* table, const std::int32_t* indices,
                  void* rows);
+  /// The same with the indices from last to first.
+  void (*reverse)(const ScatterLayout& layout, const void* table, void* rows);
   /// Adds each row to the table.
   void (*add)(const ScatterLayout& layout, const void* rows, const std::int32_t* indices,
               void* table, std::byte* scratch);
@@ -39,7 +41,7 @@ struct RowLoops {
                      void* table, double* totals);
 };
 
-/// Only `gather` takes i32.
+/// Only `gather` and `reverse` take i32.
 RowLoops row_loops(DType dtype);
 
 }  // namespace weft
