@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -21,13 +22,17 @@ class Side:
     cores: int
     command: Sequence[str]
 
-    def run(self) -> Figures:
+    def run(self, tries: int = 3) -> Figures:
+        """A peer that hangs ends itself by an alarm, and is run again."""
         result = subprocess.run(
             self.command,
             stdout=subprocess.PIPE,
-            check=True,
+            check=False,
             preexec_fn=lambda: os.sched_setaffinity(0, CORES[: self.cores]),
         )
+        if result.returncode == -signal.SIGALRM and tries > 1:
+            return self.run(tries - 1)
+        result.check_returncode()
         figures: Figures = json.loads(result.stdout)
         return figures
 

@@ -19,25 +19,6 @@ Graph graph_of(const std::vector<Value>& inputs, const std::vector<Value>& outpu
   fail("compile: there are no outputs and no updates");
 }
 
-void check_updates(const Graph& graph, const Updates& updates) {
-  std::set<NodeId> updated;
-  for (const auto& [variable, next] : updates) {
-    graph.require_own(variable, "compile");
-    graph.require_own(next, "compile");
-    if (!variable.node().is_variable()) {
-      fail_at(variable, "compile: {} is not a variable, so it cannot be updated", variable);
-    }
-    if (next.type() != variable.type()) {
-      fail_at(next, "compile: variable {} holds {}, but its update {} is {}", variable.label(),
-              variable.type(), next.label(), next.type());
-    }
-    if (!updated.insert(variable.id()).second) {
-      fail_at(next, "compile: variable {} has two updates; combine them into one",
-              variable.label());
-    }
-  }
-}
-
 /// Those of its shape, and those that it counts.
 std::vector<Index> sizes_needed_by(const Value& value) {
   std::vector<Index> sizes(value.shape().begin(), value.shape().end());
@@ -105,38 +86,29 @@ Computation make_computation(const std::vector<Value>& inputs, const std::vector
   return {graph_of(inputs, outputs, updates), inputs, outputs, updates};
 }
 
+void check_updates(const Graph& graph, const Updates& updates) {
+  std::set<NodeId> updated;
+  for (const auto& [variable, next] : updates) {
+    graph.require_own(variable, "compile");
+    graph.require_own(next, "compile");
+    if (!variable.node().is_variable()) {
+      fail_at(variable, "compile: {} is not a variable, so it cannot be updated", variable);
+    }
+    if (next.type() != variable.type()) {
+      fail_at(next, "compile: variable {} holds {}, but its update {} is {}", variable.label(),
+              variable.type(), next.label(), next.type());
+    }
+    if (!updated.insert(variable.id()).second) {
+      fail_at(next, "compile: variable {} has two updates; combine them into one",
+              variable.label());
+    }
+  }
+}
+
 void check(const Computation& computation) {
   for (const Value& output : computation.outputs) computation.graph.require_own(output, "compile");
   check_updates(computation.graph, computation.updates);
   check_inputs(computation);
-}
-
-Computation with_standing_updates(Computation computation, Updates waiting) {
-  if (computation.updates.empty()) return computation;
-  check_updates(computation.graph, computation.updates);
-  std::set<NodeId> given;
-  for (const Update& update : computation.updates) given.insert(update.variable.id());
-  std::erase_if(waiting,
-                [&](const Update& update) { return given.contains(update.variable.id()); });
-  while (!waiting.empty()) {
-    const std::vector<bool> read = ancestor_mask(computation.graph, computation.results());
-    const auto due =
-        std::stable_partition(waiting.begin(), waiting.end(),
-                              [&](const Update& update) { return !read[update.variable.id()]; });
-    if (due == waiting.end()) break;
-    for (const Update& update : std::span(due, waiting.end())) {
-      if (update.next.node().is_out_of_scope) {
-        fail_at(update.next,
-                "compile: {} is updated inside the function of a scan or vmap, which cannot change "
-                "variables; apply its layer outside, or use one without running statistics, such "
-                "as layer_norm",
-                update.variable.label());
-      }
-    }
-    computation.updates.insert(computation.updates.end(), due, waiting.end());
-    waiting.erase(due, waiting.end());
-  }
-  return computation;
 }
 
 }  // namespace weft

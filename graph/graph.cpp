@@ -125,17 +125,19 @@ Value Graph::training() {
   return append({.kind = Node::Kind::training, .type = {{}, dtype()}, .name = "training"});
 }
 
-void Graph::update_when_read(const Update& update) {
-  require_own(update.variable, "update_when_read");
-  require_own(update.next, "update_when_read");
+void Graph::update_when_read(const Update& update, const Value& reader) {
+  const Value& cue = reader.empty() ? update.variable : reader;
+  for (const Value& value : {update.variable, update.next, cue})
+    require_own(value, "update_when_read");
   require_variable(update.variable, "update_when_read");
-  state_->standing_updates.emplace_back(update.variable.id(), update.next.id());
+  state_->standing_updates.push_back({update.variable.id(), update.next.id(), cue.id()});
 }
 
 Updates Graph::standing_updates() const {
   Updates updates;
-  for (const auto& [variable, next] : state_->standing_updates) {
-    updates.push_back({(*this)[variable], (*this)[next]});
+  std::set<NodeId> seen;
+  for (const auto& [variable, next, reader] : state_->standing_updates) {
+    if (seen.insert(variable).second) updates.push_back({(*this)[variable], (*this)[next]});
   }
   return updates;
 }

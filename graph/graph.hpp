@@ -58,9 +58,11 @@ class Graph {
 
   /// 1 in a program that trains and 0 in one that predicts; see CompileOptions::training.
   Value training();
-  /// Adds an update to every program that has updates and reads the variable.
-  void update_when_read(const Update& update);
-  /// Those that `update_when_read` has added.
+  /// Adds an update to every program that has updates and reads the variable or, if one is given,
+  /// computes `reader`. When `substitute` copies a reader, it copies the update too. Those of one
+  /// variable take effect one after the other.
+  void update_when_read(const Update& update, const Value& reader = {});
+  /// The first that `update_when_read` has added for each variable.
   [[nodiscard]] Updates standing_updates() const;
 
   /// From now on, `batch` in this graph's programs stands for the rows of all ranks together. Each

@@ -27,6 +27,13 @@ class NodeList {
   std::size_t size_ = 0;
 };
 
+/// The arguments of `Graph::update_when_read`.
+struct StandingUpdate {
+  NodeId variable;
+  NodeId next;
+  NodeId reader;
+};
+
 /// What a Graph and its Values share. It refers to nodes by id, so it never owns itself.
 struct GraphState {
   DType dtype = DType::f32;
@@ -37,7 +44,7 @@ struct GraphState {
   std::map<std::string, int> last_suffix;
   /// What `unused_name` has given out.
   std::set<std::string, std::less<>> automatic_names;
-  std::vector<std::pair<NodeId, NodeId>> standing_updates;
+  std::vector<StandingUpdate> standing_updates;
   /// For each stand-in of a Trace, the node that it starts from or is a part of.
   std::map<NodeId, NodeId> stand_ins;
   /// The first random op.

@@ -12,8 +12,7 @@ Computation make_computation(const std::vector<Value>& inputs, const std::vector
 
 /// Throws unless the parts fit together.
 void check(const Computation& computation);
-
-/// If it has updates, adds those of `waiting` whose variables it reads but does not update.
-Computation with_standing_updates(Computation computation, Updates waiting);
+/// The same for updates alone.
+void check_updates(const Graph& graph, const Updates& updates);
 
 }  // namespace weft

@@ -4,21 +4,13 @@
 #include <weft/graph/program.hpp>
 #include <weft/graph/run/calls.hpp>
 #include <weft/graph/run/plan_cache.hpp>
+#include <weft/graph/standing_updates.hpp>
 
 namespace weft {
 namespace {
 
-Updates standing_updates_for(const Graph& graph, const CompileOptions& options) {
-  Updates updates = options.standing_updates ? graph.standing_updates() : Updates();
-  std::erase_if(updates, [&](const Update& update) {
-    return options.repeatable && update.variable.node().role == VariableRole::draw_count;
-  });
-  return updates;
-}
-
 Computation checked_copy(const Computation& given, const CompileOptions& options) {
-  const Computation whole =
-      with_standing_updates(given, standing_updates_for(given.graph, options));
+  const Computation whole = with_standing_updates(given, options);
   check(whole);
   return compiler::restate(whole);
 }

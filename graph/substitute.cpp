@@ -73,15 +73,26 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
   const std::vector<Value> nodes = ancestors(graph, values, std::min(first, first_draw));
   const auto redrawn =
       first_draw < graph.size() ? free_draws(values, nodes, images) : std::unordered_set<NodeId>();
-  for (const Value& old : nodes) {
-    if (images.contains(old.id())) continue;
-    const Inputs inputs = images_of(old.inputs());
-    if (same_nodes(inputs, old.inputs()) && !redrawn.contains(old.id())) continue;
-    Node copy = old.node();
-    copy.origin = -1;
-    images.emplace(old.id(), draws == Draws::own && is_random(old)
-                                 ? copy.op->redraw(old, inputs)
-                                 : graph.append(std::move(copy), inputs));
+  std::unordered_set<NodeId> copied;
+  const auto copy_all = [&](const std::vector<Value>& olds) {
+    for (const Value& old : olds) {
+      if (images.contains(old.id())) continue;
+      const Inputs inputs = images_of(old.inputs());
+      if (same_nodes(inputs, old.inputs()) && !redrawn.contains(old.id())) continue;
+      Node copy = old.node();
+      copy.origin = -1;
+      copied.insert(old.id());
+      images.emplace(old.id(), draws == Draws::own && is_random(old)
+                                   ? copy.op->redraw(old, inputs)
+                                   : graph.append(std::move(copy), inputs));
+    }
+  };
+  copy_all(nodes);
+  for (const auto& [variable, next, reader] : std::vector(graph.internals().standing_updates)) {
+    // A copy that reads other statistics leaves these alone.
+    if (!copied.contains(reader) || images.contains(variable)) continue;
+    copy_all(ancestors(graph, {graph[next]}, std::min(first, first_draw)));
+    graph.update_when_read({graph[variable], images_of({graph[next]})[0]}, images.at(reader));
   }
   return images_of(values);
 }

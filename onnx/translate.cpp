@@ -107,7 +107,8 @@ class Translation {
     if (is(kinds::where)) return unless(in_[0], in_[1], in_[2]);
     if (is(kinds::keep)) return unless(in_[1], in_[0], number(0));
     if (is(kinds::cast)) return to_.cast(in_[0], node_.dtype());
-    return is(kinds::check_indices) || is(kinds::sum_over_ranks) ? in_[0] : "";
+    return is(kinds::check_indices) || is(kinds::required) || is(kinds::sum_over_ranks) ? in_[0]
+                                                                                        : "";
   }
 
   Name reduction() {

@@ -1,6 +1,7 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/functions.hpp>
+#include <weft/ops/select.hpp>
 #include <weft/ops/variants.hpp>
 
 #include <cmath>
@@ -197,9 +198,12 @@ Value mod(const Operand& a, const Operand& b) {
   if (is_float(inputs[0].dtype()) || is_float(inputs[1].dtype()))
     return call(WEFT_KIND(Mod), {inputs[0], inputs[1]});
   if (b.number == 0.0) fail("mod: cannot divide {} by 0", inputs[0]);
-  // Every i32 is exact in f64. A divisor of 0 gives NaN, which the cast refuses.
-  const Value rest = mod(cast(inputs[0], DType::f64), cast(inputs[1], DType::f64));
-  return b.number ? unchecked_cast(rest, DType::i32) : cast(rest, DType::i32).named("mod of i32");
+  const Value divisor = b.number ? inputs[1]
+                                 : required(inputs[1], inputs[1] != 0,
+                                            fmt::format("mod: cannot divide {} by a 0 in {}",
+                                                        inputs[0].label(), inputs[1].label()));
+  // Every i32 is exact in f64.
+  return unchecked_cast(mod(cast(inputs[0], DType::f64), cast(divisor, DType::f64)), DType::i32);
 }
 
 }  // namespace weft

@@ -202,8 +202,11 @@ struct ConvolutionCall {
       fail("{}: the last axis of {} cannot be cut into {} equal groups", op(), filters, groups);
     const Index taken = is_transposed ? filters.shape()[-1] : filters.shape()[-2] * groups;
     if (x.shape()[-1] != taken) {
-      fail("{}: the filters {} take {} channels, but {} has {}; its channels must come last", op(),
-           filters, taken, x, Size(x.shape()[-1]));
+      fail(
+          "{}: the filters {} take {} channels, but {} has {}; its channels must come last, and "
+          "the filters must end with [{}]",
+          op(), filters, taken, x, Size(x.shape()[-1]),
+          is_transposed ? "outputs / groups, channels" : "channels / groups, outputs");
     }
   }
 

@@ -1,6 +1,7 @@
 #include <weft/ops/along_axis.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/reduce.hpp>
+#include <weft/ops/variants.hpp>
 
 namespace weft {
 namespace {
@@ -64,7 +65,7 @@ Value cumsum(const Traced& x, Axis axis) {
   const CallSite site(x.place);
   const RunningSum op(resolve_axis("cumsum", x, axis), false);
   return is_float(x.dtype()) ? apply_op(op, {x})
-                             : cast(apply_op(op, {cast(x, DType::f64)}), DType::i32);
+                             : back_to_i32("cumsum", apply_op(op, {cast(x, DType::f64)}));
 }
 
 }  // namespace weft

@@ -50,14 +50,14 @@ Value restricted(const Value& result, const Value& is_outside, const Value& is_v
 
 Value is_no_count(const Value& k) { return k < 0 || floor(k) < k || k == INFINITY; }
 
-/// c[0] / x + c[1] / x^3 + ..., with the terms that the type needs.
-Value odd_series(const Value& x, const std::array<double, 8>& c) {
-  const Value inverse = 1 / x;
-  const Value step = square(inverse);
-  std::size_t i = x.dtype() == DType::f32 ? 2 : c.size() - 1;
+/// c[0] x + c[1] x^3 + ..., with fewer terms in f32.
+template <std::size_t count>
+Value odd_series(const Value& x, const std::array<double, count>& c) {
+  const Value step = square(x);
+  std::size_t i = x.dtype() == DType::f32 ? 2 : count - 1;
   Value sum = x.graph().constant(c[i], x.dtype());
   while (i-- > 0) sum = c[i] + step * sum;
-  return inverse * sum;
+  return x * sum;
 }
 
 Value at_least_one(const Value& k) { return where(k < 1, 1, k); }
@@ -66,14 +66,28 @@ Value at_least_one(const Value& k) { return where(k < 1, 1, k); }
 Value factorial_rest(const Value& k, const Value& next) {
   const Value logarithm = log(at_least_one(k));
   return where(k < start_of_stirling, lgamma(next) - k * (logarithm - 1),
-               0.5 * logarithm + log_root_of_two_pi + odd_series(k, stirling_series<8>));
+               0.5 * logarithm + log_root_of_two_pi + odd_series(1 / k, stirling_series<8>));
 }
 
 Value factorial_rest(const Value& k) { return factorial_rest(k, k + 1); }
 
+/// What Stirling's formula leaves out of ln Gamma(x).
+Value stirling_error(const Value& x) {
+  return where(x < start_of_stirling, lgamma(x) - ((x - 0.5) * log(x) - x + log_root_of_two_pi),
+               odd_series(1 / x, stirling_series<8>));
+}
+
+/// `deviance`, also for an m that underflows. The logarithm of an exponential, a sigmoid or a
+/// softmax holds even then, and so does a sum of logarithms.
+Value far_deviance(const Value& k, const Value& m, const Value& log_m) {
+  return where(m < (m.dtype() == DType::f32 ? 1e-30 : 1e-290),
+               weigh(log(at_least_one(k)) - log_m, k) + (m - k), deviance(k, m));
+}
+
 /// Minus the logarithm of m^(a - 1) e^-m / Gamma(a).
-Value gamma_surprise(const Value& a, const Value& m) {
-  return deviance(a - 1, m) + factorial_rest(a - 1, a);
+Value gamma_surprise(const Value& a, const Value& m, const Value& log_m = {}) {
+  return (log_m.empty() ? deviance(a - 1, m) : far_deviance(a - 1, m, log_m)) +
+         factorial_rest(a - 1, a);
 }
 
 /// What a Dirichlet density has beside the `gamma_surprise` of each part at x max(total - 1, 1).
@@ -82,16 +96,21 @@ Value dirichlet_rest(const Value& total, const Operand& parts_less_one) {
   return factorial_rest(k, total) + parts_less_one * log(at_least_one(k)) + (at_least_one(k) - k);
 }
 
-/// For k successes and `others` among n trials, with the probabilities p and q = 1 - p.
-Value of_trials(const Value& k, const Value& others, const Value& n, const Value& p,
-                const Value& q) {
-  return (factorial_rest(n) - factorial_rest(others) - factorial_rest(k)) -
-         (deviance(k, n * p) + deviance(others, n * q));
+/// For k successes among n trials, with the probabilities p and q = 1 - p.
+Value binomial(const Value& k, const Value& n, const Value& p, const Value& q) {
+  const Value others = n - k;
+  return restricted((factorial_rest(n) - factorial_rest(others) - factorial_rest(k)) -
+                        (deviance(k, n * p) + deviance(others, n * q)),
+                    is_no_count(k) || n < k, p >= 0 && q >= 0 && !is_no_count(n));
 }
 
-Value binomial(const Value& k, const Value& n, const Value& p, const Value& q) {
-  return restricted(of_trials(k, n - k, n, p, q), is_no_count(k) || n < k,
-                    p >= 0 && q >= 0 && !is_no_count(n));
+/// u - ln(1 + u), given that logarithm. Near 0 it is a series in s = u / (2 + u), as the logarithm
+/// is 2 artanh s.
+Value above_logarithm(const Value& u, const Value& logarithm) {
+  std::array<double, 8> series{};
+  for (std::size_t i = 0; i < series.size(); ++i) series[i] = 2 / static_cast<double>(2 * i + 3);
+  const Value s = u / (2 + u);
+  return where(abs(u) < 0.2, s * (u - s * odd_series(s, series)), u - logarithm);
 }
 
 void require_last_axes(std::string_view op, const Value& a, const Value& b) {
@@ -134,7 +153,7 @@ Value student_t_logpdf(const Operand& x, const Operand& degrees, const Operand& 
   });
   const Value excess =
       where(half < start_of_stirling, lgamma(half + 0.5) - lgamma(half) - 0.5 * log(half),
-            odd_series(half, series));
+            odd_series(1 / half, series));
   const Value w = (y - centre) / (spread * sqrt(2 * half));
   const Value logarithm = where(abs(w) > 1e9, 2 * log(abs(w)), log1p(square(w)));
   return (excess - log(spread) - log_root_of_two_pi) - (half + 0.5) * logarithm;
@@ -143,7 +162,8 @@ Value student_t_logpdf(const Operand& x, const Operand& degrees, const Operand& 
 Value gamma_logpdf(const Operand& x, const Operand& shape, const Operand& scale) {
   const CallSite site(x.place);
   const auto [y, a, unit] = as_floats("gamma_logpdf", {x, shape, scale});
-  return restricted(-gamma_surprise(a, y / unit) - log(unit), y < 0, a > 0 && unit > 0);
+  return restricted(-gamma_surprise(a, y / unit, log(y) - log(unit)) - log(unit), y < 0,
+                    a > 0 && unit > 0);
 }
 
 Value beta_logpdf(const Operand& x, const Operand& a, const Operand& b) {
@@ -173,22 +193,22 @@ Value dirichlet_logpdf(const Traced& x, const Traced& concentrations) {
 Value poisson_logpmf(const Operand& count, const Operand& mean) {
   const CallSite site(count.place);
   const auto [k, m] = as_floats("poisson_logpmf", {count, mean});
-  return restricted(-deviance(k, m) - factorial_rest(k), is_no_count(k), m >= 0);
+  return restricted(-far_deviance(k, m, log(m)) - factorial_rest(k), is_no_count(k), m >= 0);
 }
 
-/// It is r / (k + r) times the probability of k successes among k + r trials.
+/// With 1 + u = (k + r) / (m + r), it is a Poisson probability of mean m (1 + u), and terms that
+/// each fall as 1 / r. So the derivatives by a large size r do not cancel either.
 Value negative_binomial_logpmf(const Operand& count, const Operand& size, const Operand& mean) {
   const CallSite site(count.place);
   const auto [k, given, m] = as_floats("negative_binomial_logpmf", {count, size, mean});
   const Value r = minimum(given, as_good_as_infinite);
-  // The slope of a share near 1 would cancel, so that one is taken from the other.
-  const Value is_rare = m < r;
-  const Value least = where(is_rare, m, r) / (m + r);
-  const Value n = k + r;
-  const Value trials =
-      of_trials(k, r, n, where(is_rare, least, 1 - least), where(is_rare, 1 - least, least));
-  return restricted(trials + deviance(n, n) - log1p(k / r), is_no_count(k) || m == INFINITY,
-                    r > 0 && m >= 0);
+  const Value u = (k - m) / (m + r);
+  const Value ratio = where(u < -0.5, (k + r) / (m + r), 1 + u);
+  const Value logarithm = log(ratio);
+  const Value poisson = -far_deviance(k, m * ratio, log(m) + logarithm) - factorial_rest(k);
+  const Value rest = (stirling_error(k + r) - stirling_error(r)) -
+                     (0.5 * log1p(k / r) + r * above_logarithm(u, logarithm));
+  return restricted(poisson + rest, is_no_count(k) || m == INFINITY, r > 0 && m >= 0);
 }
 
 Value binomial_logpmf(const Operand& count, const Operand& trials, const Operand& probability) {
@@ -226,7 +246,11 @@ Value random_categorical(const Traced& logits) {
   const Value reached = cumsum(softmax(logits), -1);
   const Value share =
       random_like(logits.graph(), {logits.shape().with(classes, 1), logits.dtype()});
-  return argmax(reached > share * max(reached, -1, true), -1);
+  const Value total = max(reached, -1, true);
+  return required(
+      argmax(reached > share * total, -1), squeeze(total, -1) > 0,
+      fmt::format("random_categorical: a row of {} has NaN, +infinity or only -infinity",
+                  logits.label()));
 }
 
 }  // namespace weft

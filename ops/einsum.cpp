@@ -99,6 +99,7 @@ Factor contract(Factor a, Factor b, const Letters& needed) {
     product.sum_all_but(needed);
     return product;
   }
+  if (!is_float(a.value.dtype())) fail("it cannot contract i32; cast the operands to f64");
   // Leading axes that stay apart keep the rows of a batch in their tiles.
   const Value rows = stack.empty() && a.letters == left + inner
                          ? reshape(a.value, join(a.sizes_of(left), {a.sizes_of(inner).elements()}))

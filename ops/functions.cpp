@@ -86,7 +86,8 @@ struct Deviance : Definition<Deviance> {
   static Value slope(const Backward& at) {
     const Value& k = at.inputs[0];
     const Value& m = at.inputs[1];
-    if (at.input == 1) return at.adjoint * where(k == 0 && m == 0, 1, (m - k) / m);
+    if (at.input == 1)
+      return at.adjoint * where((k == 0 && m == 0) || m == infinity, 1, (m - k) / m);
     const Value is_small = call(kinds::less, {k, 1});
     return at.adjoint * (call(kinds::log_ratio, {where(is_small, 1, k), m}) - is_small);
   }

@@ -37,7 +37,7 @@ extern const FunctionKind &exp, &expm1, &log, &log1p, &log_ratio, &sqrt, &sigmoi
 extern const FunctionKind &equal, &less, &less_equal, &where, &keep, &weigh, &weigh_finite_slopes,
     &finite_unless, &clip;
 
-extern const OpKind identity, stop_gradient, reshape, size_of, broadcast_to, cast;
+extern const OpKind identity, stop_gradient, reshape, size_of, broadcast_to, cast, required;
 extern const OpKind slice, pad, concatenate, transpose, flip, unfold, fold;
 extern const OpKind check_indices, gather, scatter_add, sum_by_index, one_hot, positions;
 extern const OpKind group_by_index, sum_of_groups, first_places, set_rows;

@@ -7,6 +7,7 @@
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/matrix_op.hpp>
 #include <weft/ops/reshape.hpp>
+#include <weft/ops/variants.hpp>
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
@@ -47,27 +48,23 @@ double least_on_diagonal(const Matrix& a) {
 
 Value identity_like(const Value& a) { return identity_matrix(a.graph(), a.shape()[-1], a.dtype()); }
 
+/// A system for stacks that broadcast. One matrix is factored once, for the columns of all sides.
+Value for_stacks(const std::shared_ptr<const Op>& system, const Value& a, const Value& b) {
+  if (a.shape().with(-1, 0) == b.shape().with(-1, 0)) return apply_op(system, {a, b});
+  if (a.rank() > 2) return apply_op(system, with_equal_stacks(system->name(), a, b));
+  const Value sides = move_axis(b, b.rank() - 2, 0);
+  const Shape& shape = sides.shape();
+  const Value columns = reshape(sides, {shape[0], shape.axes(1).elements()});
+  return move_axis(reshape(apply_op(system, {a, columns}), shape), 0, b.rank() - 2);
+}
+
 /// It takes a square matrix and a right-hand side.
 struct System : MatrixOp<BuiltinOp> {
   using MatrixOp::MatrixOp;
 
-  Type infer(const Inputs& inputs) const override {
-    const Value& a = inputs[0];
-    const Value& b = inputs[1];
-    require_square(a);
-    require_same_dtype(a, b);
-    if (b.rank() != a.rank() || b.shape().with(-1, 0) != a.shape().with(-1, 0)) {
-      fail("{} does not have a row for each row of {}", b, a);
-    }
-    return b.type();
-  }
-  /// One matrix is factored once, for the columns of all rows.
+  Type infer(const Inputs& inputs) const override { return inputs[1].type(); }
   Value vmap(const Mapping& at) const override {
-    if (at.is_mapped[0] || at.node.rank() > 2) return with_leading_rows(at);
-    const Value sides = swap_axes(at.inputs[1], 0, 1);
-    const Shape& shape = sides.shape();
-    const Value columns = reshape(sides, {shape[0], shape.axes(1).elements()});
-    return swap_axes(reshape(apply_op(at.node.node().op, {at.inputs[0], columns}), shape), 0, 1);
+    return for_stacks(at.node.node().op, at.inputs[0], at.for_each_row(1));
   }
 };
 
@@ -175,12 +172,28 @@ struct LogDeterminant final : MatrixOp<BuiltinOp> {
   }
 };
 
-/// A right-hand side with one axis fewer than the matrix is a vector.
+/// Whether `b` is a vector for a system with `a`, or one for each matrix. Throws if it is no side.
+bool is_vector_for(std::string_view op, const Value& a, const Value& b) {
+  const bool is_vector =
+      b.rank() == 1 || (a.rank() > 1 && b.shape() == a.shape().axes(0, a.rank() - 1));
+  try {
+    require_square(a);
+    require_same_dtype(a, b);
+    if (b.rank() == 0 || b.shape()[is_vector ? -1 : -2] != a.shape()[-1])
+      fail("{} does not have a row for each row of {}", b, a);
+  } catch (const Error& error) {
+    fail("{}: {}", op, without_place(error.what()));
+  }
+  return is_vector;
+}
+
 template <class Solver>
-Value solved(const Solver& solver, const Value& a, const Value& b) {
-  const bool is_vector = b.rank() > 0 && b.rank() + 1 == a.rank();
-  return is_vector ? squeeze(apply_op(solver, {a, expand_dims(b, -1)}), -1)
-                   : apply_op(solver, {a, b});
+Value solved(const Solver& solver, const Value& a, const Value& b, bool of_transpose = false) {
+  const bool is_vector = is_vector_for(solver.name(), a, b);
+  const Value result =
+      for_stacks(std::make_shared<Solver>(solver), of_transpose ? matrix_transpose(a) : a,
+                 is_vector ? expand_dims(b, -1) : b);
+  return is_vector ? squeeze(result, -1) : result;
 }
 
 }  // namespace
@@ -197,8 +210,7 @@ Value solve(const Traced& a, const Traced& b) {
 
 Value solve_triangular(const Traced& a, const Traced& b, const TriangularOptions& options) {
   const CallSite site(a.place);
-  const Value lower = options.upper && a.rank() > 1 ? matrix_transpose(a) : Value(a);
-  return solved(SolveTriangular(options.upper != options.transposed), lower, b);
+  return solved(SolveTriangular(options.upper != options.transposed), a, b, options.upper);
 }
 
 Value cholesky(const Traced& a) {

@@ -317,20 +317,6 @@ struct Product final : BuiltinOp, Expressible {
   Summand summand;
 };
 
-/// For stacks of matrices: the shape that the axes before the last two broadcast to.
-Shape stack_shape(const Value& a, const Value& b) {
-  Shape shape;
-  for (int axis = -std::max(a.rank(), b.rank()); axis < -2; ++axis) {
-    const Index left = -axis <= a.rank() ? a.shape()[axis] : 1;
-    const Index right = -axis <= b.rank() ? b.shape()[axis] : 1;
-    if (left != right && left != 1 && right != 1) {
-      fail("matmul: cannot multiply {} by {}: the axes before the last two do not broadcast", a, b);
-    }
-    shape.push_back(left == 1 ? right : left);
-  }
-  return shape;
-}
-
 }  // namespace
 
 constinit const OpKind kinds::matmul = kind_of<Product, Form, int, Summand>("matmul");
@@ -362,11 +348,8 @@ Value matmul(const Traced& a, const Traced& b) {
   if (b.rank() == 1) return squeeze(matmul(a, expand_dims(b, 1)), -1);
   if (b.rank() == 2) return apply_op(Product(Form::plain, 0), {a, b});
   if (a.rank() == 1) return squeeze(matmul(expand_dims(a, 0), b), -2);
-  const Shape stack = stack_shape(a, b);
-  const auto stretched = [&](const Value& x) {
-    return broadcast_to(x, join(stack, x.shape().axes(x.rank() - 2)));
-  };
-  return apply_op(Product(Form::plain, stack.rank()), {stretched(a), stretched(b)});
+  const Inputs stacks = with_equal_stacks("matmul", a, b);
+  return apply_op(Product(Form::plain, stacks[0].rank() - 2), stacks);
 }
 
 Value squared_distance(const Traced& x, const Traced& w) {

@@ -1,3 +1,4 @@
+#include <weft/ops/broadcast.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/support.hpp>
 
@@ -22,6 +23,21 @@ Index fixed_size(std::string_view op, const Value& x, int axis) {
          x.shape()[axis] == batch ? "the batch" : "symbolic");
   }
   return x.shape()[axis];
+}
+
+Inputs with_equal_stacks(std::string_view op, const Value& a, const Value& b) {
+  Shape stack;
+  for (int axis = -std::max(a.rank(), b.rank()); axis < -2; ++axis) {
+    const Index left = -axis <= a.rank() ? a.shape()[axis] : 1;
+    const Index right = -axis <= b.rank() ? b.shape()[axis] : 1;
+    if (left != right && left != 1 && right != 1)
+      fail("{}: in {} and {}, the axes before the last two do not broadcast", op, a, b);
+    stack.push_back(left == 1 ? right : left);
+  }
+  const auto stretched = [&](const Value& x) {
+    return broadcast_to(x, join(stack, x.shape().axes(x.rank() - 2)));
+  };
+  return {stretched(a), stretched(b)};
 }
 
 void require_float(const Value& x) {

@@ -25,6 +25,9 @@ int resolve_axis(std::string_view op, const Value& x, Axis axis);
 /// The size of an axis that must not be symbolic.
 Index fixed_size(std::string_view op, const Value& x, int axis);
 
+/// Two stacks of matrices, with the axes before their last two broadcast to one shape.
+Inputs with_equal_stacks(std::string_view op, const Value& a, const Value& b);
+
 // These are for `infer`, whose errors start with the op's name.
 void require_float(const Value& x);
 void require_same_dtype(const Value& a, const Value& b);

@@ -1,6 +1,7 @@
 #include <weft/ops/along_axis.hpp>
 #include <weft/ops/broadcast.hpp>
 #include <weft/ops/index.hpp>
+#include <weft/ops/reshape.hpp>
 #include <weft/ops/variants.hpp>
 
 namespace weft {
@@ -112,9 +113,12 @@ Value take_along_axis(const Traced& x, const Traced& indices, Axis axis) {
     shape = shape.with(other, size);
   }
   const Index count = x.shape()[position];
-  return unchecked_take_along(
-      broadcast_to(x, shape.with(position, count)),
-      broadcast_to(checked_indices("take_along_axis", indices, count), shape), position);
+  const Value checked = checked_indices("take_along_axis", indices, count);
+  // Whole rows are a lookup, whose gradient is sparse.
+  if (position == 0 && indices.shape().axes(1).elements() == 1)
+    return unchecked_gather(x, reshape(checked, {shape[0]}));
+  return unchecked_take_along(broadcast_to(x, shape.with(position, count)),
+                              broadcast_to(checked, shape), position);
 }
 
 }  // namespace weft

@@ -13,6 +13,13 @@ Value unchecked_cast(const Value& x, DType dtype);
 /// `indices`, once it is known that all are from 0 to `count` - 1. The error starts with `user`.
 Value checked_indices(std::string user, const Value& indices, Index count);
 
+/// `x`, once it is known that the comparison `condition`, which broadcasts to it, holds everywhere.
+/// It has no gradient.
+Value required(const Value& x, const Value& condition, std::string complaint);
+
+/// Whole numbers that `op` has computed in f64, as i32. The error names the op if one does not fit.
+Value back_to_i32(std::string_view op, const Value& x);
+
 /// 0, 1, ..., `count` - 1, in i32.
 Value positions(Graph graph, Index count);
 

@@ -5,6 +5,7 @@ Beside each time, it gives how far the results are from Weft's.
 
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -82,6 +83,8 @@ def main(peer: str, folder: str) -> None:
         name, size = path.stem.rsplit(".", 1)
         if name not in ops:
             continue
+        # With two threads, JAX can deadlock on two stacks of systems. measure.py then tries again.
+        signal.alarm(30)
         tensors = load_file(path)
         inputs, values, gradients = (
             [tensors[key] for key in sorted(tensors) if key.startswith(kind)]

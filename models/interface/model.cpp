@@ -1,4 +1,4 @@
-#include <weft/graph/node.hpp>
+#include <weft/graph/graph_state.hpp>
 #include <weft/io/checksum.hpp>
 #include <weft/io/text/cells.hpp>
 #include <weft/io/text/grid.hpp>
@@ -47,8 +47,8 @@ std::vector<Value> graft(const Graph& part, const Value& stand_in, const Value& 
     for (const NodeId input : node.inputs) inputs.push_back(images[input]);
     images.push_back(id == stand_in.id() ? x : whole.append(node, inputs));
   }
-  for (const auto& [variable, next] : part.standing_updates())
-    whole.update_when_read({images[variable.id()], images[next.id()]});
+  for (const auto& [variable, next, reader] : part.internals().standing_updates)
+    whole.update_when_read({images[variable], images[next]}, images[reader]);
   return images;
 }
 

@@ -44,9 +44,12 @@ Value convolve(const ConvolutionKind& kind, const Value& x, Index channels, Inde
 Value pool(const char* name, Value x, Index size, Index stride,
            Value (*reduce)(const Traced&, Axis, bool)) {
   if (x.rank() < 3) fail("{}: {} needs an axis between the rows and the channels", name, x);
-  for (int axis = 1; axis < x.rank() - 1; ++axis) {
+  if (size < 1 || stride < 0)
+    fail("{}: the size {} and the stride {} must be positive", name, size, stride);
+  if (size > std::ranges::min(x.shape().axes(1, x.rank() - 1)))
+    fail("{}: a window of {} does not fit in {}; its channels must come last", name, size, x);
+  for (int axis = 1; axis < x.rank() - 1; ++axis)
     x = reduce(unfold(x, axis, size, stride == 0 ? size : stride), axis + 1, false);
-  }
   return x;
 }
 

@@ -63,11 +63,9 @@ Value batch_norm(const Traced& x, const std::string& name, const BatchNormOption
 
   // One row says nothing of the variance, and no rows say nothing at all.
   const auto follow = [&](const Value& running, const Value& seen, double least) {
-    graph.update_when_read(
-        {running,
-         where(trains,
-               where(count >= least, running + options.momentum * (seen - running), running),
-               running)});
+    const Value moved = running + options.momentum * (seen - running);
+    graph.update_when_read({running, where(trains, where(count >= least, moved, running), running)},
+                           variance);
   };
   follow(running_mean, rough + rest, 1);
   follow(running_variance, variance * (count / maximum(count - 1, 1)), 2);

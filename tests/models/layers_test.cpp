@@ -105,6 +105,26 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("copies of a batch norm move its statistics in turn, each by its own rows") {
+  Graph g(DType::f64);
+  const Value x = g.input("x", {batch, 1});
+  const Value z = g.input("z", {batch, 1});
+  const Value y = batch_norm(x, "n", {.momentum = 0.5});
+  const Value twin = substitute(y, {{x, z}});
+  const auto statistics_after = [&](const Inputs& inputs, const Value& loss, const Numbers& feed) {
+    std::vector<Tensor> feeds;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      feeds.push_back(Tensor::from<double>({feed[2 * i], feed[2 * i + 1]}, {2, 1}));
+    compile(inputs, {}, Sgd{}.minimize(sum(sin(loss))))(feeds);
+    return numbers_of(concatenate({g.variable("n.mean"), g.variable("n.variance")}));
+  };
+  CHECK(statistics_after({z}, twin, {6, 10}) == Numbers{4, 4.5});
+  CHECK(statistics_after({x}, y, {1, 3}) == Numbers{3, 3.25});
+  CHECK(statistics_after({x, z}, y * twin, {0, 2, 7, 9}) == Numbers{5, 2.3125});
+  const Value of_its_own_result = substitute(y, {{x, 0 * y + x + 4}});
+  CHECK(statistics_after({x}, of_its_own_result, {0, 2}) == Numbers{4, 2.078125});
+}
+
 TEST_CASE("batch norm in a loop is refused, as its statistics could not follow") {
   Graph g;
   const Value x = g.input("x", {batch, 3});

@@ -119,6 +119,7 @@ TEST_CASE("a lazy step leaves other rows alone however its table is looked up") 
   };
   const std::vector<std::function<Value(V, V)>> lookups{
       [](V w, V i) { return gather(tanh(w), i); },
+      [](V w, V i) { return take_along_axis(w, expand_dims(i, 1), 0); },
       [](V w, V i) { return gather(reshape(w, {-1, 2, 4}), i); }, in_a_loop({.checkpoint = true}),
       in_a_loop({.until = [](const Inputs& h) { return max(h[0]) > 2; }})};
   for (const auto& lookup : lookups) {

@@ -76,6 +76,8 @@ TEST_CASE(
         Numbers{0.25});
   CHECK(numbers_of(max(cumsum(Graph().constant(Tensor::full({4'000'000}, 0.1)), 0))) ==
         Numbers{400'000});
+  check_error([] { numbers_of(cumsum(Graph().constant(Tensor::full({2}, 2e9, DType::i32)), 0)); },
+              {"cumsum", "does not fit in i32"});
 }
 
 /// The sum over every value of every letter. Each letter's size is 1 more than its place in

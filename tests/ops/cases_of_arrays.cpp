@@ -88,7 +88,10 @@ void add_arrays(Cases& cases) {
       });
   add(
       cases, "take_along_axis down", {weights, labels},
-      [](In x) { return take_along_axis(x[0], expand_dims(x[1], 1), 0); },
+      [](In x) {
+        const Shape shape = x[0].shape().with(0, x[1].shape()[0]);
+        return take_along_axis(x[0], broadcast_to(expand_dims(x[1], 1), shape), 0);
+      },
       [](Ms x) {
         return generate(x[1].rows(), x[0].cols(),
                         [&](Index i, Index j) { return x[0](Index(x[1](i)), j); });

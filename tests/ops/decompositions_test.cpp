@@ -87,5 +87,22 @@ TEST_CASE(
                                     vector_in(g, {3, 5}))) == Numbers{1, 4});
 }
 
+TEST_CASE("the stacks of a system broadcast") {
+  Graph g(DType::f64);
+  const auto random = [&](const Shape& shape) {
+    return g.constant(random_tensor(shape, 1, DType::f64));
+  };
+  for (const auto& [left, right] : std::vector<std::pair<Shape, Shape>>{{{2, 3, 3}, {3, 4}},
+                                                                        {{3, 3}, {2, 5, 3, 4}},
+                                                                        {{2, 1, 3, 3}, {5, 3, 4}},
+                                                                        {{2, 3, 3}, {3}}}) {
+    const Value a = triu(random(left)) + 4 * identity_matrix(g, 3, DType::f64);
+    const Value b = random(right);
+    for (const Value& x : {solve(a, b), solve_triangular(a, b, {.upper = true})})
+      CHECK(largest_in((b.rank() == 1 ? einsum("kij,kj->ki", a, x) : matmul(a, x)) - b) < 1e-14);
+  }
+  check_error([&] { solve(random({2, 3, 3}), random({4, 3, 1})); }, {"solve", "do not broadcast"});
+}
+
 }  // namespace
 }  // namespace weft::test

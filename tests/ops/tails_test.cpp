@@ -53,6 +53,7 @@ TEST_CASE("log densities keep their digits where the textbook's terms cancel") {
       {binomial_logit_logpmf, {2, 3, -60}, -118.90138771133189},
       {gamma_logpdf, {1e7, 1e7, 1}, -8.977986367017166},
       {gamma_logpdf, {0x1p-100, 1, 2}, -0.6931471805599453},
+      {gamma_logpdf, {0x1p-100, 0.5, 0x1p40}, 20.22205047387366},
       {gamma_logpdf, {1, 0x1p-40, 1}, -28.725887222397287},
       {beta_logpdf, {0.5, 1e7, 1e7}, 8.179830050614406},
       {beta_logpdf, {0x1p-100, 0.5, 3}, 34.592820506859695},
@@ -98,6 +99,30 @@ TEST_CASE("log densities are right at the edges of their support and of their pa
   check_error([&] { gamma_logpdf(means, logits); }, {"gamma_logpdf", "cannot broadcast"});
 }
 
+TEST_CASE("the derivatives of a count's density hold far out along a logarithm") {
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    Graph g(dtype);
+    const auto slopes = [&](const std::function<Value(const Value&)>& density, double at) {
+      const Value s = g.constant(at);
+      const Value y = density(exp(s));
+      return stack({y, grad(y, s), grad(grad(y, s), s)});
+    };
+    // ln p goes to Poisson's plus ((k - m)^2 - k) / 2 r.
+    for (const double log_size : {20, 35}) {
+      const Numbers found = numbers_of(
+          slopes([](const Value& r) { return negative_binomial_logpmf(3, r, 2); }, log_size));
+      CHECK(gap({found[1] * std::exp(log_size), found[2] * std::exp(log_size)}, {1, -1}) < 2e-5);
+    }
+    CHECK(gap(numbers_of(slopes([](const Value& m) { return poisson_logpmf(3, m); }, -800)),
+              {-2400 - std::log(6), 3, 0}) < 1e-7);
+    CHECK(gap(numbers_of(
+                  slopes([](const Value& m) { return negative_binomial_logpmf(1, 5, m); }, -800)),
+              {-800, 1, 0}) < 1e-7);
+    CHECK(numbers_of(slopes([](const Value& m) { return poisson_logpmf(3, m); }, 800))[1] ==
+          -INFINITY);
+  }
+}
+
 TEST_CASE("special functions are right at poles, infinities and ties") {
   for (const DType dtype : {DType::f32, DType::f64}) {
     Graph g(dtype);
@@ -128,7 +153,7 @@ TEST_CASE("special functions are right at poles, infinities and ties") {
                     vector_in(g, {3, -3, 3, 0, INFINITY, 2, 0.1})),
                 {2, -2, 1, NAN, INFINITY, NAN, 0.1}));
     CHECK(numbers_of(mod(arange(g, -2, 3), 3)) == Numbers{1, 2, 0, 1, 2});
-    check_error([&] { numbers_of(mod(7, arange(g, 2))); }, {"mod"});
+    check_error([&] { numbers_of(mod(7, arange(g, 2))); }, {"mod", "by a 0"});
   }
 }
 
@@ -140,6 +165,8 @@ TEST_CASE("categories are drawn by their probabilities, and never one that has n
   CHECK(gap(shares, {0, 0.1, 0, 0.6, 0.3, 0}) < 0.01);
   CHECK(shares[0] + shares[2] + shares[5] == 0);
   CHECK(program()[0].to_vector<double>() != shares);
+  for (const Numbers& row : {Numbers{NAN, 0}, Numbers{-INFINITY, -INFINITY}})
+    check_error([&] { numbers_of(random_categorical(vector_in(g, row))); }, {"only -infinity"});
 }
 
 }  // namespace
