@@ -1,6 +1,7 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/functions.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/select.hpp>
 #include <weft/ops/variants.hpp>
 
@@ -28,6 +29,12 @@ struct Subtract : Definition<Subtract> {
   static constexpr bool takes_integers = true;
   static auto value(Lanes auto a, Lanes auto b) { return a - b; }
   static Value slope(const Backward& at) { return at.input == 0 ? at.adjoint : -at.adjoint; }
+  /// `&&` and `||` take x != 0, which is 1 - (x == 0), also of what is 0 or 1 already.
+  static Value shortcut(const Inputs& in) {
+    const bool tests_again = constant_value(in[0]) == 1.0 && is_op(in[1], kinds::equal) &&
+                             constant_value(in[1].input(1)) == 0.0 && is_truth(in[1].input(0));
+    return tests_again ? in[1].input(0) : Value();
+  }
 };
 
 struct Multiply : Definition<Multiply> {

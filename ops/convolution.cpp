@@ -121,33 +121,45 @@ struct Convolution final : BuiltinOp {
                      0);
   }
 
-  /// Few filters leave most lanes idle. At a stride of 1, the transposed form with the taps
-  /// reversed is the same sum, and its vectors run across a whole row of taps.
-  Value regroup(const Inputs& inputs, const Type& type) const override {
-    const Index channels = inputs[0].shape()[-1];
-    const Index filters = type.shape[-1];
-    const Index ways = ways_of(type.dtype);
-    // Adding to memory costs it about as much as 8 more channels would.
-    if (form != forward || groups > 1 || filters == 0 ||
-        divide_up(axes[1].taps * filters, ways) * (channels + 8) >=
-            axes[1].taps * divide_up(filters, ways) * channels * 3 / 4)
-      return {};
-    WindowAxes mirrored = axes;
-    for (WindowAxis& axis : mirrored) {
-      if (axis.stride > 1 || axis.dilation > 1 ||
-          std::max(axis.padding, axis.padding_after) >= axis.taps)
-        return {};
+  /// At a stride of 1, the forward and the transposed form are the same sum with the taps reversed,
+  /// over these windows.
+  [[nodiscard]] std::optional<WindowAxes> mirrored() const {
+    WindowAxes result = axes;
+    for (WindowAxis& axis : result) {
+      const Index reach = (axis.taps - 1) * axis.dilation;
+      if (axis.stride > 1 || std::max(axis.padding, axis.padding_after) > reach) return {};
       axis = {axis.output,
               axis.input,
               axis.taps,
               1,
-              1,
-              axis.taps - 1 - axis.padding,
-              axis.taps - 1 - axis.padding_after};
+              axis.dilation,
+              reach - axis.padding,
+              reach - axis.padding_after};
     }
+    return result;
+  }
+
+  /// With few filters, the transposed form fills more lanes, as its vectors run across a whole row
+  /// of taps. A depthwise forward one keeps its sums in registers.
+  Value regroup(const Inputs& inputs, const Type& type) const override {
+    const Index channels = inputs[0].shape()[-1];
+    const Index filters = type.shape[-1];
+    const Index ways = ways_of(type.dtype);
+    const std::optional<WindowAxes> windows = mirrored();
+    if (!windows || form == of_filters || filters == 0) return {};
+    if (form == transposed) {
+      if (groups == 1 || groups != channels || groups != filters) return {};
+      return apply_op(Convolution(forward, groups, *windows),
+                      {inputs[0], flip(transpose(inputs[1]), 0)});
+    }
+    // Adding to memory costs about as much as 8 more channels would.
+    if (groups > 1 || axes[1].dilation > 1 ||
+        divide_up(axes[1].taps * filters, ways) * (channels + 8) >=
+            axes[1].taps * divide_up(filters, ways) * channels * 3 / 4)
+      return {};
     const Value reversed =
         swap_axes(flip(reshape(inputs[1], {taps(), channels, filters}), 0), 0, 1);
-    return apply_op(Convolution(transposed, 1, mirrored),
+    return apply_op(Convolution(transposed, 1, *windows),
                     {inputs[0], reshape(reversed, {channels, taps() * filters})});
   }
 

@@ -1,5 +1,6 @@
 // Orthogonal decompositions. A matrix that is not finite gives NaN.
 
+#include <weft/graph/kernels/tridiagonal.hpp>
 #include <weft/ops/matrix_op.hpp>
 #include <weft/ops/ops.hpp>
 
@@ -11,7 +12,6 @@
 namespace weft {
 namespace {
 
-using EigenSolver = Eigen::SelfAdjointEigenSolver<Matrix>;
 using Householder = Eigen::HouseholderQR<Matrix>;
 
 constexpr double precision = std::numeric_limits<double>::epsilon();
@@ -33,6 +33,38 @@ double take_out_scale(Matrix& a) {
   a /= scale;
   return scale;
 }
+
+/// The eigenvalues of a symmetric matrix, rising, and its eigenvectors.
+class EigenSolver {
+ public:
+  /// The vectors take the place of the matrix.
+  void operator()(Matrix& a, Matrix& values) {
+    const Index size = a.rows();
+    const double scale = take_out_scale(a);
+    if (!reduced_) reduced_.emplace(size);
+    diagonal_ = reduced_->compute(a).diagonal();
+    beside_ = reduced_->subDiagonal();
+    vectors_ = reduced_->matrixQ();
+    diagonalize_({size, diagonal_.data(), beside_.data(), vectors_.data()});
+
+    order_.resize(size);
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::sort(order_, {}, [&](Index j) { return std::pair(diagonal_[j], j); });
+    values.resize(1, size);
+    for (Index j = 0; j < size; ++j) {
+      values(j) = diagonal_[order_[j]] * scale;
+      a.col(j) = vectors_.col(order_[j]) * sign_of_column(vectors_, order_[j]);
+    }
+  }
+
+ private:
+  DiagonalizeFunction diagonalize_ = diagonalize_function();
+  std::optional<Eigen::Tridiagonalization<Matrix>> reduced_;
+  Eigen::VectorXd diagonal_;
+  Eigen::VectorXd beside_;
+  Matrix vectors_;
+  std::vector<Index> order_;
+};
 
 /// An op on matrices of [m, n] with m >= n.
 struct Decomposition : MatrixOp<BuiltinTupleOp> {
@@ -102,14 +134,10 @@ struct SymmetricEigen final : Decomposition {
 
   std::vector<Shape> shapes(Index /*m*/, Index n) const override { return {{n}, {n, n}}; }
   Kernel kernel(const Signature& signature) const override {
-    return kernel_of(
-        signature, [solver = std::optional<EigenSolver>()](const Matrix& a, Matrices& out) mutable {
-          if (!solver) solver.emplace(a.rows());
-          out[1] = a / 2 + a.transpose() / 2;
-          out[0] = solver->compute(out[1]).eigenvalues().transpose();
-          out[1] = solver->eigenvectors();
-          for (Index j = 0; j < a.cols(); ++j) out[1].col(j) *= sign_of_column(out[1], j);
-        });
+    return kernel_of(signature, [solve = EigenSolver()](const Matrix& a, Matrices& out) mutable {
+      out[1] = a / 2 + a.transpose() / 2;
+      solve(out[1], out[0]);
+    });
   }
   /// The symmetric part of V (diag(dw) + F . V^T dV) V^T, where F holds the inverse gaps.
   std::vector<Value> gradients(const JointBackward& at) const override {
@@ -130,9 +158,9 @@ class OneSidedJacobi {
  public:
   void operator()(Matrix& a, Matrices& out) {
     const double scale = take_out_scale(a);
-    if (!solver_) solver_.emplace(a.cols());
     v_.noalias() = a.transpose() * a;
-    v_ = solver_->compute(v_).eigenvectors().rowwise().reverse();
+    solve_(v_, out[1]);
+    v_.rowwise().reverseInPlace();
     u_.noalias() = a * v_;
     for (int sweeps = 0; sweeps < 50 && sweep(); ++sweeps) {
     }
@@ -185,7 +213,7 @@ class OneSidedJacobi {
     return has_rotated;
   }
 
-  std::optional<EigenSolver> solver_;
+  EigenSolver solve_;
   Matrix u_;
   Matrix v_;
   Eigen::VectorXd squares_;

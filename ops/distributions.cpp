@@ -7,6 +7,7 @@
 
 #include <weft/ops/bernoulli.hpp>
 #include <weft/ops/call.hpp>
+#include <weft/ops/logarithms.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/ops/variants.hpp>
 
@@ -193,7 +194,9 @@ Value dirichlet_logpdf(const Traced& x, const Traced& concentrations) {
 Value poisson_logpmf(const Operand& count, const Operand& mean) {
   const CallSite site(count.place);
   const auto [k, m] = as_floats("poisson_logpmf", {count, mean});
-  return restricted(-far_deviance(k, m, log(m)) - factorial_rest(k), is_no_count(k), m >= 0);
+  const Value log_m = log(m);
+  const Value gap = restate_logarithm(log_m) ? far_deviance(k, m, log_m) : deviance(k, m);
+  return restricted(-gap - factorial_rest(k), is_no_count(k), m >= 0);
 }
 
 /// With 1 + u = (k + r) / (m + r), it is a Poisson probability of mean m (1 + u), and terms that

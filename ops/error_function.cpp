@@ -63,32 +63,34 @@ struct Erf : Definition<Erf> {
   }
 };
 
-/// Phi(-x) e^(x^2 / 2) (x + 4) from x = 0 until Phi(-x) is 0, in powers of (x - 4) / (x + 4).
+/// 2 Phi(-x) e^(x^2 / 2) from x = 0 until Phi(-x) is 0, as a numerator and a denominator.
 template <class V>
 constexpr auto normal_tail() {
   if constexpr (is_single<V>) {
-    return std::array{0.755285173,   -0.60789677,   0.387134066,   -0.186518349,  0.0604391297,
-                      -0.0075497421, -0.0036653969, 0.00155991187, 0.000401965905};
+    return std::pair{std::array{1.0, 0.682085422, 0.216387607, 0.0289643379, 4.3031411e-07},
+                     std::array{1.0, 1.47996465, 0.897284122, 0.270669715, 0.0363275044}};
   } else {
-    return std::array{0.75528513041575129,     -0.60789664197189031,    0.38713740074226649,
-                      -0.18652185795985166,    0.060396574888534185,    -0.007540188960967021,
-                      -0.0034796923238282029,  0.0016308183825285388,   0.00013334390399723296,
-                      -0.00023109441704327754, -1.906004801446092e-06,  3.5142620531294402e-05,
-                      7.0884598717075025e-07,  -5.9152865393911618e-06, -6.1214283858238015e-07,
-                      1.0149380664804558e-06,  2.4637363166533013e-07,  -1.5076843990860914e-07,
-                      -6.2502721080856304e-08, 1.3618855470513401e-08,  7.9992720275110842e-09};
+    return std::pair{
+        std::array{1.0, 1.5504846550782381, 1.1891452171311603, 0.57940734653721904,
+                   0.19572717307060852, 0.047343660912773963, 0.0081992401210243034,
+                   0.00098375160817208945, 7.4766020644478459e-05, 2.782437519204974e-06},
+        std::array{1.0, 2.3483692158810965, 2.5628727575476842, 1.7160608634102736,
+                   0.78308510943974208, 0.25539643464135237, 0.060562455205392669,
+                   0.010369928858910884, 0.0012364370665962695, 9.3705310662553325e-05,
+                   3.4872682790261685e-06}};
   }
 }
 
-/// Phi(-x), given x^2 / 2 as the product of `a` and `b`. The exponential would magnify what that
+/// Phi(-x), given -x^2 / 2 as the product of `a` and `b`. The exponential would magnify what that
 /// product rounds away, so that is put back.
 template <Lanes V>
 V share_above(V x, V a, V b) {
-  const V reciprocal = 1 / (x + 4);
-  const V scale = polynomial((x - 4) * reciprocal, normal_tail<V>()) * reciprocal;
-  const V exponent = -a * b;
-  const V lost = multiply_add(a, b, exponent);
-  return exponential(exponent) * multiply_subtract(scale, lost, scale);
+  constexpr auto fit = normal_tail<V>();
+  const V quotient = polynomial(x, fit.first) / polynomial(x, fit.second);
+  const V exponent = a * b;
+  const V scale = multiply_subtract(quotient, multiply_subtract(a, b, exponent), quotient);
+  const Exponential<V> parts = exponential_parts(exponent);
+  return multiply_add(scale, parts.excess, scale) * parts.half_power;
 }
 
 struct Erfc : Definition<Erfc> {
@@ -97,8 +99,8 @@ struct Erfc : Definition<Erfc> {
   template <Lanes V>
   static V value(V x) {
     const V size = smaller(is_single<V> ? 9.8 : 28, magnitude(x));
-    const V tail = 2 * share_above(std::numbers::sqrt2 * size, size, size);
-    return choose(equals(x, 0), 1, choose(x < 0, 2 - tail, tail));
+    const V tail = 2 * share_above(std::numbers::sqrt2 * size, -size, size);
+    return choose(x < 0, 2 - tail, tail);
   }
   static Value slope(const Backward& at) { return -Erf::slope(at); }
 };
@@ -111,7 +113,7 @@ struct NormalCdf : Definition<NormalCdf> {
   template <Lanes V>
   static V value(V x) {
     const V size = smaller(is_single<V> ? 14 : 40, magnitude(x));
-    const V tail = share_above(size, 0.5 * size, size);
+    const V tail = share_above(size, -0.5 * size, size);
     return choose(x < 0, tail, 1 - tail);
   }
   static Value slope(const Backward& at) {

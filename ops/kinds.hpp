@@ -35,7 +35,7 @@ extern const FunctionKind &add, &subtract, &multiply, &divide, &divide_by_recipr
 extern const FunctionKind &exp, &expm1, &log, &log1p, &log_ratio, &sqrt, &sigmoid, &softplus, &relu,
     &sigmoid_slope, &tanh_slope, &normal_cdf;
 extern const FunctionKind &equal, &less, &less_equal, &where, &keep, &weigh, &weigh_finite_slopes,
-    &finite_unless, &clip;
+    &finite_unless, &maximum, &clip;
 
 extern const OpKind identity, stop_gradient, reshape, size_of, broadcast_to, cast, required;
 extern const OpKind slice, pad, concatenate, transpose, flip, unfold, fold;

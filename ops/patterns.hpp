@@ -12,6 +12,9 @@ namespace weft {
 /// What `x` is the identity of, or else `x`.
 Value before_identity(Value x);
 
+/// Whether each element of `x` is certain to be 0 or 1, as those of a comparison are.
+bool is_truth(const Value& x, int depth = 6);
+
 /// What `x` is a broadcast of, or else `x`.
 Value before_broadcast(const Value& x);
 

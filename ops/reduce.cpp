@@ -169,7 +169,21 @@ struct Reduce final : BuiltinOp, Expressible {
   }
   Value regroup(const Inputs& inputs, const Type& type) const override {
     const bool is_of_all = type.shape.rank() == 0 && !locates() && reduction != Reduction::prod;
-    return is_of_all ? reduce_sparsely(reduction, inputs[0]) : Value();
+    return is_of_all ? reduce_sparsely(reduction, inputs[0]) : in_two_rounds(inputs[0], type);
+  }
+  /// A sum over rows and further axes, as over the pixels of images, first takes short runs within
+  /// each row. Those can join the region that computes the terms, which are then never stored.
+  [[nodiscard]] Value in_two_rounds(const Value& x, const Type& type) const {
+    const Index columns = type.shape.size();
+    if (reduction != Reduction::sum || first > 0 || last < 2 || columns <= most_narrow_columns ||
+        x.shape().axes(0, last).size() <= many_rows)
+      return {};
+    const Index inner_rows = x.shape().axes(1, last).size();
+    Index run = longest_chain;
+    while (inner_rows % run != 0) --run;
+    if (run < 4) return {};
+    const Value runs = reshape(x, {x.shape()[0], inner_rows / run, run, columns});
+    return reshape(sum_axes(sum_axes(runs, 2, 3), 0, 2), type.shape);
   }
   Value simplify(const Site& site) const override {
     const Value& x = site.inputs[0];

@@ -3,7 +3,11 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/call.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/patterns.hpp>
 #include <weft/ops/select.hpp>
+#include <weft/ops/support.hpp>
+
+#include <algorithm>
 
 namespace weft {
 namespace {
@@ -32,6 +36,15 @@ void refuse_chain(const Operand& left, std::size_t middle) {
 }
 
 }  // namespace
+
+bool is_truth(const Value& x, int depth) {
+  if (is_op(x, kinds::equal, kinds::less, kinds::less_equal)) return true;
+  if (depth == 0) return false;
+  if (is_op(x, kinds::subtract))
+    return constant_value(x.input(0)) == 1.0 && is_truth(x.input(1), depth - 1);
+  return is_op(x, kinds::multiply, kinds::maximum, kinds::keep, kinds::cast) &&
+         std::ranges::all_of(x.inputs(), [&](const Value& y) { return is_truth(y, depth - 1); });
+}
 
 Value equal(const Operand& a, const Operand& b) { return relation(kinds::equal, a, b); }
 

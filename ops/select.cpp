@@ -180,6 +180,7 @@ const FunctionKind& kinds::keep = WEFT_KIND(Keep);
 const FunctionKind& kinds::weigh = WEFT_KIND(Weigh);
 const FunctionKind& kinds::weigh_finite_slopes = WEFT_KIND(WeighFiniteSlopes);
 const FunctionKind& kinds::finite_unless = WEFT_KIND(FiniteUnless);
+const FunctionKind& kinds::maximum = WEFT_KIND(Maximum);
 const FunctionKind& kinds::clip = WEFT_KIND(Clip);
 
 namespace {
@@ -213,7 +214,7 @@ Value finite_unless(const Value& x, const Value& mask) {
   return call(kinds::finite_unless, {x, as_mask(mask, x.dtype())});
 }
 
-Value maximum(const Operand& a, const Operand& b) { return call(WEFT_KIND(Maximum), {a, b}); }
+Value maximum(const Operand& a, const Operand& b) { return call(kinds::maximum, {a, b}); }
 Value minimum(const Operand& a, const Operand& b) { return call(WEFT_KIND(Minimum), {a, b}); }
 
 Value clip(const Traced& x, const Operand& low, const Operand& high) {

@@ -11,6 +11,7 @@ namespace {
 template <class Visit>
 void for_each_pick(const std::int32_t* indices, const Slabs& picks, const Visit& visit) {
   if (picks.inner == 1) {
+#pragma GCC unroll 4
     for (Index i = 0; i < picks.count; ++i) visit(i, indices[i]);
     return;
   }

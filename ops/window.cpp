@@ -1,3 +1,4 @@
+#include <weft/graph/kernels/scatter.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/reshape.hpp>
 #include <weft/ops/slice.hpp>
@@ -70,7 +71,7 @@ struct WindowOp : BuiltinOp {
   Windows windows;
 };
 
-struct Unfold final : WindowOp {
+struct Unfold final : WindowOp, Expressible {
   using WindowOp::WindowOp;
 
   Type infer(const Inputs& inputs) const override {
@@ -85,6 +86,14 @@ struct Unfold final : WindowOp {
                                 std::copy_n(at.input<T>(0) + from, n, at.output<T>() + to);
                               });
     });
+  }
+  bool prefers_its_kernel(const Value& /*node*/) const override { return true; }
+  TermId express(Expression& terms, std::span<const TermId> inputs,
+                 const Signature& signature) const override {
+    const Slabs slabs(signature.inputs[0].shape, windows.axis);
+    return terms.view(
+        inputs[0], {slabs.outer, windows.count(), windows.size, slabs.inner},
+        {0, {slabs.count * slabs.inner, windows.stride * slabs.inner, slabs.inner, 1}});
   }
   /// Windows that follow one another are a reshape.
   Value simplify(const Site& site) const override {
@@ -112,17 +121,16 @@ struct Fold final : WindowOp {
     return {join(front, x.shape().axes(windows.axis + 2)), x.dtype()};
   }
   Kernel kernel(const Signature& signature) const override {
-    return dispatch_float(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      const auto add_windows =
-          windows.for_each(signature.output.shape, [](Operands at, Index to, Index from, Index n) {
-            T* sums = at.output<T>() + to;
-            std::transform(sums, sums + n, at.input<T>(0) + from, sums, std::plus<>());
-          });
-      return [add_windows, size = signature.output.shape.size()](Operands at) {
-        std::fill_n(at.output<T>(), size, T{0});
-        add_windows(at);
-      };
-    });
+    const Index bytes = element_bytes(signature.output.dtype);
+    const auto add_windows = windows.for_each(
+        signature.output.shape, [bytes, add = row_loops(signature.output.dtype).add_run](
+                                    Operands at, Index to, Index from, Index n) {
+          add(at.input<std::byte>(0) + from * bytes, n, at.output<std::byte>() + to * bytes);
+        });
+    return [add_windows, size = signature.output.bytes()](Operands at) {
+      std::fill_n(at.output<std::byte>(), size, std::byte{0});
+      add_windows(at);
+    };
   }
   /// As for Unfold. The sum turns -0 into 0, as the kernel does.
   Value simplify(const Site& site) const override {

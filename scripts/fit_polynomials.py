@@ -10,17 +10,30 @@ Real = Any
 Curve = Callable[[Real], Real]
 
 
-def minimax(f: Curve, weight: Curve, low: float, high: float, terms: int) -> list[float]:
-    """Lawson's algorithm: least squares, with ever more weight where the error is largest."""
-    count = 6 * terms
+def minimax(
+    f: Curve, weight: Curve, low: float, high: float, terms: int, below: int = 0
+) -> list[float]:
+    """Lawson's algorithm: least squares, with ever more weight where the error is largest.
+
+    With `below`, it fits a quotient of polynomials that both start with 1, and gives their other
+    coefficients.
+    """
+    count = 6 * (terms + below)
     nodes = [low + (high - low) * mp.sin(mp.pi * (i + 0.5) / 2 / count) ** 2 for i in range(count)]
-    rows = mp.matrix([[weight(x) * x**k for k in range(terms)] for x in nodes])
-    wanted = mp.matrix([weight(x) * f(x) for x in nodes])
-    roots = [mp.mpf(1)] * count
-    for _ in range(12):
-        scale = mp.diag(roots)
-        fit = mp.lu_solve(scale * rows, scale * wanted)
-        errors = [abs(error) for error in rows * fit - wanted]
+    first = 1 if below else 0
+
+    def row(x: Real) -> list[Real]:
+        above = [x ** (first + k) for k in range(terms)]
+        return [weight(x) * term for term in above + [-f(x) * x ** (1 + k) for k in range(below)]]
+
+    rows = mp.matrix([row(x) for x in nodes])
+    wanted = mp.matrix([weight(x) * (f(x) - first) for x in nodes])
+    roots, divisors = [mp.mpf(1)] * count, [mp.mpf(1)] * count
+    for _ in range(30 if below else 12):
+        scale = mp.diag([root / divisor for root, divisor in zip(roots, divisors)])
+        fit = list(mp.lu_solve(scale * rows, scale * wanted))
+        divisors = [1 + sum(c * x ** (1 + k) for k, c in enumerate(fit[terms:])) for x in nodes]
+        errors = [abs(miss / by) for miss, by in zip(rows * mp.matrix(fit) - wanted, divisors)]
         roots = [root * mp.sqrt(error / max(errors)) for root, error in zip(roots, errors)]
     print(f"// The largest error is {float(max(errors)):.1e}.")
     return [float(coefficient) for coefficient in fit]
@@ -38,17 +51,17 @@ def weight_in_tail(past_one: Real) -> Real:
     return mp.erfc(1 + past_one)
 
 
-def normal_tail(t: Real) -> Real:
-    x = 4 * (1 + t) / (1 - t)
-    return mp.ncdf(-x) * mp.exp(x * x / 2) * (x + 4)
+def normal_tail(x: Real) -> Real:
+    return 2 * mp.ncdf(-x) * mp.exp(x * x / 2)
 
 
 def error_function(single: bool) -> list[list[float]]:
-    near, far, end, terms, last = (7, 7, 4, 9, 14) if single else (12, 18, 6, 21, 40)
+    near, far, end, last = (7, 7, 4, 14) if single else (12, 18, 6, 40)
+    above, below = (4, 4) if single else (9, 10)
     return [
         minimax(near_zero, lambda _: 1, 0, 1, near),
         minimax(tail, weight_in_tail, 0, end - 1, far),
-        minimax(normal_tail, lambda t: 1 / normal_tail(t), -1, (last - 4) / (last + 4), terms),
+        minimax(normal_tail, lambda x: 1 / normal_tail(x), 0, last, above, below),
     ]
 
 

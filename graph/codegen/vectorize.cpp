@@ -21,7 +21,9 @@ constexpr double longest_unrolled_nest = 256;
 /// A turn of a loop takes several vectors if that keeps it under this many instructions.
 constexpr double longest_light_turn = 24;
 /// From this many instructions on, a body is more than the processor can overlap with the next.
-constexpr double heavy_body = 40;
+constexpr double heavy_body = 18;
+/// Up to this many, three such bodies side by side gain 10% to 20% over two, given 32 registers.
+constexpr double heaviest_in_threes = 100;
 /// The sweep of a product is unrolled, since only then do its totals stay in registers, unless it
 /// takes more instructions than this for each vector.
 constexpr double heaviest_unrolled_product = 6;
@@ -166,7 +168,7 @@ class Vectorizer {
     Index vectors = folds_.empty() ? 1 : ways() / lanes_;
     if (folds_.size() == 1 && reduction_of(*folds_[0]) != Reduction::sum && weight_ < heavy_body)
       vectors = std::max<Index>(vectors, 4);
-    const Index stride = round_up(vectors_a_turn(), vectors) * lanes_;
+    const Index stride = round_up(vectors_a_turn(count), vectors) * lanes_;
     const Index turns = weight_of(1, count) > longest_unrolled_row ? count / stride : 0;
     Partials partials(folds_.size(), std::vector(vectors, none));
     Index done = 0;
@@ -189,10 +191,12 @@ class Vectorizer {
     return results;
   }
 
-  /// A light body is repeated to spread the cost of the loop, and a heavy one to have another to
+  /// A light body is repeated to spread the cost of the loop, and a heavy one to have others to
   /// mix its instructions with.
-  [[nodiscard]] Index vectors_a_turn() const {
-    if (weight_ >= heavy_body) return 2;
+  [[nodiscard]] Index vectors_a_turn(Index count) const {
+    const bool takes_three =
+        weight_ <= heaviest_in_threes && target_.vector_bytes == 64 && count >= 12 * lanes_;
+    if (weight_ >= heavy_body) return takes_three ? 3 : 2;
     return std::clamp<Index>(static_cast<Index>(longest_light_turn / std::max(weight_, 1.0)), 1, 4);
   }
 

@@ -144,19 +144,9 @@ class Lowering {
     return true;
   }
 
-  std::size_t push(Step step) {
-    const std::size_t index = schedule_.steps.size();
-    for (const Read& read : step.reads) {
-      std::vector<std::size_t>& readers = schedule_.steps[read.source].readers;
-      if (readers.empty() || readers.back() != index) readers.push_back(index);
-    }
-    schedule_.steps.push_back(std::move(step));
-    return index;
-  }
-
   void add_leaf(const Value& value, std::size_t block) {
     step_of_[value.id()] =
-        push({.node = value, .type = value.type(), .home = Address{.block = block}});
+        schedule_.add({.node = value, .type = value.type(), .home = Address{.block = block}});
   }
 
   void add(const Value& value) {
@@ -194,24 +184,24 @@ class Lowering {
     const Index rows = step.rows;
     const bool writes_whole = step.writes_whole;
     const Blocks blocks = step.blocks;
-    const std::size_t index = push(std::move(step));
+    const std::size_t index = schedule_.add(std::move(step));
     for (const Type& further : signature.further_outputs) {
-      push({.role = Step::Role::further_output,
-            .node = value,
-            .type = further,
-            .reads = {{index, value.type(), rows > 0 && !writes_whole}},
-            .traits = {.never_throws = true},
-            .rows = rows,
-            .writes_whole = writes_whole});
+      schedule_.add({.role = Step::Role::further_output,
+                     .node = value,
+                     .type = further,
+                     .reads = {{index, value.type(), rows > 0 && !writes_whole}},
+                     .traits = {.never_throws = true},
+                     .rows = rows,
+                     .writes_whole = writes_whole});
     }
     if (blocks.chunks == 0) return index;
-    return push({.role = Step::Role::total,
-                 .node = value,
-                 .type = value.type(),
-                 .reads = {{index, value.type()}},
-                 .traits = {.never_throws = true},
-                 .cost = 0.25 * static_cast<double>(blocks.chunks * value.shape().size()),
-                 .blocks = blocks});
+    return schedule_.add({.role = Step::Role::total,
+                          .node = value,
+                          .type = value.type(),
+                          .reads = {{index, value.type()}},
+                          .traits = {.never_throws = true},
+                          .cost = 0.25 * static_cast<double>(blocks.chunks * value.shape().size()),
+                          .blocks = blocks});
   }
 
   /// The step that computes `result`, or a copy of it if its memory is already spoken for.
@@ -231,6 +221,16 @@ class Lowering {
 };
 
 }  // namespace
+
+std::size_t Schedule::add(Step step) {
+  const std::size_t index = steps.size();
+  for (const Read& read : step.reads) {
+    std::vector<std::size_t>& readers = steps[read.source].readers;
+    if (readers.empty() || readers.back() != index) readers.push_back(index);
+  }
+  steps.push_back(std::move(step));
+  return index;
+}
 
 Schedule lower(const Computation& computation, const CompileOptions& options, Cuts cuts,
                Shared& shared, Plan& plan) {

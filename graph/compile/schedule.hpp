@@ -84,6 +84,9 @@ struct StepGroup {
 
 /// The compiler's working form of a plan.
 struct Schedule {
+  /// Appends a step, lists it among the readers of its sources, and gives its number.
+  std::size_t add(Step step);
+
   std::vector<Step> steps;
   std::vector<StepGroup> groups;
   /// Whether each stage is one group. There is just one if all is too little work to cut up.
@@ -115,6 +118,8 @@ Schedule lower(const Computation& computation, const CompileOptions& options, Cu
                Shared& shared, Plan& plan);
 /// Puts each step in a stage, such that few stages are needed.
 void assign_stages(Schedule& schedule);
+/// Computes a large and cheap result again in each stage that reads it.
+void repeat_cheap_steps(Schedule& schedule);
 /// Gathers the connected steps of each stage, and chooses their tiles.
 void form_groups(Schedule& schedule);
 /// Makes units of each group's steps. Without `grow`, each region has one step.

@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <memory>
+#include <utility>
 
 namespace weft {
 namespace {
@@ -119,7 +120,13 @@ class Convolver : protected Frame {
   template <class Pass>
   void read_images(Operands at, const Pass& pass) const {
     T* padded = reinterpret_cast<T*>(at.scratch);
-    std::fill_n(padded, padded_size(), T{0});
+    if (is_padded()) {
+      T* gap = padded;
+      for_each_row(at_once, [&](Index /*own*/, Index place, Index size) {
+        std::fill(std::exchange(gap, padded + place + size), padded + place, T{0});
+      });
+      std::fill(gap, padded + padded_size(), T{0});
+    }
     for (Index first = 0; first < images; first += at_once) {
       const Index count = std::min(at_once, images - first);
       const T* x = at.input<T>(0) + first * image_size();

@@ -74,8 +74,8 @@ HWY_NOINLINE void multiply_indirect_panel(const IndirectProduct& panel) {
   }
   const Index rows = std::ssize(panel.rows);
   Index first = 0;
-  for (; panel.is_by_columns && first < rows; first += 5)
-    multiply_indirect_tile<T, 5, vectors, true>(panel, first);
+  for (; panel.is_by_columns && first < rows; first += rows_beside(vectors))
+    multiply_indirect_tile<T, rows_beside(vectors), vectors, true>(panel, first);
   for (; first + 4 < rows; first += rows_beside(vectors))
     multiply_indirect_tile<T, rows_beside(vectors), vectors, false>(panel, first);
   if (first < rows) multiply_indirect_tile<T, 4, vectors, false>(panel, first);

@@ -78,19 +78,6 @@ void sum_interleaved(const ReduceLayout& layout, const void* input, void* output
     static_cast<T*>(output)[j] = static_cast<T>(totals[j]) + 0;
 }
 
-template <class T>
-Vector<T> sum_column(const T* from, Index count, Index step, const Part<T>& part) {
-  if (count <= longest_chain) return sum_chain(from, count, step, part);
-  std::array<double, lanes<T>> totals{};
-  std::array<T, lanes<T>> sums{};
-  for (Index i = 0; i < count; i += longest_chain) {
-    store(sum_chain(from + i * step, std::min(longest_chain, count - i), step, part), sums.data());
-    for (Index lane = 0; lane < lanes<T>; ++lane) totals[lane] += sums[lane];
-  }
-  for (Index lane = 0; lane < lanes<T>; ++lane) sums[lane] = static_cast<T>(totals[lane]);
-  return load(sums.data());
-}
-
 /// For numbers that are not NaN.
 template <Reduction extreme, class V>
 HWY_INLINE V better(V a, V b) {
@@ -99,35 +86,70 @@ HWY_INLINE V better(V a, V b) {
 
 template <Reduction reduction, class V>
 HWY_INLINE V combine(V a, V b) {
+  if constexpr (reduction == Reduction::sum) return a + b;
   if constexpr (reduction == Reduction::prod) return a * b;
   return hn::IfThenElse(hn::Or(hn::IsNaN(a), hn::IsNaN(b)), a + b, better<reduction>(a, b));
 }
 
 template <Reduction reduction, class V>
 HWY_INLINE V neutral() {
+  if constexpr (reduction == Reduction::sum) return all<V>(0);
   if constexpr (reduction == Reduction::prod) return all<V>(1);
   return all<V>(reduction == Reduction::max ? -infinity : infinity);
 }
 
-/// Reduces a middle axis, a vector of columns at a time.
+/// The vectors of columns that go down the rows side by side.
+constexpr Index most_chains = 4;
+
+/// Reduces `count` rows of some columns, with a chain for each.
+template <class T, Reduction reduction, Index vectors>
+HWY_INLINE void reduce_columns(const T* from, Index count, Index step, Index columns, T* to) {
+  constexpr Index whole = (vectors - 1) * lanes<T>;
+  const Part<T> rest(columns - whole);
+  Vectors<T, vectors> results;
+  WEFT_UNROLL for (Index j = 0; j < vectors; ++j) results[j] = neutral<reduction, Vector<T>>();
+  for (Index i = 0; i < count; ++i, from += step) {
+    WEFT_UNROLL for (Index j = 0; j < vectors; ++j) results[j] = combine<reduction>(
+        results[j], j + 1 < vectors ? load(from + j * lanes<T>) : rest.load(from + whole));
+  }
+  WEFT_UNROLL for (Index j = 0; j < vectors; ++j) {
+    // Which of 0 and -0 is the extreme would depend on the processor.
+    if (reduction == Reduction::max || reduction == Reduction::min) results[j] += splat(T{0});
+    j + 1 < vectors ? store(results[j], to + j * lanes<T>) : rest.store(results[j], to + whole);
+  }
+}
+
+/// The same for any count. A long sum goes in blocks.
+template <class T, Reduction reduction, Index vectors = most_chains>
+HWY_INLINE void reduce_strip(const T* from, Index count, Index step, Index columns, T* to) {
+  if constexpr (vectors > 1) {
+    if (columns <= (vectors - 1) * lanes<T>)
+      return reduce_strip<T, reduction, vectors - 1>(from, count, step, columns, to);
+  }
+  if (reduction != Reduction::sum || count <= longest_chain)
+    return reduce_columns<T, reduction, vectors>(from, count, step, columns, to);
+  std::array<double, vectors * lanes<T>> totals{};
+  std::array<T, vectors * lanes<T>> sums{};
+  for (Index i = 0; i < count; i += longest_chain) {
+    reduce_columns<T, reduction, vectors>(from + i * step, std::min(longest_chain, count - i), step,
+                                          columns, sums.data());
+    for (std::size_t j = 0; j < totals.size(); ++j) totals[j] += sums[j];
+  }
+  for (Index j = 0; j < columns; ++j) to[j] = static_cast<T>(totals[j]);
+}
+
+/// Reduces a middle axis.
 template <class T, Reduction reduction>
-void reduce_down(const ReduceLayout& layout, const void* input, void* output) {
+void reduce_down(const ReduceLayout& shared, const void* input, void* output) {
+  // A local copy, since the compiler must assume that a vector store changes anything else.
+  const ReduceLayout layout = shared;
+  constexpr Index width = most_chains * lanes<T>;
   for (Index slab = 0; slab < layout.outer; ++slab) {
-    for (Index column = 0; column < layout.inner; column += lanes<T>) {
-      const T* from = static_cast<const T*>(input) + slab * layout.count * layout.step + column;
-      const Part<T> part(layout.inner - column);
-      auto result = neutral<reduction, Vector<T>>();
-      if constexpr (reduction == Reduction::sum) {
-        result = sum_column(from, layout.count, layout.step, part);
-      } else {
-        for (Index i = 0; i < layout.count; ++i) {
-          result = combine<reduction>(result, part.load(from + i * layout.step));
-        }
-        // Which of 0 and -0 is the extreme would depend on the processor.
-        if (reduction != Reduction::prod) result = result + splat(T{0});
-      }
-      part.store(result, static_cast<T*>(output) + slab * layout.inner + column);
-    }
+    const T* from = static_cast<const T*>(input) + slab * layout.count * layout.step;
+    T* to = static_cast<T*>(output) + slab * layout.inner;
+    for (Index j = 0; j < layout.inner; j += width)
+      reduce_strip<T, reduction>(from + j, layout.count, layout.step,
+                                 std::min(width, layout.inner - j), to + j);
   }
 }
 

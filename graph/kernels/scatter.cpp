@@ -80,6 +80,11 @@ HWY_INLINE void add_row(const RowVectors<T>& vectors, const T* row, Index width,
 }
 
 template <class T>
+void add_run(const void* from, Index count, void* to) {
+  add_row(RowVectors<T>(count), static_cast<const T*>(from), count, static_cast<T*>(to));
+}
+
+template <class T>
 void add_plainly(const ScatterLayout& layout, const void* rows, const std::int32_t* indices,
                  void* table, std::byte* /*scratch*/) {
   const auto [table_rows, width, count] = layout;
@@ -168,10 +173,12 @@ void sum_groups(const ScatterLayout& layout, const void* rows, const RowGroups& 
 
 RowLoops choose_row_loops(DType dtype) {
   if (dtype == DType::i32)
-    return {gather_rows<std::int32_t>, reverse_rows<std::int32_t>, nullptr, nullptr};
+    return {gather_rows<std::int32_t>, reverse_rows<std::int32_t>, nullptr, nullptr, nullptr};
   if (dtype == DType::f32)
-    return {gather_rows<float>, reverse_rows<float>, add_in_blocks, sum_groups<float>};
-  return {gather_rows<double>, reverse_rows<double>, add_plainly<double>, sum_groups<double>};
+    return {gather_rows<float>, reverse_rows<float>, add_in_blocks, sum_groups<float>,
+            add_run<float>};
+  return {gather_rows<double>, reverse_rows<double>, add_plainly<double>, sum_groups<double>,
+          add_run<double>};
 }
 
 }  // namespace

@@ -39,6 +39,8 @@ struct RowLoops {
   /// one of those.
   void (*sum_groups)(const ScatterLayout& layout, const void* rows, const RowGroups& groups,
                      void* table, double* totals);
+  /// Adds one row of any length to another.
+  void (*add_run)(const void* from, Index count, void* to);
 };
 
 /// Only `gather` and `reverse` take i32.

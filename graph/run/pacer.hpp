@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 
 namespace weft::detail {
@@ -23,26 +24,32 @@ class Pacer {
     const bool is_warm = turn_ % trial_steps >= trial_steps / 2;
     if (is_on_trial() && is_warm)
       (is_trying_the_other() ? other_time_ : usual_time_) += Clock::now() - start_;
-    turn_ = (turn_ + 1) % round_steps;
+    turn_ = (turn_ + 1) % round_steps_;
     if (turn_ == 2 * trial_steps) keep_the_faster_way();
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr int trial_steps = 8;
-  static constexpr int round_steps = 512;
+  /// One trial can mislead, as when a thread is slow to wake. So the next comes soon, and they get
+  /// rarer only while they agree.
+  static constexpr int shortest_round = 32;
+  static constexpr int longest_round = 512;
 
   /// Each round opens with a trial: some steps the usual way, and then as many the other way.
   [[nodiscard]] bool is_on_trial() const { return turn_ < 2 * trial_steps; }
   [[nodiscard]] bool is_trying_the_other() const { return is_on_trial() && turn_ >= trial_steps; }
 
   void keep_the_faster_way() {
-    if (other_time_ < usual_time_) shares_ = !shares_;
+    const bool changes = other_time_ < usual_time_;
+    if (changes) shares_ = !shares_;
+    round_steps_ = changes ? shortest_round : std::min(2 * round_steps_, longest_round);
     usual_time_ = other_time_ = {};
   }
 
   bool shares_ = true;
   int turn_ = 0;
+  int round_steps_ = shortest_round;
   Clock::time_point start_;
   Clock::duration usual_time_{};
   Clock::duration other_time_{};

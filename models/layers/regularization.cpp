@@ -69,7 +69,8 @@ Value batch_norm(const Traced& x, const std::string& name, const BatchNormOption
   };
   follow(running_mean, rough + rest, 1);
   follow(running_variance, variance * (count / maximum(count - 1, 1)), 2);
-  return (centred - rest) * (gain / sqrt(variance + options.epsilon)) + bias;
+  const Value scale = gain / sqrt(variance + options.epsilon);
+  return centred * scale + (bias - rest * scale);
 }
 
 }  // namespace weft

@@ -207,7 +207,7 @@ TEST_CASE("training gives the same bits on every processor with fused multiply-a
         });
       });
       // It changes with any formula or order of summation, but must then change alike on Arm.
-      CHECK_MESSAGE(Random().split(bytes).bits() == 5'310'206'687'770'189'305U, set);
+      CHECK_MESSAGE(Random().split(bytes).bits() == 14'795'145'474'848'914'591U, set);
     }
   }
 }

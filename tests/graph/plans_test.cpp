@@ -1,5 +1,7 @@
 // What the compiler makes of a graph. Results would be right without any of this, only slower.
 
+#include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "support.hpp"
@@ -55,6 +57,37 @@ TEST_CASE("the passes drop, merge, fold and fuse") {
   CHECK(node_count(compile({x}, {x * log(g.constant(2) + row_count(x))}), 3) == 1);
   CHECK(kernel_count(compile({x}, {relu(x + 1)}), 3) == 1);
   CHECK(kernel_count(compile({x}, {relu(x + 1)}, {}, {.fuse = false}), 3) == 2);
+}
+
+TEST_CASE("a large result of one instruction is made again, and not stored") {
+  Graph g;
+  const Value x = g.input("x", {batch, 90, 40});
+  const Value y = batch_norm(x, "norm");
+  const std::vector feeds{random_tensor({50, 90, 40}, 1)};
+  const Program forward =
+      compile({x}, {y, grad(sum(y * x), g.variable("norm.gain"))}, {}, {.training = true});
+  CHECK(plan_of(forward, 50).arena_bytes < feeds[0].type().bytes() / 4);
+
+  // Random formulas that pass over their rows several times.
+  Random random;
+  for (int trial = 0; trial < 12; ++trial) {
+    Inputs made{x, x * g.variable("norm.gain")};
+    const auto any = [&] { return made[random.below(std::ssize(made))]; };
+    for (int i = 0; i < 8; ++i) {
+      const Value other = random.below(3) == 0 ? any() : mean(any(), {0, 1});
+      made.push_back(random.below(2) == 0 ? any() - other : relu(made.back()) * other);
+    }
+    const Program program = compile({x}, {made.back(), sum(any()), grad(sum(made.back()), x)});
+    CHECK(std::ranges::equal(program(feeds), interpret(program, feeds), same_bits));
+  }
+}
+
+TEST_CASE("what is 0 or 1 already is not tested again") {
+  Graph g;
+  const Value x = g.input("x", {batch});
+  CHECK(node_count(compile({x}, {(x > 0 && x < 1) || x == 5}), 3) == 5);
+  const Value numbers = vector_in(g, {0, 2, -0.5, NAN});
+  CHECK(numbers_of(numbers && 1 - numbers) == Numbers{0, 1, 1, 1});
 }
 
 TEST_CASE("what no later stage reads is never stored whole") {

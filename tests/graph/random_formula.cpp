@@ -209,7 +209,7 @@ class FormulaBuilder {
   Value moved(const Value& x, int axis) {
     const Index size = x.shape()[axis];
     const Index first = random_.below(size);
-    switch (random_.below(6)) {
+    switch (random_.below(7)) {
       case 0: return slice(x, axis, first, first + 1 + random_.below(size - first));
       case 1: return pad(x, axis, random_.below(3), random_.below(3));
       case 2:
@@ -217,6 +217,10 @@ class FormulaBuilder {
                            axis);
       case 3: return x.rank() < 4 ? stack({x, -x}, one_in(2) ? -1 : axis) : reshape(x, {-1});
       case 4: return reshape(x, one_in(2) ? Shape{size, -1} : Shape{-1, size});
+      case 5: {
+        const Value windows = unfold(x, axis, std::min<Index>(first + 1, 4), 1 + random_.below(3));
+        return x.rank() < 4 && one_in(2) ? windows : max(windows, axis + 1);
+      }
       default: return transpose(x);
     }
   }

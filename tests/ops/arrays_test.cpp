@@ -74,6 +74,8 @@ TEST_CASE(
   CHECK(numbers_of(sum(x, {0})) == Numbers{7});
   CHECK(numbers_of(variance(reshape(vector_in(Graph(), {10000, 10001}), {2, 1}), {0, 1})) ==
         Numbers{0.25});
+  const Value tenths = broadcast_to(Graph().constant(0.1), {300, 28, 28, 17});
+  CHECK(gap(numbers_of(mean(tenths, {0, 1, 2})), Numbers(17, 0.1)) < 5e-8);
   CHECK(numbers_of(max(cumsum(Graph().constant(Tensor::full({4'000'000}, 0.1)), 0))) ==
         Numbers{400'000});
   check_error([] { numbers_of(cumsum(Graph().constant(Tensor::full({2}, 2e9, DType::i32)), 0)); },

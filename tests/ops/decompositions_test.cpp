@@ -37,6 +37,39 @@ TEST_CASE("svd and qr hold at any rank, scale and spread of singular values") {
   }
 }
 
+TEST_CASE("eigh holds on matrices that are graded, clustered, sparse or of low rank") {
+  constexpr Index size = 21;
+  Random random;
+  const std::vector<std::function<double(double, double)>> kinds{
+      [&](double, double) { return random.uniform(-1, 1); },
+      [&](double i, double j) { return random.uniform(-1, 1) * std::pow(1e-9, i + j); },
+      [&](double i, double j) { return random.uniform(-1, 1) * std::pow(1e7, i + j - 40); },
+      [&](double, double) { return std::pow(10, random.uniform(-300, 0)); },
+      [&](double, double) { return random.uniform(0, 1) < 0.05 ? 1 : 0; },
+      [](double i, double j) { return i == j ? std::abs(i - 10) : (i == j + 1 ? 2 : 0); },
+      [](double i, double j) { return i == j + 1 ? 1 : 0; },
+      [](double i, double j) { return 1 / (1 + i + j); },
+      [](double, double) { return 1; },
+      [](double, double) { return 0; }};
+  Numbers elements;
+  for (std::size_t matrix = 0; matrix < 20 * kinds.size(); ++matrix) {
+    for (int i = 0; i < size; ++i) {
+      for (int j = 0; j < size; ++j) elements.push_back(kinds[matrix % kinds.size()](i, j));
+    }
+  }
+  const Value given = reshape(vector_in(Graph(DType::f64), elements), {-1, size, size});
+  const Value a = (given + swap_axes(given, 1, 2)) / 2;
+  const auto [values, vectors] = eigh(a);
+  const Value miss = matmul(a, vectors) - vectors * expand_dims(values, 1);
+  CHECK(largest_in(max(abs(miss), {1, 2}) / maximum(max(abs(values), 1), 1e-300)) < 1e-14);
+  CHECK(from_orthonormal(vectors) < 1e-14);
+  CHECK(numbers_of(min(slice(values, 1, 1, size) - slice(values, 1, 0, size - 1)))[0] >= 0);
+
+  const Value apart =
+      reshape(vector_in(a.graph(), {1, 0, 0, 0, 2e-40, 1e-40, 0, 1e-40, 2e-40}), {3, 3});
+  CHECK(gap(numbers_of(slice(eigh(apart).values, 0, 0, 2) * 1e40), {1, 3}) < 1e-15);
+}
+
 TEST_CASE("decompositions have fixed signs and orders") {
   Graph g(DType::f64);
   const Value a = reshape(vector_in(g, {3, 1, 4, 2}), {2, 2});
