@@ -126,7 +126,7 @@ struct Convolution final : BuiltinOp {
   [[nodiscard]] std::optional<WindowAxes> mirrored() const {
     WindowAxes result = axes;
     for (WindowAxis& axis : result) {
-      const Index reach = (axis.taps - 1) * axis.dilation;
+      const Index reach = axis.reach();
       if (axis.stride > 1 || std::max(axis.padding, axis.padding_after) > reach) return {};
       axis = {axis.output,
               axis.input,
@@ -244,7 +244,7 @@ struct ConvolutionCall {
     const Index more = setting("output_padding", options.output_padding, 0);
     if (more >= (is_transposed ? result.stride : 1))
       fail("{}: output_padding is for conv_transpose, and must be less than the stride", op());
-    const Index span = (result.taps - 1) * result.dilation + 1;
+    const Index span = result.reach() + 1;
     if (is_transposed) {
       result.input = (Size(size) - 1) * result.stride + (span - zeros + more);
       if (result.input < 1)

@@ -82,7 +82,7 @@ constexpr auto normal_tail() {
 }
 
 /// Phi(-x), given -x^2 / 2 as the product of `a` and `b`. The exponential would magnify what that
-/// product rounds away, so that is put back.
+/// product rounds away, so that is put back. Callers stop x where the result has just become 0.
 template <Lanes V>
 V share_above(V x, V a, V b) {
   constexpr auto fit = normal_tail<V>();
@@ -98,7 +98,7 @@ struct Erfc : Definition<Erfc> {
   static constexpr double cost = 0.5;
   template <Lanes V>
   static V value(V x) {
-    const V size = smaller(is_single<V> ? 9.8 : 28, magnitude(x));
+    const V size = smaller(is_single<V> ? 9.34 : 26.61, magnitude(x));
     const V tail = 2 * share_above(std::numbers::sqrt2 * size, -size, size);
     return choose(x < 0, 2 - tail, tail);
   }
@@ -112,7 +112,7 @@ struct NormalCdf : Definition<NormalCdf> {
   static constexpr double cost = 0.5;
   template <Lanes V>
   static V value(V x) {
-    const V size = smaller(is_single<V> ? 14 : 40, magnitude(x));
+    const V size = smaller(is_single<V> ? 13.2 : 37.64, magnitude(x));
     const V tail = share_above(size, -0.5 * size, size);
     return choose(x < 0, tail, 1 - tail);
   }

@@ -57,12 +57,17 @@ struct Exponential {
   V excess;
 };
 
-/// Writes x as n ln 2 + r with |r| <= ln 2 / 2 (Cody and Waite 1980), and sums the series in r.
+/// At these bounds half_power becomes 0, and the product overflows.
+template <class V>
+constexpr V within_range(V x) {
+  return larger(V(is_single<V> ? -87.3 : -708.4), smaller(V(is_single<V> ? 88.8 : 709.8), x));
+}
+
+/// Writes x as n ln 2 + r with |r| <= ln 2 / 2 (Cody and Waite 1980), and sums the series in r. It
+/// takes only what `within_range` leaves as it is.
 template <class V>
 constexpr Exponential<V> exponential_parts(V x) {
   constexpr auto series = taylor_terms<(is_single<V> ? 6 : 12)>(2);
-  // At these bounds half_power becomes 0, and the product overflows.
-  x = larger(V(is_single<V> ? -87.3 : -708.4), smaller(V(is_single<V> ? 88.8 : 709.8), x));
   // The low bits of `shifted` are the exponent of 2^(n - 1).
   const V shift(shifter<V> + std::numeric_limits<ElementOf<V>>::max_exponent - 2);
   const V shifted = multiply_add(x, V(std::numbers::log2e), shift);
@@ -73,13 +78,13 @@ constexpr Exponential<V> exponential_parts(V x) {
 
 template <class V>
 constexpr V exponential(V x) {
-  const Exponential<V> parts = exponential_parts(x);
+  const Exponential<V> parts = exponential_parts(within_range(x));
   return multiply_add(parts.excess, V(2), V(2)) * parts.half_power;
 }
 
 template <class V>
 constexpr V exponential_less_one(V x) {
-  const Exponential<V> parts = exponential_parts(x);
+  const Exponential<V> parts = exponential_parts(within_range(x));
   return 2 * multiply_add(parts.half_power, parts.excess, as_rounded(parts.half_power - V(0.5)));
 }
 

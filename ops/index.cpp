@@ -1,5 +1,6 @@
 // Indices as numbers: their checks, their positions and their one-hot form.
 
+#include <weft/graph/kernels/scatter.hpp>
 #include <weft/ops/index.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/support.hpp>
@@ -23,18 +24,11 @@ struct CheckIndices final : BuiltinOp {
   std::string name() const override { return user + ".indices"; }
   Type infer(const Inputs& inputs) const override { return inputs[0].type(); }
   Kernel kernel(const Signature& signature) const override {
-    return [this, size = signature.output.shape.size()](Operands at) {
+    return [this, size = signature.output.shape.size(), check = index_check()](Operands at) {
       const std::span indices(at.input<std::int32_t>(0), size);
       const auto last = static_cast<std::int32_t>(
           std::min<Index>(count - 1, std::numeric_limits<std::int32_t>::max()));
-      // Without a branch, this loop runs on vectors.
-      std::uint32_t signs = 0;
-      auto* to = at.output<std::int32_t>();
-      for (Index i = 0; i < size; ++i) {
-        const auto index = static_cast<std::uint32_t>(to[i] = indices[i]);
-        signs |= index | (last - index);
-      }
-      if (signs >> 31U == 0) return;
+      if (check(indices.data(), size, last, at.output<std::int32_t>())) return;
       const auto outside =
           std::ranges::find_if(indices, [&](Index index) { return index < 0 || index > last; });
       fail("{}: index {} in {} is outside the range 0 to {}", user, *outside, label, count - 1);

@@ -28,8 +28,7 @@ struct Frame : ConvolutionLayout {
                                   std::max<Index>(images, 1))) {}
 
   static Index extent_of(const WindowAxis& axis) {
-    return std::max(axis.padding + axis.input,
-                    (axis.output - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1);
+    return std::max(axis.padding + axis.input, (axis.output - 1) * axis.stride + axis.reach() + 1);
   }
 
   [[nodiscard]] bool is_padded() const { return height != axes[0].input || width != axes[1].input; }
@@ -57,11 +56,12 @@ struct Frame : ConvolutionLayout {
     return table;
   }
   /// For each step of the depth: its place within a window, and in W.
-  [[nodiscard]] OffsetTable taps() const {
+  [[nodiscard]] OffsetTable taps() const { return taps_in_rows_of(width); }
+  [[nodiscard]] OffsetTable taps_in_rows_of(Index columns) const {
     OffsetTable table;
     for (Index tap = 0; tap < axes[0].taps * axes[1].taps; ++tap) {
       const Index pixel =
-          tap / axes[1].taps * axes[0].dilation * width + tap % axes[1].taps * axes[1].dilation;
+          tap / axes[1].taps * axes[0].dilation * columns + tap % axes[1].taps * axes[1].dilation;
       for (Index channel = 0; channel < channels / groups; ++channel)
         table.push_back({pixel * channels + channel, std::ssize(table) * filters});
     }
@@ -116,9 +116,10 @@ class Convolver : protected Frame {
     return std::span(table).first(table.size() / at_once * count);
   }
 
-  /// Calls `pass(first image, count, their padded elements)`.
+  /// Calls `pass(first image, count, their padded elements)`. With `only_edges`, those are just the
+  /// ones that share a window with some padding.
   template <class Pass>
-  void read_images(Operands at, const Pass& pass) const {
+  void read_images(Operands at, const Pass& pass, bool only_edges = false) const {
     T* padded = reinterpret_cast<T*>(at.scratch);
     if (is_padded()) {
       T* gap = padded;
@@ -132,7 +133,11 @@ class Convolver : protected Frame {
       const T* x = at.input<T>(0) + first * image_size();
       if (is_padded())
         for_each_row(count, [&](Index own, Index place, Index size) {
-          std::copy_n(x + own, size, padded + place);
+          const Index margin = axes[0].reach() * size;
+          const bool is_inner = only_edges && own >= margin && own + margin < image_size();
+          const Index end = is_inner ? std::min(axes[1].reach() * channels, size) : size;
+          std::copy_n(x + own, end, padded + place);
+          if (is_inner) std::copy_n(x + own + size - end, end, padded + place + size - end);
         });
       pass(first, count, is_padded() ? padded : x);
     }
@@ -151,19 +156,40 @@ class Convolver : protected Frame {
   IndirectFunction multiply = indirect_function(dtype_of<T>);
 };
 
+/// A short sum takes little longer than the copy, so in a large image those windows that meet no
+/// padding are read where they lie.
 template <class T>
 struct Forward : Convolver<T> {
-  using Convolver<T>::Convolver;
-
-  void operator()(Operands at) const {
-    this->read_images(at, [&](Index first, Index count, const T* x) {
-      this->multiply_groups(this->of_images(all_windows, count), all_taps, x, at.input<T>(1),
-                            at.output<T>() + first * this->pixels() * this->filters, false);
-    });
+  explicit Forward(const ConvolutionLayout& layout) : Convolver<T>(layout) {
+    if (!this->is_padded() || this->pixels() < windows_in_a_pass) return;
+    const auto& [down, across] = layout.axes;
+    for (Index i = 0; const Offsets window : std::exchange(padded_windows, {})) {
+      const Index top = i / across.output * down.stride - down.padding;
+      const Index left = i++ % across.output * across.stride - across.padding;
+      if (std::min(top, left) >= 0 && top + down.reach() < down.input &&
+          left + across.reach() < across.input) {
+        inner_windows.push_back({(top * across.input + left) * layout.channels, window.other});
+      } else {
+        padded_windows.push_back(window);
+      }
+    }
   }
 
-  OffsetTable all_windows = this->windows();
-  OffsetTable all_taps = this->taps();
+  void operator()(Operands at) const {
+    const T* w = at.input<T>(1);
+    const auto pass = [&](Index first, Index count, const T* x) {
+      T* y = at.output<T>() + first * this->pixels() * this->filters;
+      this->multiply_groups(inner_windows, inner_taps, at.input<T>(0) + first * this->image_size(),
+                            w, y, false);
+      this->multiply_groups(this->of_images(padded_windows, count), padded_taps, x, w, y, false);
+    };
+    this->read_images(at, pass, !inner_windows.empty());
+  }
+
+  OffsetTable padded_windows = this->windows();
+  OffsetTable padded_taps = this->taps();
+  OffsetTable inner_windows;
+  OffsetTable inner_taps = this->taps_in_rows_of(this->axes[1].input);
 };
 
 /// Each pixel of Y is spread over its window, a run of memory at a time. Neighbouring windows

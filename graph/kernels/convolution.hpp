@@ -16,6 +16,9 @@ struct WindowAxis {
   /// The zeros before the input, and after it.
   Index padding = 0;
   Index padding_after = 0;
+
+  /// From the first tap to the last.
+  [[nodiscard]] Index reach() const { return (taps - 1) * dilation; }
 };
 
 /// Images X [images, height, width, channels] and filters W [depth, filters] give Y, which has

@@ -171,6 +171,18 @@ void sum_groups(const ScatterLayout& layout, const void* rows, const RowGroups& 
   }
 }
 
+/// Without a branch, its loop runs on vectors.
+bool copy_if_in_range(const std::int32_t* from, Index count, std::int32_t last, std::int32_t* to) {
+  std::uint32_t signs = 0;
+  for (Index i = 0; i < count; ++i) {
+    const auto index = static_cast<std::uint32_t>(to[i] = from[i]);
+    signs |= index | (last - index);
+  }
+  return signs >> 31U == 0;
+}
+
+IndexCheck choose_index_check() { return copy_if_in_range; }
+
 RowLoops choose_row_loops(DType dtype) {
   if (dtype == DType::i32)
     return {gather_rows<std::int32_t>, reverse_rows<std::int32_t>, nullptr, nullptr, nullptr};
@@ -188,7 +200,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft {
 
+HWY_EXPORT(choose_index_check);
 HWY_EXPORT(choose_row_loops);
+
+IndexCheck index_check() { return HWY_DYNAMIC_DISPATCH(choose_index_check)(); }
 
 RowLoops row_loops(DType dtype) { return HWY_DYNAMIC_DISPATCH(choose_row_loops)(dtype); }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Loops over rows that indices name. Every index is in range.
+// Loops over rows that indices name. Every index is in range, which `index_check` sees to.
 
 #include <weft/graph/type.hpp>
 
@@ -26,6 +26,11 @@ struct RowGroups {
 
 /// A stable counting sort. It writes `table_rows` + 1 starts, and right after them the order.
 RowGroups group_rows(const std::int32_t* indices, Index rows, Index table_rows, std::int32_t* to);
+
+/// Copies indices, and says whether all are from 0 to `last`.
+using IndexCheck = bool (*)(const std::int32_t* from, Index count, std::int32_t last,
+                            std::int32_t* to);
+IndexCheck index_check();
 
 struct RowLoops {
   void (*gather)(const ScatterLayout& layout, const void* table, const std::int32_t* indices,

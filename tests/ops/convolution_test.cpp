@@ -90,6 +90,16 @@ TEST_CASE(
   Random random;
   for (int i = 0; i < 80; ++i)
     check_convolution(random_convolution(random), i % 2 == 0 ? DType::f32 : DType::f64);
+  // Large images, whose inner windows are read in place.
+  for (int i = 0; i < 12; ++i) {
+    ConvolutionTrial trial = random_convolution(random);
+    const PerAxis stride = trial.options.stride;
+    const Index channels = std::min<Index>(trial.filters[2], 2);
+    trial.filters = trial.filters.with(2, channels);
+    trial.images = {2, trial.images[1] + 20 * stride.height, trial.images[2] + 20 * stride.width,
+                    channels * trial.options.groups};
+    check_convolution(trial, DType::f64);
+  }
   // The filters' gradient in blocks of images, in tiles of its rows, and over many windows.
   check_convolution({{37, 9, 9, 3}, {3, 3, 3, 5}, {.padding = 1}}, DType::f32);
   check_convolution({{5, 6, 6, 40}, {3, 3, 40, 30}, {.padding = 1}}, DType::f32);
