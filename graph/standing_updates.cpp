@@ -67,7 +67,9 @@ Computation with_standing_updates(Computation computation, const CompileOptions&
   while (!waiting.empty()) {
     const std::vector<bool> read = ancestor_mask(graph, computation.results());
     const auto due = std::ranges::stable_partition(waiting, [&](const StandingUpdate& one) {
-      return !read[one.reader] || graph[one.next].node().is_out_of_scope;
+      // A loop has its own copy of a reader in its function, but still captures the variable.
+      const NodeId cue = graph[one.reader].node().is_out_of_scope ? one.variable : one.reader;
+      return !read[cue] || graph[one.next].node().is_out_of_scope;
     });
     if (due.empty()) break;
     for (const StandingUpdate& one : due)

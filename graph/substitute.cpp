@@ -89,7 +89,7 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
   };
   copy_all(nodes);
   for (const auto& [variable, next, reader] : std::vector(graph.internals().standing_updates)) {
-    // A copy that reads other statistics leaves these alone.
+    // A copy that reads something else in the place of the variable leaves it alone.
     if (!copied.contains(reader) || images.contains(variable)) continue;
     copy_all(ancestors(graph, {graph[next]}, std::min(first, first_draw)));
     graph.update_when_read({graph[variable], images_of({graph[next]})[0]}, images.at(reader));

@@ -23,7 +23,7 @@ enum class Draws : std::uint8_t {
 ///
 /// The copy has its own `random_uniform` and `random_normal`, and a `dropout` that is copied has
 /// its own mask. To share a draw, list it as its own replacement, or pass `Draws::shared` for all.
-/// A `batch_norm` that is copied moves the same running statistics, by its own rows.
+/// A `batch_norm` that is copied outside a loop moves the same running statistics, by its own rows.
 Value substitute(const Traced& value, const std::vector<Substitution>& substitutions,
                  Draws draws = Draws::own);
 

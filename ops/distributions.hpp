@@ -44,7 +44,7 @@ Value binomial_logit_logpmf(const Operand& count, const Operand& trials, const O
 Value categorical_logpmf(const Traced& labels, const Traced& logits);
 
 /// An i32 label for each row of logits, drawn by their softmax. It is new at each call of a
-/// program.
+/// program. A row with NaN, +infinity or nothing but -infinity is an error.
 Value random_categorical(const Traced& logits);
 
 }  // namespace weft

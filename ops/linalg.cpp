@@ -48,6 +48,14 @@ double least_on_diagonal(const Matrix& a) {
 
 Value identity_like(const Value& a) { return identity_matrix(a.graph(), a.shape()[-1], a.dtype()); }
 
+/// The rows of `b` are along `axis`.
+void require_a_system(const Value& a, const Value& b, int axis) {
+  require_square(a);
+  require_same_dtype(a, b);
+  if (b.rank() < -axis || b.shape()[axis] != a.shape()[-1])
+    fail("{} does not have a row for each row of {}", b, a);
+}
+
 /// A system for stacks that broadcast. One matrix is factored once, for the columns of all sides.
 Value for_stacks(const std::shared_ptr<const Op>& system, const Value& a, const Value& b) {
   if (a.shape().with(-1, 0) == b.shape().with(-1, 0)) return apply_op(system, {a, b});
@@ -62,7 +70,12 @@ Value for_stacks(const std::shared_ptr<const Op>& system, const Value& a, const 
 struct System : MatrixOp<BuiltinOp> {
   using MatrixOp::MatrixOp;
 
-  Type infer(const Inputs& inputs) const override { return inputs[1].type(); }
+  Type infer(const Inputs& inputs) const override {
+    require_a_system(inputs[0], inputs[1], -2);
+    if (inputs[0].shape().with(-1, 0) != inputs[1].shape().with(-1, 0))
+      fail("{} and {} are not stacks of one shape", inputs[0], inputs[1]);
+    return inputs[1].type();
+  }
   Value vmap(const Mapping& at) const override {
     return for_stacks(at.node.node().op, at.inputs[0], at.for_each_row(1));
   }
@@ -172,24 +185,15 @@ struct LogDeterminant final : MatrixOp<BuiltinOp> {
   }
 };
 
-/// Whether `b` is a vector for a system with `a`, or one for each matrix. Throws if it is no side.
-bool is_vector_for(std::string_view op, const Value& a, const Value& b) {
+template <class Solver>
+Value solved(const Solver& solver, const Value& a, const Value& b, bool of_transpose = false) {
   const bool is_vector =
       b.rank() == 1 || (a.rank() > 1 && b.shape() == a.shape().axes(0, a.rank() - 1));
   try {
-    require_square(a);
-    require_same_dtype(a, b);
-    if (b.rank() == 0 || b.shape()[is_vector ? -1 : -2] != a.shape()[-1])
-      fail("{} does not have a row for each row of {}", b, a);
+    require_a_system(a, b, is_vector ? -1 : -2);
   } catch (const Error& error) {
-    fail("{}: {}", op, without_place(error.what()));
+    fail("{}: {}", solver.name(), without_place(error.what()));
   }
-  return is_vector;
-}
-
-template <class Solver>
-Value solved(const Solver& solver, const Value& a, const Value& b, bool of_transpose = false) {
-  const bool is_vector = is_vector_for(solver.name(), a, b);
   const Value result =
       for_stacks(std::make_shared<Solver>(solver), of_transpose ? matrix_transpose(a) : a,
                  is_vector ? expand_dims(b, -1) : b);

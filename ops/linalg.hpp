@@ -4,9 +4,10 @@
 
 namespace weft {
 
-/// The x with a x = b, for a of [..., n, n] and b of [..., n, m], whose leading axes broadcast; or
-/// for b of [n], or a vector for each matrix. It works in double and, unlike most ops, allocates as
-/// it runs. A matrix that is singular, or is so but for rounding, is an error.
+/// The x with a x = b, for a of [..., n, n] and b of [..., n, m], whose leading axes broadcast. A b
+/// of [n], or of just the shape of `a` without its last axis, holds vectors. It works in double
+/// and, unlike most ops, allocates as it runs. A matrix that is singular, or is so but for
+/// rounding, is an error.
 Value solve(const Traced& a, const Traced& b);
 
 /// Which system `solve_triangular` solves.

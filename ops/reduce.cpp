@@ -215,7 +215,8 @@ Value reduce(Reduction reduction, const Traced& x, int first, int last) {
   const CallSite site(x.place);
   const Reduce op(reduction, first, last);
   if (is_float(x.dtype())) return apply_op(op, {x});
-  return cast(apply_op(op, {cast(x, DType::f64)}), DType::i32);
+  const Value result = apply_op(op, {cast(x, DType::f64)});
+  return op.locates() ? identity(result) : back_to_i32(op.name(), result);
 }
 
 Value reduce(Reduction reduction, const Traced& x) { return reduce(reduction, x, 0, x.rank()); }

@@ -1,3 +1,4 @@
+#include <weft/graph/kernels/transposition.hpp>
 #include <weft/ops/identity.hpp>
 #include <weft/ops/patterns.hpp>
 #include <weft/ops/reshape.hpp>
@@ -25,10 +26,16 @@ struct Stride {
 
 /// Copies a strided block to `to`, and returns where it ends.
 template <class T>
-T* copy_strided(const T* from, std::span<const Stride> strides, T* to) {
+T* copy_strided(const T* from, std::span<const Stride> strides, TransposeFunction transpose,
+                T* to) {
   const auto [count, step] = strides.front();
+  if (strides.size() == 2 && step == 1) {
+    transpose({from, strides[1].count, count, strides[1].step, to, strides[1].count});
+    return to + count * strides[1].count;
+  }
   if (strides.size() > 1) {
-    for (Index i = 0; i < count; ++i) to = copy_strided(from + i * step, strides.subspan(1), to);
+    for (Index i = 0; i < count; ++i)
+      to = copy_strided(from + i * step, strides.subspan(1), transpose, to);
     return to;
   }
   if (step == 1) return std::copy_n(from, count, to);
@@ -58,8 +65,9 @@ struct Transpose final : BuiltinOp {
     }
     const Index row_step = order[0] == 0 ? 0 : signature.inputs[0].shape.axes(order[0] + 1).size();
     return dispatch(signature.output.dtype, [&]<class T>(T) -> Kernel {
-      return [strides, row_step](Operands at) {
-        copy_strided<T>(at.input<T>(0) + at.first_row * row_step, strides, at.output<T>());
+      return [strides, row_step, transpose = transpose_function(dtype_of<T>)](Operands at) {
+        copy_strided<T>(at.input<T>(0) + at.first_row * row_step, strides, transpose,
+                        at.output<T>());
       };
     });
   }

@@ -25,7 +25,7 @@ Plan plan_exact(const Computation& exact, const Sizes& sizes, const CompileOptio
   Schedule schedule =
       lower(exact, options, cuts_rows(options) ? Cuts::if_worthwhile : Cuts::never, shared, plan);
   assign_stages(schedule);
-  if (options.fuse && !schedule.serial) repeat_cheap_steps(schedule);
+  if (options.fuse && !schedule.serial) recompute_cheap_steps(schedule);
   form_groups(schedule);
   finish_plan(schedule, options, shared, plan);
   return plan;

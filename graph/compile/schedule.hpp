@@ -119,7 +119,7 @@ Schedule lower(const Computation& computation, const CompileOptions& options, Cu
 /// Puts each step in a stage, such that few stages are needed.
 void assign_stages(Schedule& schedule);
 /// Computes a large and cheap result again in each stage that reads it.
-void repeat_cheap_steps(Schedule& schedule);
+void recompute_cheap_steps(Schedule& schedule);
 /// Gathers the connected steps of each stage, and chooses their tiles.
 void form_groups(Schedule& schedule);
 /// Makes units of each group's steps. Without `grow`, each region has one step.

@@ -4,6 +4,7 @@
 #include <weft/graph/kernels/convolution.hpp>
 #include <weft/graph/kernels/indirect.hpp>
 #include <weft/graph/kernels/order.hpp>
+#include <weft/graph/kernels/transposition.hpp>
 #include <weft/graph/memory.hpp>
 
 #include <cstring>
@@ -42,6 +43,21 @@ struct Frame : ConvolutionLayout {
   }
   /// Whether a row of a window, with all its channels, is one run of memory.
   [[nodiscard]] bool has_dense_rows() const { return groups == 1 && axes[1].dilation == 1; }
+
+  /// From the first window to the last, in a plane of one channel.
+  [[nodiscard]] Index span() const { return (axes[0].output - 1) * width + axes[1].output; }
+  /// The elements of the planes of an image, and of its results.
+  [[nodiscard]] Index planes_size() const { return channels * height * width + filters * span(); }
+  /// Whether the forward form gains more from full lanes than it costs to go to planes and back. A
+  /// multiply-add takes about half as long as moving one element.
+  [[nodiscard]] bool prefers_planes(DType dtype) const {
+    constexpr Index cached_bytes = Index{512} * 1024;
+    const Index ways = ways_of(dtype);
+    return groups == 1 && axes[0].stride == 1 && axes[1].stride == 1 &&
+           planes_size() * element_bytes(dtype) <= cached_bytes &&
+           divide_up(span(), ways) * round_up(filters, 4) * depth() + 2 * planes_size() <
+               pixels() * divide_up(filters, ways) * depth();
+  }
 
   /// For the windows in every `period`-th column from `first` on: their places in X and in Y.
   [[nodiscard]] OffsetTable windows(Index first = 0, Index period = 1) const {
@@ -97,13 +113,6 @@ OffsetTable swapped(OffsetTable table) {
   return table;
 }
 
-template <class T>
-void transpose_into(const T* from, Index rows, Index columns, T* to) {
-  for (Index j = 0; j < columns; ++j) {
-    for (Index i = 0; i < rows; ++i) *to++ = from[i * columns + j];
-  }
-}
-
 /// What the forms share. The scratch starts with the padded images.
 template <class T>
 class Convolver : protected Frame {
@@ -154,10 +163,11 @@ class Convolver : protected Frame {
   }
 
   IndirectFunction multiply = indirect_function(dtype_of<T>);
+  TransposeFunction transpose = transpose_function(dtype_of<T>);
 };
 
-/// A short sum takes little longer than the copy, so in a large image those windows that meet no
-/// padding are read where they lie.
+/// In a large image, the windows that meet no padding are read where they lie. For a depthwise
+/// convolution, copying them would be a fifth of the work.
 template <class T>
 struct Forward : Convolver<T> {
   explicit Forward(const ConvolutionLayout& layout) : Convolver<T>(layout) {
@@ -192,6 +202,41 @@ struct Forward : Convolver<T> {
   OffsetTable inner_taps = this->taps_in_rows_of(this->axes[1].input);
 };
 
+/// The forward form for few filters, with the same bits. Each channel becomes a plane, so that
+/// vectors can run along the windows. Those that wrap around the end of a row are dropped.
+template <class T>
+struct ForwardInPlanes : Convolver<T> {
+  explicit ForwardInPlanes(const ConvolutionLayout& layout) : Convolver<T>(layout) {
+    for (Index filter = 0; filter < layout.filters; ++filter)
+      all_filters.push_back({filter, filter * this->span()});
+    for (Offsets& step : all_taps)
+      step = {step.other, step.a % layout.channels * plane + step.a / layout.channels};
+  }
+
+  void operator()(Operands at) const {
+    const auto& [down, across] = this->axes;
+    T* planes = reinterpret_cast<T*>(at.scratch);
+    T* sums = planes + this->channels * plane;
+    if (this->is_padded()) std::fill(planes, sums, T{0});
+    const T* x = at.input<T>(0);
+    T* y = at.output<T>();
+    for (Index image = 0; image < this->images; ++image) {
+      for (Index row = 0; row < down.input; ++row, x += across.input * this->channels) {
+        this->transpose({x, across.input, this->channels, this->channels,
+                         planes + (down.padding + row) * this->width + across.padding, plane});
+      }
+      this->multiply({all_filters, all_taps, this->span(), at.input<T>(1), planes, sums});
+      for (Index row = 0; row < down.output; ++row, y += across.output * this->filters)
+        this->transpose({sums + row * this->width, this->filters, across.output, this->span(), y,
+                         this->filters});
+    }
+  }
+
+  Index plane = this->height * this->width;
+  OffsetTable all_filters;
+  OffsetTable all_taps = this->taps();
+};
+
 /// Each pixel of Y is spread over its window, a run of memory at a time. Neighbouring windows
 /// overlap, so they take turns.
 template <class T>
@@ -220,7 +265,8 @@ struct Transposed : Convolver<T> {
     T* padded = reinterpret_cast<T*>(at.scratch);
     const T* w = at.input<T>(1);
     if (this->is_depthwise()) {
-      transpose_into(w, this->filters, this->depth(), padded + this->padded_size());
+      this->transpose({w, this->filters, this->depth(), this->depth(), padded + this->padded_size(),
+                       this->filters});
       w = padded + this->padded_size();
     }
     for (Index first = 0; first < this->images; first += this->at_once) {
@@ -280,7 +326,8 @@ struct OfFilters : Convolver<T> {
           });
     });
     product.finish();
-    if (is_along_rows) transpose_into(sums, this->filters, rows, at.output<T>());
+    if (is_along_rows)
+      this->transpose({sums, this->filters, rows, rows, at.output<T>(), this->filters});
   }
 
   Index rows;
@@ -302,7 +349,10 @@ Kernel shared_kernel(const Arguments&... arguments) {
 Kernel convolution_kernel(ConvolutionForm form, const ConvolutionLayout& layout,
                           const Type& result) {
   return dispatch_float(result.dtype, [&]<class T>(T) {
-    if (form == ConvolutionForm::forward) return shared_kernel<Forward<T>>(layout);
+    if (form == ConvolutionForm::forward) {
+      return Frame(layout).prefers_planes(result.dtype) ? shared_kernel<ForwardInPlanes<T>>(layout)
+                                                        : shared_kernel<Forward<T>>(layout);
+    }
     return form == ConvolutionForm::transposed
                ? shared_kernel<Transposed<T>>(layout)
                : shared_kernel<OfFilters<T>>(layout, result.shape[0]);
@@ -313,6 +363,8 @@ Index convolution_scratch_bytes(ConvolutionForm form, const ConvolutionLayout& l
                                 const Type& result) {
   const Frame frame(layout);
   const Index bytes = element_bytes(result.dtype);
+  if (form == ConvolutionForm::forward && frame.prefers_planes(result.dtype))
+    return frame.planes_size() * bytes;
   const Index padded = round_up(frame.padded_size() * bytes, alignment);
   if (form == ConvolutionForm::of_filters) return padded + result.shape.size() * (bytes + 8);
   return padded + (frame.is_depthwise() ? frame.depth() * frame.filters * bytes : 0);

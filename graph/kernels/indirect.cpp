@@ -76,9 +76,13 @@ HWY_NOINLINE void multiply_indirect_panel(const IndirectProduct& panel) {
   Index first = 0;
   for (; panel.is_by_columns && first < rows; first += rows_beside(vectors))
     multiply_indirect_tile<T, rows_beside(vectors), vectors, true>(panel, first);
-  for (; first + 4 < rows; first += rows_beside(vectors))
-    multiply_indirect_tile<T, rows_beside(vectors), vectors, false>(panel, first);
-  if (first < rows) multiply_indirect_tile<T, 4, vectors, false>(panel, first);
+  // Tiles of 4 rows take the end, unless they would repeat more rows.
+  constexpr Index most = rows_beside(vectors);
+  for (; first < rows &&
+         (rows - first > 8 || round_up(rows - first, 4) >= round_up(rows - first, most));
+       first += most)
+    multiply_indirect_tile<T, most, vectors, false>(panel, first);
+  for (; first < rows; first += 4) multiply_indirect_tile<T, 4, vectors, false>(panel, first);
 }
 
 /// The most of `count` that a part has, if parts are about equal and none has over `limit`.

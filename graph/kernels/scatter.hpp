@@ -44,7 +44,7 @@ struct RowLoops {
   /// one of those.
   void (*sum_groups)(const ScatterLayout& layout, const void* rows, const RowGroups& groups,
                      void* table, double* totals);
-  /// Adds one row of any length to another.
+  /// Adds one row to another. They are not empty.
   void (*add_run)(const void* from, Index count, void* to);
 };
 

@@ -65,9 +65,10 @@ void sweep(const Tridiagonal& matrix, Index first, Index last) {
 void diagonalize(const Tridiagonal& matrix) {
   int sweeps = 0;
   // An element is judged by its neighbours, so that small eigenvalues keep their digits. If that is
-  // slow to come, it is judged by the whole.
+  // slow to come, it is judged by the whole, and then ever more mildly, so that the loop must end.
   const auto is_negligible = [&](Index i) {
-    const double scale = sweeps < 30 ? std::abs(matrix.diagonal[i] * matrix.diagonal[i + 1]) : 1;
+    const double scale = std::abs(matrix.diagonal[i] * matrix.diagonal[i + 1]) +
+                         (sweeps < 30 ? 0 : std::ldexp(1.0, sweeps - 30));
     return matrix.beside[i] * matrix.beside[i] <= precision * precision * scale + least_square;
   };
   for (Index last = matrix.size - 1; last > 0;) {

@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// A symmetric tridiagonal matrix T, whose elements are finite and not far above 1, and a square
+/// A symmetric tridiagonal matrix T, from one whose largest element is about 1, and a square
 /// matrix Q, column by column.
 struct Tridiagonal {
   Index size = 0;

@@ -45,7 +45,7 @@ Value pool(const char* name, Value x, Index size, Index stride,
            Value (*reduce)(const Traced&, Axis, bool)) {
   if (x.rank() < 3) fail("{}: {} needs an axis between the rows and the channels", name, x);
   if (size < 1 || stride < 0)
-    fail("{}: the size {} and the stride {} must be positive", name, size, stride);
+    fail("{}: there are no windows of size {} at a stride of {}", name, size, stride);
   if (size > std::ranges::min(x.shape().axes(1, x.rank() - 1)))
     fail("{}: a window of {} does not fit in {}; its channels must come last", name, size, x);
   for (int axis = 1; axis < x.rank() - 1; ++axis)

@@ -125,7 +125,7 @@ TEST_CASE("copies of a batch norm move its statistics in turn, each by its own r
   CHECK(statistics_after({x}, of_its_own_result, {0, 2}) == Numbers{4, 2.078125});
 }
 
-TEST_CASE("batch norm in a loop is refused, as its statistics could not follow") {
+TEST_CASE("batch norm on a loop's state is refused, as its statistics could not follow") {
   Graph g;
   const Value x = g.input("x", {batch, 3});
   const auto cell = [](const Inputs& h, const Inputs&) -> Inputs {
@@ -134,6 +134,15 @@ TEST_CASE("batch norm in a loop is refused, as its statistics could not follow")
   const Value loss = sum(scan({x}, {}, cell, {.steps = 2}).last[0]);
   check_error([&] { compile({x}, {}, Sgd{}.minimize(loss)); },
               {"n.mean", "inside the function of a scan", "layer_norm"});
+
+  // On what no step changes, it is as good as outside.
+  const auto adds = [&](const Inputs& h, const Inputs&) -> Inputs {
+    return {h[0] + batch_norm(x, "fixed", {.momentum = 1})};
+  };
+  const Value total = sum(scan({x}, {}, adds, {.steps = 2}).last[0]);
+  compile({x}, {total},
+          Sgd{}.minimize(total, {g.variable("fixed.bias")}))({Tensor::full({2, 3}, 7)});
+  CHECK(numbers_of(g.variable("fixed.mean")) == Numbers{7, 7, 7});
 }
 
 TEST_CASE("recurrent cells follow their equations") {

@@ -100,6 +100,13 @@ TEST_CASE(
                     channels * trial.options.groups};
     check_convolution(trial, DType::f64);
   }
+  // Few filters, for which channels become planes.
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    check_convolution({{3, 19, 30, 3}, {5, 5, 3, 4}, {}}, dtype);
+    check_convolution({{2, 9, 37, 2}, {7, 3, 2, 3}, {.padding = {3, 1}, .dilation = {1, 2}}},
+                      dtype);
+    check_convolution({{2, 11, 40, 9}, {5, 5, 9, 20}, {.padding = 2}}, dtype);
+  }
   // The filters' gradient in blocks of images, in tiles of its rows, and over many windows.
   check_convolution({{37, 9, 9, 3}, {3, 3, 3, 5}, {.padding = 1}}, DType::f32);
   check_convolution({{5, 6, 6, 40}, {3, 3, 40, 30}, {.padding = 1}}, DType::f32);

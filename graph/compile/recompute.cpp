@@ -1,4 +1,4 @@
-// Repeats a step of one instruction in each stage that needs it, if its result is large and its
+// Recomputes a step of one instruction in each stage that needs it, if its result is large and its
 // input is in memory anyway. Reading that input costs the same as reading the result, which then
 // need not be written.
 //
@@ -30,9 +30,9 @@ bool is_read_later(const Schedule& schedule, const Step& step) {
       step.readers, [&](std::size_t reader) { return schedule.steps[reader].stage > step.stage; });
 }
 
-/// `repeated` says which of the earlier steps are.
-bool repays_repeating(const Schedule& schedule, std::size_t index,
-                      const std::vector<bool>& repeated) {
+/// `recomputed` holds the answers for the earlier steps.
+bool repays_recomputing(const Schedule& schedule, std::size_t index,
+                        const std::vector<bool>& recomputed) {
   const Step& step = schedule.steps[index];
   if (step.expressible == nullptr || !step.traits.elementwise || step.home || step.updates ||
       step.type.bytes() < least_recomputed_bytes || !is_read_later(schedule, step) ||
@@ -42,7 +42,7 @@ bool repays_repeating(const Schedule& schedule, std::size_t index,
   for (const Read& read : step.reads) {
     const Step& source = schedule.steps[read.source];
     // A later read of a variable could keep its update from being made in place.
-    if (source.node.node().is_variable() || repeated[read.source] ||
+    if (source.node.node().is_variable() || recomputed[read.source] ||
         !is_read_later(schedule, source))
       return false;
     bytes_read += read.cut ? read.type.bytes() : 0;
@@ -58,17 +58,17 @@ bool repays_repeating(const Schedule& schedule, std::size_t index,
 
 }  // namespace
 
-void repeat_cheap_steps(Schedule& schedule) {
-  std::vector<bool> repeated(schedule.steps.size());
-  for (std::size_t i = 0; i < repeated.size(); ++i)
-    repeated[i] = repays_repeating(schedule, i, repeated);
-  if (std::ranges::count(repeated, true) == 0) return;
+void recompute_cheap_steps(Schedule& schedule) {
+  std::vector<bool> recomputed(schedule.steps.size());
+  for (std::size_t i = 0; i < recomputed.size(); ++i)
+    recomputed[i] = repays_recomputing(schedule, i, recomputed);
+  if (std::ranges::count(recomputed, true) == 0) return;
 
   // For each old step, its new number in each of its stages.
-  std::vector<std::map<int, std::size_t>> numbers(repeated.size());
+  std::vector<std::map<int, std::size_t>> numbers(recomputed.size());
   Schedule result;
   for (std::size_t i = 0; const Step& old : schedule.steps) {
-    for (const int stage : repeated[i] ? stages_of_readers(schedule, old) : std::set{old.stage}) {
+    for (const int stage : recomputed[i] ? stages_of_readers(schedule, old) : std::set{old.stage}) {
       Step step = old;
       step.stage = stage;
       step.readers.clear();
