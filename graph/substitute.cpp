@@ -39,6 +39,44 @@ std::unordered_set<NodeId> free_draws(const std::vector<Value>& values,
   return draws;
 }
 
+/// Copies nodes onto the images of their inputs.
+struct Copier {
+  [[nodiscard]] std::vector<Value> images_of(std::vector<Value> olds) const {
+    for (Value& old : olds) {
+      if (const auto found = images.find(old.id()); found != images.end()) old = found->second;
+    }
+    return olds;
+  }
+
+  void copy(const std::vector<Value>& olds) {
+    for (const Value& old : olds) {
+      if (images.contains(old.id())) continue;
+      const Inputs inputs = images_of(old.inputs());
+      if (same_nodes(inputs, old.inputs()) && !redrawn.contains(old.id())) continue;
+      Node node = old.node();
+      node.origin = -1;
+      copied.insert(old.id());
+      images.emplace(old.id(), draws == Draws::own && is_random(old)
+                                   ? node.op->redraw(old, inputs)
+                                   : old.graph().append(std::move(node), inputs));
+    }
+  }
+
+  /// A copy that reads something else in the place of a variable leaves that variable alone.
+  void copy_standing_updates(Graph graph, NodeId first) {
+    for (const auto& [variable, next, reader] : std::vector(graph.internals().standing_updates)) {
+      if (!copied.contains(reader) || images.contains(variable)) continue;
+      copy(ancestors(graph, {graph[next]}, first));
+      graph.update_when_read({graph[variable], images_of({graph[next]})[0]}, images.at(reader));
+    }
+  }
+
+  Images images;
+  Draws draws;
+  std::unordered_set<NodeId> redrawn{};
+  std::unordered_set<NodeId> copied{};
+};
+
 }  // namespace
 
 std::vector<Value> substitute_all(const std::vector<Value>& values,
@@ -62,39 +100,15 @@ std::vector<Value> substitute_all(const std::vector<Value>& values,
     }
     first = std::min(first, old.id());
   }
-  const auto images_of = [&](std::vector<Value> olds) {
-    for (Value& old : olds) {
-      if (const auto found = images.find(old.id()); found != images.end()) old = found->second;
-    }
-    return olds;
-  };
   const NodeId first_draw =
       draws == Draws::own ? graph.internals().first_draw.value_or(graph.size()) : graph.size();
-  const std::vector<Value> nodes = ancestors(graph, values, std::min(first, first_draw));
-  const auto redrawn =
-      first_draw < graph.size() ? free_draws(values, nodes, images) : std::unordered_set<NodeId>();
-  std::unordered_set<NodeId> copied;
-  const auto copy_all = [&](const std::vector<Value>& olds) {
-    for (const Value& old : olds) {
-      if (images.contains(old.id())) continue;
-      const Inputs inputs = images_of(old.inputs());
-      if (same_nodes(inputs, old.inputs()) && !redrawn.contains(old.id())) continue;
-      Node copy = old.node();
-      copy.origin = -1;
-      copied.insert(old.id());
-      images.emplace(old.id(), draws == Draws::own && is_random(old)
-                                   ? copy.op->redraw(old, inputs)
-                                   : graph.append(std::move(copy), inputs));
-    }
-  };
-  copy_all(nodes);
-  for (const auto& [variable, next, reader] : std::vector(graph.internals().standing_updates)) {
-    // A copy that reads something else in the place of the variable leaves it alone.
-    if (!copied.contains(reader) || images.contains(variable)) continue;
-    copy_all(ancestors(graph, {graph[next]}, std::min(first, first_draw)));
-    graph.update_when_read({graph[variable], images_of({graph[next]})[0]}, images.at(reader));
-  }
-  return images_of(values);
+  first = std::min(first, first_draw);
+  const std::vector<Value> nodes = ancestors(graph, values, first);
+  Copier copier{std::move(images), draws};
+  if (first_draw < graph.size()) copier.redrawn = free_draws(values, nodes, copier.images);
+  copier.copy(nodes);
+  copier.copy_standing_updates(graph, first);
+  return copier.images_of(values);
 }
 
 Value substitute(const Traced& value, const std::vector<Substitution>& substitutions, Draws draws) {
