@@ -1,70 +1,10 @@
 // Orthogonal decompositions. A matrix that is not finite gives NaN.
 
-#include <weft/graph/kernels/tridiagonal.hpp>
-#include <weft/ops/matrix_op.hpp>
+#include <weft/ops/factorizations.hpp>
 #include <weft/ops/ops.hpp>
-
-#include <Eigen/Eigenvalues>
-#include <Eigen/QR>
-
-#include <numeric>
 
 namespace weft {
 namespace {
-
-using Householder = Eigen::HouseholderQR<Matrix>;
-
-constexpr double precision = std::numeric_limits<double>::epsilon();
-
-/// The sign that makes the largest element of a column positive. Of two that differ only by
-/// rounding, the first counts.
-double sign_of_column(const Matrix& vectors, Index column) {
-  const double largest = vectors.col(column).cwiseAbs().maxCoeff();
-  Index row = 0;
-  while (std::abs(vectors(row, column)) < (1 - 1e-9) * largest) ++row;
-  return vectors(row, column) < 0 ? -1 : 1;
-}
-
-/// Divides `a` by a power of two near its largest element, so that squares stay in range.
-double take_out_scale(Matrix& a) {
-  const double largest = a.cwiseAbs().maxCoeff();
-  const double scale =
-      largest > 0 ? std::ldexp(1.0, std::clamp(std::ilogb(largest), -1000, 1000)) : 1;
-  a /= scale;
-  return scale;
-}
-
-/// The eigenvalues of a symmetric matrix, rising, and its eigenvectors.
-class EigenSolver {
- public:
-  /// The vectors take the place of the matrix.
-  void operator()(Matrix& a, Matrix& values) {
-    const Index size = a.rows();
-    const double scale = take_out_scale(a);
-    if (!reduced_) reduced_.emplace(size);
-    diagonal_ = reduced_->compute(a).diagonal();
-    beside_ = reduced_->subDiagonal();
-    vectors_ = reduced_->matrixQ();
-    diagonalize_({size, diagonal_.data(), beside_.data(), vectors_.data()});
-
-    order_.resize(size);
-    std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::sort(order_, {}, [&](Index j) { return std::pair(diagonal_[j], j); });
-    values.resize(1, size);
-    for (Index j = 0; j < size; ++j) {
-      values(j) = diagonal_[order_[j]] * scale;
-      a.col(j) = vectors_.col(order_[j]) * sign_of_column(vectors_, order_[j]);
-    }
-  }
-
- private:
-  DiagonalizeFunction diagonalize_ = diagonalize_function();
-  std::optional<Eigen::Tridiagonalization<Matrix>> reduced_;
-  Eigen::VectorXd diagonal_;
-  Eigen::VectorXd beside_;
-  Matrix vectors_;
-  std::vector<Index> order_;
-};
 
 /// An op on matrices of [m, n] with m >= n.
 struct Decomposition : MatrixOp<BuiltinTupleOp> {
@@ -109,8 +49,9 @@ struct Decomposition : MatrixOp<BuiltinTupleOp> {
 Value inverse_gaps(const Value& values) {
   const Value across = expand_dims(values, -2);
   const Value gaps = across - expand_dims(values, -1);
-  const double own_precision = values.dtype() == DType::f32 ? 0x1p-23 : precision;
-  const Value noise = 32 * (own_precision * abs(across) + precision * max(abs(across), -1, true));
+  const double own_precision = values.dtype() == DType::f32 ? 0x1p-23 : double_precision;
+  const Value noise =
+      32 * (own_precision * abs(across) + double_precision * max(abs(across), -1, true));
   const Value unit = identity_matrix(values.graph(), values.shape()[-1], values.dtype());
   return (1 - unit) /
          where(unit, 1, gaps + cast_like(where(abs(gaps) > stop_gradient(noise), 0, NAN), gaps));
@@ -151,76 +92,6 @@ struct SymmetricEigen final : Decomposition {
   }
 };
 
-/// Rotates pairs of columns of A V, and of V, until they are orthogonal (Hestenes 1958). It starts
-/// from the eigenvectors of A^T A, which leave only the columns of small singular values to mend.
-/// That is as precise as Eigen's JacobiSVD, at a fraction of its time.
-class OneSidedJacobi {
- public:
-  void operator()(Matrix& a, Matrices& out) {
-    const double scale = take_out_scale(a);
-    v_.noalias() = a.transpose() * a;
-    solve_(v_, out[1]);
-    v_.rowwise().reverseInPlace();
-    u_.noalias() = a * v_;
-    for (int sweeps = 0; sweeps < 50 && sweep(); ++sweeps) {
-    }
-
-    order_.resize(a.cols());
-    std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::sort(order_, {}, [&](Index j) { return std::pair(-squares_[j], j); });
-    auto& [left, values, right] = out;
-    left.resizeLike(u_);
-    values.resize(1, a.cols());
-    right.resizeLike(v_);
-    Index rank = 0;
-    for (Index j = 0; j < a.cols(); ++j) {
-      const Index own = order_[j];
-      const double size = std::sqrt(squares_[own]);
-      const double sign = sign_of_column(v_, own);
-      rank += squares_[own] > negligible_ ? 1 : 0;
-      left.col(j) = u_.col(own) * (j < rank ? sign / size : 0);
-      values(j) = size * scale;
-      right.row(j) = sign * v_.col(own).transpose();
-    }
-    if (rank == a.cols()) return;
-    // Columns of rounding errors give way to any that are orthogonal to the others.
-    u_.setIdentity();
-    u_.applyOnTheLeft(Householder(left).householderQ());
-    left.rightCols(a.cols() - rank) = u_.rightCols(a.cols() - rank);
-  }
-
- private:
-  /// Whether it had to rotate.
-  bool sweep() {
-    squares_ = u_.colwise().squaredNorm();
-    negligible_ = precision * precision * squares_.maxCoeff();
-    const double tolerance = 8 * precision * std::sqrt(static_cast<double>(u_.rows()));
-    bool has_rotated = false;
-    for (Index i = 0; i < u_.cols(); ++i) {
-      for (Index j = i + 1; j < u_.cols(); ++j) {
-        const double overlap = u_.col(i).dot(u_.col(j));
-        if (std::min(squares_[i], squares_[j]) <= negligible_ ||
-            overlap * overlap <= tolerance * tolerance * squares_[i] * squares_[j])
-          continue;
-        Eigen::JacobiRotation<double> rotation;
-        rotation.makeJacobi(squares_[i], overlap, squares_[j]);
-        u_.applyOnTheRight(i, j, rotation);
-        v_.applyOnTheRight(i, j, rotation);
-        for (const Index k : {i, j}) squares_[k] = u_.col(k).squaredNorm();
-        has_rotated = true;
-      }
-    }
-    return has_rotated;
-  }
-
-  EigenSolver solve_;
-  Matrix u_;
-  Matrix v_;
-  Eigen::VectorXd squares_;
-  double negligible_ = 0;
-  std::vector<Index> order_;
-};
-
 struct SingularValues final : Decomposition {
   SingularValues() : Decomposition(kinds::svd) {}
 
@@ -255,7 +126,8 @@ struct SingularValues final : Decomposition {
 
   /// NaN for a singular value that is 0 but for rounding, as its column of U is then arbitrary.
   static Value above_noise(const Value& s) {
-    return s + cast_like(where(s > 32 * precision * stop_gradient(max(s, -1, true)), 0, NAN), s);
+    return s +
+           cast_like(where(s > 32 * double_precision * stop_gradient(max(s, -1, true)), 0, NAN), s);
   }
 };
 
@@ -264,21 +136,9 @@ struct HouseholderQr final : Decomposition {
 
   std::vector<Shape> shapes(Index m, Index n) const override { return {{m, n}, {n, n}}; }
   Kernel kernel(const Signature& signature) const override {
-    return kernel_of(
-        signature, [factors = std::optional<Householder>()](Matrix& a, Matrices& out) mutable {
-          if (!factors) factors.emplace(a.rows(), a.cols());
-          const double scale = take_out_scale(a);
-          out[1] = factors->compute(a).matrixQR().topRows(a.cols()) * scale;
-          out[1].triangularView<Eigen::StrictlyLower>().setZero();
-          out[0].setIdentity(a.rows(), a.cols());
-          // Taken from the last, each reflection meets only a corner of the identity.
-          for (Index k = a.cols() - 1; k >= 0; --k) {
-            out[0]
-                .bottomRightCorner(a.rows() - k, a.cols() - k)
-                .applyHouseholderOnTheLeft(factors->matrixQR().col(k).tail(a.rows() - k - 1),
-                                           factors->hCoeffs()[k], a.data());
-          }
-        });
+    return kernel_of(signature, [factor = QrSolver()](Matrix& a, Matrices& out) mutable {
+      factor(a, out[0], out[1]);
+    });
   }
   /// (dQ + Q M) R^-T, where M mirrors the lower triangle of R dR^T - dQ^T Q (Seeger and others
   /// 2017).

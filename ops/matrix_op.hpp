@@ -12,6 +12,8 @@
 #define EIGEN_STACK_ALLOCATION_LIMIT 4096
 // Its blocks decide the order of sums, so they must not follow this processor's caches.
 #define EIGEN_NO_CPUID
+// For the loops of graph/kernels that work on its matrices.
+#define EIGEN_MAX_ALIGN_BYTES 64
 #include <Eigen/Core>
 
 namespace weft {

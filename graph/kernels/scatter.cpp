@@ -64,8 +64,8 @@ void reverse_rows(const ScatterLayout& layout, const void* table, void* rows) {
   T* to = static_cast<T*>(rows);
   Index i = 0;
   for (; width == 1 && i + lanes<T> <= count; i += lanes<T>)
-    store(hn::Reverse(Tag<T>(), load(end - i - lanes<T>)), to + i);
-  for (; width == 1 && i < count; ++i) to[i] = end[-1 - i];
+    store(hn::Reverse(Tag<T>(), load(end - count + i)), to + count - i - lanes<T>);
+  for (; width == 1 && i < count; ++i) to[count - 1 - i] = end[i - count];
   const RowVectors<T> vectors(width);
   for (; i < count; ++i) vectors.copy(end - (i + 1) * width, to + i * width);
 }
