@@ -63,34 +63,57 @@ struct Erf : Definition<Erf> {
   }
 };
 
-/// 2 Phi(-x) e^(x^2 / 2) from x = 0 until Phi(-x) is 0, as a numerator and a denominator.
+/// 2 Phi(-x) e^(x^2 / 2) from x = 0 until Phi(-x) is 0, as a numerator and a denominator. It also
+/// makes up for the rounding of ln 2 below, whose effect is as smooth as x^2.
 template <class V>
 constexpr auto normal_tail() {
   if constexpr (is_single<V>) {
-    return std::pair{std::array{1.0, 0.682085422, 0.216387607, 0.0289643379, 4.3031411e-07},
-                     std::array{1.0, 1.47996465, 0.897284122, 0.270669715, 0.0363275044}};
+    return std::pair{std::array{1.0, 0.682123054, 0.216406401, 0.0289683501, 4.28112923e-07},
+                     std::array{1.0, 1.48000228, 0.897332975, 0.270693778, 0.036332487}};
   } else {
     return std::pair{
-        std::array{1.0, 1.5504846550782381, 1.1891452171311603, 0.57940734653721904,
-                   0.19572717307060852, 0.047343660912773963, 0.0081992401210243034,
-                   0.00098375160817208945, 7.4766020644478459e-05, 2.782437519204974e-06},
-        std::array{1.0, 2.3483692158810965, 2.5628727575476842, 1.7160608634102736,
-                   0.78308510943974208, 0.25539643464135237, 0.060562455205392669,
-                   0.010369928858910884, 0.0012364370665962695, 9.3705310662553325e-05,
-                   3.4872682790261685e-06}};
+        std::array{1.0, 1.5511604458490467, 1.1901196138031849, 0.58010045234129815,
+                   0.19603700165181639, 0.047437923058543725, 0.0082191724279115207,
+                   0.00098662015970579211, 7.5025138363273374e-05, 2.793901954841643e-06},
+        std::array{1.0, 2.3490450066519051, 2.5643863572420762, 1.7176237516562609,
+                   0.78406487691679005, 0.25580907943465248, 0.060684161729097671,
+                   0.010395235057362052, 0.0012400466313129339, 9.4030066562961732e-05,
+                   3.5016368182841503e-06}};
   }
 }
 
-/// Phi(-x), given -x^2 / 2 as the product of `a` and `b`. The exponential would magnify what that
-/// product rounds away, so that is put back. Callers stop x where the result has just become 0.
+/// e^(-r / 2) for |r| <= ln 2.
+template <class V>
+constexpr auto decay() {
+  if constexpr (is_single<V>) {
+    return std::array{1.0, -0.499999855, 0.124997872, -0.0208345216, 0.0026186232, -0.000259115682};
+  } else {
+    return std::array{1.0,
+                      -0.5,
+                      0.12500000000000031,
+                      -0.02083333333333277,
+                      0.0026041666666573602,
+                      -0.0002604166666734413,
+                      2.1701388978714325e-05,
+                      -1.5500991746955542e-06,
+                      9.6880822680083e-08,
+                      -5.3823490553414562e-09,
+                      2.698344338244473e-10,
+                      -1.2202793684891403e-11};
+  }
+}
+
+/// Phi(-x), given x^2 as the product of `a` and `b`. That is -2 n ln 2 + r, with what the product
+/// rounds away put back, as the exponential would magnify it. Callers stop x where 2^(n - 1) has
+/// just become 0.
 template <Lanes V>
 V share_above(V x, V a, V b) {
   constexpr auto fit = normal_tail<V>();
-  const V quotient = polynomial(x, fit.first) / polynomial(x, fit.second);
-  const V exponent = a * b;
-  const V scale = multiply_subtract(quotient, multiply_subtract(a, b, exponent), quotient);
-  const Exponential<V> parts = exponential_parts(exponent);
-  return multiply_add(scale, parts.excess, scale) * parts.half_power;
+  const V square = a * b;
+  const auto [n, half_power] = nearest_power(square, -std::numbers::log2e / 2);
+  const V r = multiply_add(n, 2 * std::numbers::ln2, square) - multiply_subtract(a, b, square);
+  return polynomial(x, fit.first) / polynomial(x, fit.second) * polynomial(r, decay<V>()) *
+         half_power;
 }
 
 struct Erfc : Definition<Erfc> {
@@ -99,7 +122,7 @@ struct Erfc : Definition<Erfc> {
   template <Lanes V>
   static V value(V x) {
     const V size = smaller(is_single<V> ? 9.34 : 26.61, magnitude(x));
-    const V tail = 2 * share_above(std::numbers::sqrt2 * size, -size, size);
+    const V tail = 2 * share_above(std::numbers::sqrt2 * size, 2 * size, size);
     return choose(x < 0, 2 - tail, tail);
   }
   static Value slope(const Backward& at) { return -Erf::slope(at); }
@@ -113,7 +136,7 @@ struct NormalCdf : Definition<NormalCdf> {
   template <Lanes V>
   static V value(V x) {
     const V size = smaller(is_single<V> ? 13.2 : 37.64, magnitude(x));
-    const V tail = share_above(size, -0.5 * size, size);
+    const V tail = share_above(size, size, size);
     return choose(x < 0, tail, 1 - tail);
   }
   static Value slope(const Backward& at) {

@@ -50,6 +50,21 @@ inline constexpr double shifter = 1.5 / std::numeric_limits<ElementOf<V>>::epsil
 inline constexpr double ln2_high = 0.693145751953125;
 inline constexpr double ln2_low = 1.42860682030941723212e-6;
 
+template <class V>
+struct PowerOfTwo {
+  V n;
+  V half_power;
+};
+
+/// The whole number n nearest to x times `factor`, and 2^(n - 1).
+template <class V>
+constexpr PowerOfTwo<V> nearest_power(V x, double factor) {
+  // The low bits of `shifted` are the exponent of 2^(n - 1).
+  const V shift(shifter<V> + std::numeric_limits<ElementOf<V>>::max_exponent - 2);
+  const V shifted = multiply_add(x, V(factor), shift);
+  return {as_rounded(as_rounded(shifted) - shift), shift_into_exponent(shifted)};
+}
+
 /// e^x as 2 half_power (1 + excess).
 template <class V>
 struct Exponential {
@@ -57,34 +72,26 @@ struct Exponential {
   V excess;
 };
 
-/// At these bounds half_power becomes 0, and the product overflows.
-template <class V>
-constexpr V within_range(V x) {
-  return larger(V(is_single<V> ? -87.3 : -708.4), smaller(V(is_single<V> ? 88.8 : 709.8), x));
-}
-
-/// Writes x as n ln 2 + r with |r| <= ln 2 / 2 (Cody and Waite 1980), and sums the series in r. It
-/// takes only what `within_range` leaves as it is.
+/// Writes x as n ln 2 + r with |r| <= ln 2 / 2 (Cody and Waite 1980), and sums the series in r.
 template <class V>
 constexpr Exponential<V> exponential_parts(V x) {
   constexpr auto series = taylor_terms<(is_single<V> ? 6 : 12)>(2);
-  // The low bits of `shifted` are the exponent of 2^(n - 1).
-  const V shift(shifter<V> + std::numeric_limits<ElementOf<V>>::max_exponent - 2);
-  const V shifted = multiply_add(x, V(std::numbers::log2e), shift);
-  const V n = as_rounded(as_rounded(shifted) - shift);
+  // At these bounds half_power becomes 0, and the product overflows.
+  x = larger(V(is_single<V> ? -87.3 : -708.4), smaller(V(is_single<V> ? 88.8 : 709.8), x));
+  const auto [n, half_power] = nearest_power(x, std::numbers::log2e);
   const V r = multiply_subtract(n, V(ln2_low), as_rounded(multiply_subtract(n, V(ln2_high), x)));
-  return {shift_into_exponent(shifted), multiply_add(r * r, power_series(r, series), r)};
+  return {half_power, multiply_add(r * r, power_series(r, series), r)};
 }
 
 template <class V>
 constexpr V exponential(V x) {
-  const Exponential<V> parts = exponential_parts(within_range(x));
+  const Exponential<V> parts = exponential_parts(x);
   return multiply_add(parts.excess, V(2), V(2)) * parts.half_power;
 }
 
 template <class V>
 constexpr V exponential_less_one(V x) {
-  const Exponential<V> parts = exponential_parts(within_range(x));
+  const Exponential<V> parts = exponential_parts(x);
   return 2 * multiply_add(parts.half_power, parts.excess, as_rounded(parts.half_power - V(0.5)));
 }
 

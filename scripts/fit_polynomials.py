@@ -51,17 +51,23 @@ def weight_in_tail(past_one: Real) -> Real:
     return mp.erfc(1 + past_one)
 
 
-def normal_tail(x: Real) -> Real:
-    return 2 * mp.ncdf(-x) * mp.exp(x * x / 2)
-
-
 def error_function(single: bool) -> list[list[float]]:
     near, far, end, last = (7, 7, 4, 14) if single else (12, 18, 6, 40)
-    above, below = (4, 4) if single else (9, 10)
+    above, below, powers = (4, 4, 5) if single else (9, 10, 11)
+    with mp.workprec(24 if single else 53):
+        rounded = +mp.ln2
+
+    def normal_tail(x: Real) -> Real:
+        return 2 * mp.ncdf(-x) * mp.exp(x * x / 2 * (2 - rounded / mp.ln2))
+
+    def decay(rest: Real) -> Real:
+        return mp.expm1(-rest / 2) / rest
+
     return [
         minimax(near_zero, lambda _: 1, 0, 1, near),
         minimax(tail, weight_in_tail, 0, end - 1, far),
         minimax(normal_tail, lambda x: 1 / normal_tail(x), 0, last, above, below),
+        minimax(decay, lambda rest: rest * mp.exp(rest / 2), -0.6932, 0.6932, powers),
     ]
 
 

@@ -207,7 +207,7 @@ TEST_CASE("training gives the same bits on every processor with fused multiply-a
         });
       });
       // It changes with any formula or order of summation, but must then change alike on Arm.
-      CHECK_MESSAGE(Random().split(bytes).bits() == 14'795'145'474'848'914'591U, set);
+      CHECK_MESSAGE(Random().split(bytes).bits() == 10'401'716'094'276'002'592U, set);
     }
   }
 }
