@@ -148,7 +148,7 @@ struct Convolution final : BuiltinOp {
     const std::optional<WindowAxes> windows = mirrored();
     if (!windows || form == of_filters || filters == 0) return {};
     if (form == transposed) {
-      if (groups == 1 || groups != channels || groups != filters) return {};
+      if (!layout({{inputs[0].type()}, type}).is_depthwise()) return {};
       return apply_op(Convolution(forward, groups, *windows),
                       {inputs[0], flip(transpose(inputs[1]), 0)});
     }

@@ -52,10 +52,9 @@ Value restricted(const Value& result, const Value& is_outside, const Value& is_v
 Value is_no_count(const Value& k) { return k < 0 || floor(k) < k || k == INFINITY; }
 
 /// c[0] x + c[1] x^3 + ..., with fewer terms in f32.
-template <std::size_t count>
-Value odd_series(const Value& x, const std::array<double, count>& c) {
+Value odd_series(const Value& x, const std::array<double, 8>& c) {
   const Value step = square(x);
-  std::size_t i = x.dtype() == DType::f32 ? 2 : count - 1;
+  std::size_t i = x.dtype() == DType::f32 ? 2 : c.size() - 1;
   Value sum = x.graph().constant(c[i], x.dtype());
   while (i-- > 0) sum = c[i] + step * sum;
   return x * sum;

@@ -90,13 +90,15 @@ struct Forward : Convolver<T> {
 
   void operator()(Operands at) const {
     const T* w = at.input<T>(1);
+    const bool has_inner_windows = !inner_windows.empty();
     const auto pass = [&](Index first, Index count, const T* x) {
       T* y = at.output<T>() + first * this->pixels() * this->filters;
-      this->multiply_groups(inner_windows, inner_taps, at.input<T>(0) + first * this->image_size(),
-                            w, y, false);
+      if (has_inner_windows)
+        this->multiply_groups(inner_windows, inner_taps,
+                              at.input<T>(0) + first * this->image_size(), w, y, false);
       this->multiply_groups(this->of_images(padded_windows, count), padded_taps, x, w, y, false);
     };
-    this->read_images(at, pass, !inner_windows.empty());
+    this->read_images(at, pass, has_inner_windows);
   }
 
   OffsetTable padded_windows = this->windows();

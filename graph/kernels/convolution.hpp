@@ -33,6 +33,10 @@ struct ConvolutionLayout {
   /// Of one image of Y.
   [[nodiscard]] Index pixels() const { return axes[0].output * axes[1].output; }
   [[nodiscard]] Index depth() const { return axes[0].taps * axes[1].taps * (channels / groups); }
+  /// Whether each channel has one filter of its own, so that vectors can run across the groups.
+  [[nodiscard]] bool is_depthwise() const {
+    return groups > 1 && groups == channels && groups == filters;
+  }
 };
 
 /// The three sums of X W Y, which are closed under differentiation. Each leaves out its result.

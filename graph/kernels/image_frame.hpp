@@ -34,10 +34,6 @@ struct ImageFrame : ConvolutionLayout {
     return is_padded() ? at_once * height * width * channels : 0;
   }
   [[nodiscard]] Index image_size() const { return axes[0].input * axes[1].input * channels; }
-  /// Whether each channel has one filter of its own, so that vectors can run across the groups.
-  [[nodiscard]] bool is_depthwise() const {
-    return groups > 1 && groups == channels && groups == filters;
-  }
   /// Whether a row of a window, with all its channels, is one run of memory.
   [[nodiscard]] bool has_dense_rows() const { return groups == 1 && axes[1].dilation == 1; }
 

@@ -73,14 +73,15 @@ HWY_NOINLINE void multiply_indirect_panel(const IndirectProduct& panel) {
       return multiply_indirect_panel<T, vectors - 1>(panel);
   }
   const Index rows = std::ssize(panel.rows);
-  Index first = 0;
-  for (; panel.is_by_columns && first < rows; first += rows_beside(vectors))
-    multiply_indirect_tile<T, rows_beside(vectors), vectors, true>(panel, first);
-  // Tiles of 4 rows take the end, unless they would repeat more rows.
   constexpr Index most = rows_beside(vectors);
-  for (; first < rows &&
-         (rows - first > 8 || round_up(rows - first, 4) >= round_up(rows - first, most));
-       first += most)
+  // Tiles of 4 rows take the end, unless they would repeat more rows.
+  const auto ends_in_fours = [](Index left) {
+    return left <= 8 && round_up(left, 4) < round_up(left, most);
+  };
+  Index first = 0;
+  for (; panel.is_by_columns && first < rows; first += most)
+    multiply_indirect_tile<T, most, vectors, true>(panel, first);
+  for (; first < rows && !ends_in_fours(rows - first); first += most)
     multiply_indirect_tile<T, most, vectors, false>(panel, first);
   for (; first < rows; first += 4) multiply_indirect_tile<T, 4, vectors, false>(panel, first);
 }
